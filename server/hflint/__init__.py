@@ -1,0 +1,1 @@
+"""Find Hugging Face mistakes before the program runs."""

@@ -1,0 +1,172 @@
+"""What the analysis may ask about the world outside the file. `project/` gives the answers.
+
+Throughout, None means unknown.
+"""
+
+from collections.abc import Mapping
+from typing import Literal, NamedTuple, Protocol
+
+Scalar = str | int | float | bool | None
+
+
+class Signature(NamedTuple):
+    """The parameters of a function, a method (without self) or a class's constructor."""
+
+    names: tuple[str, ...]
+    """In order. Names that only a decorator or `kwargs.pop` accepts come last."""
+    takes_any_keyword: bool | None
+    defaults: Mapping[str, Scalar]
+    """The defaults that are literals."""
+    deprecated: Mapping[str, str | None]
+    """Names that still work with a deprecation warning, and what replaces each."""
+    uncertain: frozenset[str] = frozenset()
+    """Names that only some of the candidate versions have. They are not in `names`."""
+
+
+class ModelClass(NamedTuple):
+    name: str
+    model_type: str | None
+    auto_classes: frozenset[str]
+    """Those that load this class, spelled as for torch: `AutoModelForCausalLM`."""
+    forward: Signature | None
+    """For a TensorFlow class, its `call`."""
+    output_class: str | None
+    output_fields: tuple[str, ...] | None
+    can_generate: bool | None
+    encoder_decoder: bool | None
+    shifts_labels: bool | None
+    """Whether it has `prepare_decoder_input_ids_from_labels`."""
+    decoder_inputs_from_source: bool | None
+    """Whether, like BART, it makes missing decoder inputs from `input_ids`."""
+    layer_names: frozenset[str] | None
+    """Attribute names of the Linear, Conv and Embedding layers in its modeling file."""
+    module_names: frozenset[str] | None
+    """Every attribute name there that may hold a module, so a name outside it matches nothing."""
+
+
+class TokenizerFiles(NamedTuple):
+    class_name: str | None
+    """As the checkpoint names it, without `Fast`."""
+    special_tokens: Mapping[str, str | None]
+    """`pad_token`, `eos_token`, `mask_token` and so on. None: it has none. No key: unknown."""
+    has_chat_template: bool | None
+    padding_side: str | None
+    max_length: int | None
+    size: int | None
+    """`len(tokenizer)`."""
+    vocabulary: str | None
+    """Equal for two checkpoints that give the same ids, and different when they do not."""
+    input_names: tuple[str, ...] | None
+    """`model_input_names`, where the checkpoint overrides its class."""
+
+
+class Checkpoint(NamedTuple):
+    name: str
+    """The same for the old and the namespaced spelling."""
+    model_type: str | None
+    architecture: str | None
+    config: Mapping[str, Scalar]
+    """Scalars of config.json. A key that is missing is unknown; `pad_token_id` may be None."""
+    positions: int | None
+    """The longest input that the model can run. None too where longer ones run (T5, rotary)."""
+    embedding_rows: int | None
+    num_labels: int | None
+    dtype: str | None
+    generation: Mapping[str, Scalar] | None
+    """What the checkpoint sets for `generate`; a key that is missing has the library's default."""
+    tokenizer: TokenizerFiles | None
+    adapter_base: str | None = None
+    """For a peft adapter, its base checkpoint, which the other fields then describe."""
+    remote_code: bool = False
+
+
+class Column(NamedTuple):
+    dtype: Literal["str", "int", "float", "bool", "dict", "image", "audio"] | None
+    depth: int = 0
+    """How many lists are around the innermost values."""
+    values: frozenset[Scalar] | None = None
+    """Innermost values seen to occur, if there are few distinct ones; else the least and most."""
+    all_values: bool = False
+    """Whether `values` holds every value of the column."""
+    class_names: tuple[str, ...] | None = None
+    """For a ClassLabel."""
+    words: tuple[int, int] | None = None
+    """For text: the words in the shortest and in the longest row seen."""
+    characters: int | None = None
+    """For text: the UTF-8 bytes in the longest row, if every row was seen."""
+    lengths: tuple[int, int] | None = None
+    """For lists: the shortest and the longest outer list seen."""
+    has_missing: bool | None = None
+    fields: Mapping[str, "Column"] | None = None
+    """For dicts."""
+
+
+class Table(NamedTuple):
+    columns: Mapping[str, Column]
+    rows: int | None
+    sampled: bool = False
+    """Only the start of the file was read, so types rest on a sample."""
+    columns_sampled: bool = False
+    """Later rows may bring more columns, as in JSON Lines."""
+
+
+class Reader(NamedTuple):
+    """How the user's code reads a data file."""
+
+    library: Literal["datasets", "pandas", "csv"]
+    format: Literal["csv", "json", "jsonl", "text", "parquet"]
+    options: tuple[tuple[str, Scalar | tuple[Scalar, ...]], ...] = ()
+    """The call's other keywords. One that is not understood makes the table unknown."""
+
+
+class Facts(Protocol):
+    """Names are dotted and public: `transformers.Trainer.compute_loss`.
+
+    With no version known, a question about a library's shape gets the answer on which all shipped
+    versions agree, and nothing is known to be absent.
+    """
+
+    def version(self, library: str) -> str | None:
+        """The exact version."""
+
+    def at_least(self, library: str, version: str) -> bool | None: ...
+
+    def exists(self, name: str) -> bool | None:
+        """Whether a module, an export or a member of an exported class is there."""
+
+    def signature(self, name: str) -> Signature | None: ...
+
+    def bases(self, name: str) -> tuple[str, ...] | None:
+        """The ancestors of an exported class within the modelled libraries, nearest first."""
+
+    def pipeline_tasks(self) -> frozenset[str] | None:
+        """With their aliases."""
+
+    def auto_class(self, auto: str, model_type: str) -> str | Literal[False] | None:
+        """The class that an Auto class loads, or False if it refuses this type of model."""
+
+    def model_class(self, name: str) -> ModelClass | None: ...
+
+    def tokenizer_class(self, checkpoint: Checkpoint) -> str | None:
+        """The class that AutoTokenizer loads, without `Fast`."""
+
+    def tokenizer_inputs(self, class_name: str) -> tuple[str, ...] | None:
+        """The `model_input_names` of a tokenizer class."""
+
+    def default_lora_targets(self, model_type: str) -> tuple[str, ...] | Literal[False] | None: ...
+
+    def checkpoint(self, name: str) -> Checkpoint | None:
+        """From a local folder, the Hub cache or the shipped table, in that order."""
+
+    def has_token(self, checkpoint: str, token: str) -> bool | None: ...
+
+    def hub_dataset(self, name: str, config: str | None) -> Mapping[str, Table] | None:
+        """Its splits."""
+
+    def saved_dataset(self, folder: str) -> Table | Mapping[str, Table] | None:
+        """What `load_from_disk` finds."""
+
+    def table(self, path: str, reader: Reader) -> Table | None: ...
+
+    def text(self, path: str) -> str | None:
+        """A small text file, whole."""

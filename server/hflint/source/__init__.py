@@ -1,0 +1,1 @@
+"""Scripts and notebooks as text and syntax. Knows nothing of Hugging Face or LSP."""
