@@ -1,0 +1,62 @@
+"""IPython's additions to Python: `%magic`, `%%cell_magic`, `!command` and `name?`."""
+
+import re
+from typing import NamedTuple
+
+_START = re.compile(
+    r"""[%!?]
+      | (?:pip3?|conda|apt|apt-get|git|wget|cd|ls|mkdir)[ ]+(?!(?:if|in|is|or|and|not)\b)[a-zA-Z]
+      | (?P<targets>[\w.,\[\]()* ]+)=[ ]*[%!]""",
+    re.VERBOSE,
+)
+_TIMED = re.compile(r"%time[ ]+(?=[^\s#-])")
+_HELP = re.compile(r"\s*[\w.*]+\?\??")
+_CELL_MAGIC = re.compile(r"%%(\w+)")
+_LINE = re.compile(r"(?:.*\\\n)*.*")
+_CELL_MARKER = re.compile(r"\n# ?%%")
+_BINDS_ANYTHING = re.compile(r"%(?:run|load|loadpy|pylab|paste|cpaste|store +-r)\b")
+_BINDS_ARGUMENTS = re.compile(r"%%capture|%(?:timeit|prun|memit|xdel|sc|aimport)\b")
+_RUNS_ITS_BODY = frozenset({"time", "timeit", "capture", "prun", "debug", "memit", "wandb"})
+
+
+class Magic(NamedTuple):
+    """`touched` is the part of its text whose names it may bind or change."""
+
+    touched: str = ""
+    binds_anything: bool = False
+
+
+def magic_end(text: str, start: int) -> int | None:
+    """Where the magic that starts a statement ends. None for what must be scanned as Python."""
+    match = _START.match(text, start)
+    if not match or _TIMED.match(text, match.end() - 1):
+        return None
+    if (cell := _CELL_MAGIC.match(text, start)) and cell[1] not in _RUNS_ITS_BODY:
+        marker = _CELL_MARKER.search(text, start)
+        return marker.start() if marker else len(text)
+    line = _LINE.match(text, start)
+    assert line
+    return line.end()
+
+
+def read_magic(line: str) -> Magic | None:
+    code = line.lstrip()
+    if _HELP.fullmatch(code):
+        return Magic()
+    match = _START.match(code)
+    if not match or _TIMED.match(code, match.end() - 1):
+        return None
+    if _BINDS_ANYTHING.match(code):
+        return Magic(binds_anything=True)
+    if binder := _BINDS_ARGUMENTS.match(code):
+        return Magic(code[binder.end() :].strip())
+    return Magic(match["targets"] or "")
+
+
+def without_timing(line: str) -> str:
+    """`%time statement` and `name = %time expression` as Python, with nothing moved."""
+    match = _START.match(line, len(line) - len(line.lstrip()))
+    timed = match and _TIMED.match(line, match.end() - 1)
+    if not timed:
+        return line
+    return line[: timed.start()] + " " * len(timed[0]) + line[timed.end() :]

@@ -1,0 +1,165 @@
+"""Parses a document again and again, keeping the nodes of the statements that did not change.
+
+A statement is kept when its text and indentation are the same. Statements that share a line,
+as in `a; b` or `if a: b`, are kept or replaced together.
+"""
+
+import warnings
+from bisect import bisect_left
+from collections.abc import Hashable
+from operator import attrgetter
+
+from hflint.source.document import Cell, Document
+from hflint.source.outline import Outliner, Unit
+from hflint.source.statements import hang, parse_unit
+from hflint.source.syntax import Root, Syntax
+
+MAX_CHARACTERS = 5_000_000
+
+
+class Parser:
+    """One for each open document. Only its latest `Syntax` is valid."""
+
+    def __init__(self) -> None:
+        self._cells: list[_ParsedCell] = []
+
+    def parse(self, document: Document) -> Syntax:
+        size = sum(len(cell.text) for cell in document.cells)
+        if size > MAX_CHARACTERS:
+            limit = f"the code has {size:,} characters, more than the limit of {MAX_CHARACTERS:,}"
+            return Syntax(document, [], [limit])
+        # Should parsing be interrupted, the next one starts afresh.
+        previous, self._cells = self._cells, []
+        with warnings.catch_warnings(action="ignore"):
+            cells = _parse_cells(previous, document.cells)
+        syntax = Syntax(document, [], [])
+        for parsed, cell in zip(cells, document.cells, strict=True):
+            parsed.root.syntax, parsed.root.number = syntax, cell.number
+            syntax.body += [node for unit in parsed.units for node in unit.nodes]
+            where = "" if cell.number is None else f"cell {cell.number}, "
+            syntax.problems += [
+                f"{where}line {unit.number + 1}: {unit.problem}"
+                for unit in parsed.units
+                if unit.problem
+            ]
+        self._cells = cells
+        return syntax
+
+
+class _ParsedCell:
+    def __init__(self) -> None:
+        self.source = ""
+        self.root = Root()
+        self.units: list[Unit] = []
+
+    def outline(self, source: str) -> tuple[list[Unit], list[Unit]]:
+        """Scan only what an edit can have changed. Returns the units dropped and those added."""
+        old, new = self.root.text, _normalised(source)
+        self.source = source
+        self.root.set_text(new)
+        units = self.units
+        prefix = _common_prefix(old, new)
+        suffix = _common_prefix(old[prefix:][::-1], new[prefix:][::-1])
+        growth = len(new) - len(old)
+
+        first = next((i for i, unit in enumerate(units) if unit.reach >= prefix), 0)
+        start = (units[first].offset, units[first].number) if first else (0, 0)
+        outliner = Outliner(new, *start)
+        added: list[Unit] = []
+        last = len(units)
+        while line := outliner.next_line:
+            if line.offset >= len(new) - suffix:
+                index = bisect_left(units, line.offset - growth, key=attrgetter("offset"))
+                if index < len(units) and units[index].offset == line.offset - growth:
+                    last = index
+                    self._move(units[last:], growth, line.number - units[last].number)
+                    break
+            added.append(outliner.read_unit())
+        dropped = units[first:last]
+        units[first:last] = added
+        return dropped, added
+
+    def _move(self, units: list[Unit], characters: int, lines: int) -> None:
+        for unit in units:
+            unit.offset += characters
+            unit.reach += characters
+            if lines:
+                unit.number += lines
+                hang(unit, self.root, unit.number + 1)
+
+
+def _parse_cells(previous: list[_ParsedCell], cells: tuple[Cell, ...]) -> list[_ParsedCell]:
+    matches, unmatched = _pair([p.source for p in previous], [cell.text for cell in cells])
+    spare = [previous[index] for index in reversed(unmatched)]
+    result = []
+    dropped: list[Unit] = []
+    changes: list[tuple[Root, list[Unit]]] = []
+    for cell, match in zip(cells, matches, strict=True):
+        if match is not None:
+            result.append(previous[match])
+            continue
+        parsed = spare.pop() if spare else _ParsedCell()
+        old, new = parsed.outline(cell.text)
+        dropped += old
+        changes.append((parsed.root, new))
+        result.append(parsed)
+    dropped += [unit for parsed in reversed(spare) for unit in parsed.units]
+    _build([unit for _, units in changes for unit in units], dropped)
+    for root, units in changes:
+        for unit in units:
+            hang(unit, root, unit.number + 1)
+    return result
+
+
+def _build(new: list[Unit], old: list[Unit]) -> None:
+    """Give each new unit its nodes, from an equal old unit where there is one, level by level."""
+    changed = new
+    if old:
+        matches, unmatched = _pair([unit.key for unit in old], [unit.key for unit in new])
+        changed = [unit for unit, match in zip(new, matches, strict=True) if match is None]
+        for unit, match in zip(new, matches, strict=True):
+            if match is not None:
+                same = old[match]
+                unit.nodes, unit.clauses, unit.problem = same.nodes, same.clauses, same.problem
+        old = [child for index in unmatched for child in old[index].children()]
+    if children := [child for unit in changed for child in unit.children()]:
+        _build(children, old)
+    for unit in changed:
+        parse_unit(unit)
+
+
+def _pair(old: list[Hashable], new: list[Hashable]) -> tuple[list[int | None], list[int]]:
+    """For each new key the index of an equal old one, used once; and the old indexes left over.
+
+    The two ends are matched first, so that of several equal statements each keeps its own node.
+    """
+    shorter = min(len(old), len(new))
+    head = tail = 0
+    while head < shorter and old[head] == new[head]:
+        head += 1
+    while tail < shorter - head and old[-1 - tail] == new[-1 - tail]:
+        tail += 1
+    free: dict[Hashable, list[int]] = {}
+    for index in reversed(range(head, len(old) - tail)):
+        free.setdefault(old[index], []).append(index)
+    middle = [free[key].pop() if free.get(key) else None for key in new[head : len(new) - tail]]
+    matches = [*range(head), *middle, *range(len(old) - tail, len(old))]
+    return matches, sorted(index for indexes in free.values() for index in indexes)
+
+
+def _normalised(text: str) -> str:
+    """The same lines and columns, with LF line ends and a form feed in place of a BOM."""
+    if "\r" in text:
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
+    return "\f" + text[1:] if text.startswith("\ufeff") else text
+
+
+def _common_prefix(first: str, second: str) -> int:
+    low, high = 0, min(len(first), len(second))
+    while low < high:
+        middle = (low + high + 1) // 2
+        if first.startswith(second[low:middle], low):
+            low = middle
+        else:
+            high = middle - 1
+    return low

@@ -1,0 +1,209 @@
+"""The syntax of a document, and where each node stands now.
+
+Statements outlive edits, so a node's own `lineno` is only good for comparing it with other nodes
+of the same simple statement. Ask `span_of` for its place.
+"""
+
+import ast
+import sys
+from bisect import bisect_right
+from functools import cached_property
+
+from hflint.source.document import Document, Position, Span
+
+_FORMAT_POSITIONS_ARE_EXACT = sys.version_info >= (3, 12)
+
+
+class Unparsed(ast.stmt):
+    """A statement that does not parse, or a magic that binds names."""
+
+    _fields = ("names", "binds_anything")
+    names: tuple[str, ...] = ()
+    """The identifiers in its text."""
+    binds_anything: bool = False
+    """True for `%run` and the like, which may define any name."""
+
+
+class Syntax:
+    def __init__(self, document: Document, body: list[ast.stmt], problems: list[str]) -> None:
+        self.document = document
+        self.body = body
+        """The top-level statements of all cells, in order."""
+        self.problems = problems
+        """One message for each limit on size or nesting that kept code from being parsed."""
+
+
+class Root:
+    """What the top-level statements of a cell hang from. The parser keeps it up to date."""
+
+    syntax: Syntax
+    number: int | None = None
+    text = ""
+    """The cell's text, with LF for every line end."""
+
+    @cached_property
+    def lines(self) -> list[str]:
+        return self.text.split("\n")
+
+    def set_text(self, text: str) -> None:
+        self.text = text
+        self.__dict__.pop("lines", None)
+
+    def position(self, line: int, byte: int) -> Position:
+        text = self.lines[line] if 0 <= line < len(self.lines) else ""
+        if text.isascii():
+            return Position(line, byte)
+        return Position(line, len(text.encode(errors="replace")[:byte].decode(errors="ignore")))
+
+    def between(self, start: Position, end: Position) -> str:
+        lines = self.lines[start.line : end.line + 1] or [""]
+        lines[-1] = lines[-1][: end.column]
+        lines[0] = lines[0][start.column :]
+        return "\n".join(lines)
+
+
+def span_of(node: ast.AST) -> Span:
+    """The node's place in the latest text. As in `ast`, a definition starts after its decorators.
+
+    A node with no position of its own spans its children, or else its parent.
+    """
+    if not hasattr(node, "lineno"):
+        parts = [span_of(child) for child in ast.iter_child_nodes(node) if _is_linked(child)]
+        if not parts:
+            return span_of(node.__dict__["_parent"])
+        return parts[0]._replace(start=min(p.start for p in parts), end=max(p.end for p in parts))
+    shift = -1
+    string = None
+    above = node
+    while not isinstance(above, Root):
+        links = above.__dict__
+        shift += links.get("_shift", 0)
+        above = links["_parent"]
+        if type(above) is ast.JoinedStr:
+            string = above
+    fields = node.__dict__
+    start = above.position(fields["lineno"] + shift, fields["col_offset"])
+    end = above.position(fields["end_lineno"] + shift, fields["end_col_offset"])
+    if string and not _FORMAT_POSITIONS_ARE_EXACT and not _spells(above.between(start, end), node):
+        return span_of(string)
+    return Span(above.syntax.document.path, above.number, start, end)
+
+
+def text_of(node: ast.AST) -> str:
+    """The node's source, with LF for every line end."""
+    span = span_of(node)
+    return root_of(node).between(span.start, span.end)
+
+
+def path_of(node: ast.AST) -> str:
+    return root_of(node).syntax.document.path
+
+
+def syntax_of(node: ast.AST) -> Syntax:
+    """The latest parse of the node's document."""
+    return root_of(node).syntax
+
+
+def root_of(node: ast.AST) -> Root:
+    above: ast.AST | Root = node
+    while not isinstance(above, Root):
+        above = above.__dict__["_parent"]
+    return above
+
+
+def parent_of(node: ast.AST) -> ast.AST | None:
+    """None for a top-level statement."""
+    parent = node.__dict__.get("_parent")
+    return parent if isinstance(parent, ast.AST) else None
+
+
+def statement_of(node: ast.AST) -> ast.stmt:
+    """The innermost statement that holds the node, or is the node."""
+    while not isinstance(node, ast.stmt):
+        node = node.__dict__["_parent"]
+    return node
+
+
+def line_count(statement: ast.stmt) -> int:
+    return (statement.end_lineno or statement.lineno) - statement.lineno + 1
+
+
+def start_of(node: ast.AST) -> Position:
+    """Where the node starts, counting the decorators of a definition."""
+    start = span_of(node).start
+    decorators = getattr(node, "decorator_list", None)
+    if not decorators:
+        return start
+    lines = root_of(node).lines
+    line = span_of(decorators[0]).start.line
+    while line and not lines[line].lstrip().startswith("@"):
+        line -= 1
+    return Position(line, start.column)
+
+
+def nodes_at(syntax: Syntax, cell: int | None, position: Position) -> list[ast.AST]:
+    """The nodes that hold the position or end at it, from the outermost to the innermost."""
+    body = [statement for statement in syntax.body if root_of(statement).number == cell]
+    after = bisect_right(body, position, key=start_of)
+    candidates: list[ast.AST] = list(body[max(0, after - 1) : after])
+    found: list[ast.AST] = []
+    while holders := [n for n in candidates if start_of(n) <= position <= span_of(n).end]:
+        # The parts of an f-string may all claim its whole span; only fields lead further.
+        node = max(holders, key=lambda n: (start_of(n), _leads_to(n, position)))
+        found.append(node)
+        candidates = [child for child in ast.iter_child_nodes(node) if _is_linked(child)]
+    return found
+
+
+def link(statement: ast.stmt) -> None:
+    """Point every node of a newly parsed statement at its parent."""
+    pending: list[ast.AST] = [statement]
+    for node in pending:
+        fields = node.__dict__
+        for name in node._fields:
+            value = fields.get(name)
+            if type(value) is list:
+                for child in value:
+                    if isinstance(child, ast.AST) and type(child) not in _SHARED:
+                        child.__dict__["_parent"] = node
+                        pending.append(child)
+            elif isinstance(value, ast.AST) and type(value) not in _SHARED:
+                value.__dict__["_parent"] = node
+                pending.append(value)
+
+
+def place(statement: ast.stmt, parent: ast.AST | Root, shift: int) -> None:
+    """Hang a statement from a parent whose line numbers are `shift` ahead of its own."""
+    links = statement.__dict__
+    links["_parent"] = parent
+    links["_shift"] = shift
+
+
+# `ast` makes one object for each of these and uses it in every tree.
+_SHARED = frozenset(
+    kind
+    for family in (ast.expr_context, ast.operator, ast.unaryop, ast.boolop, ast.cmpop)
+    for kind in family.__subclasses__()
+)
+
+
+def _is_linked(node: ast.AST) -> bool:
+    return "_parent" in node.__dict__
+
+
+def _leads_to(node: ast.AST, position: Position) -> bool:
+    if not isinstance(node, ast.FormattedValue):
+        return False
+    span = span_of(node.value)
+    return span.start <= position <= span.end
+
+
+def _spells(text: str, node: ast.AST) -> bool:
+    if isinstance(node, ast.FormattedValue) or not isinstance(node, ast.expr | ast.keyword):
+        return False
+    try:
+        return "".join(text.split()).replace('"', "'") == "".join(
+            ast.unparse(node).split()
+        ).replace('"', "'")
+    except (ValueError, RecursionError):
+        return False
