@@ -38,3 +38,7 @@ class Document:
     @classmethod
     def script(cls, path: str, text: str) -> "Document":
         return cls(path, (Cell(None, text),))
+
+
+class SourceError(Exception):
+    """A file that cannot be read or written as a script or notebook. The message omits its path."""

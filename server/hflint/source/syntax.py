@@ -111,6 +111,15 @@ def root_of(node: ast.AST) -> Root:
     return above
 
 
+def is_current(node: ast.AST) -> bool:
+    """Whether the node is part of the latest parse, so that its span can be trusted."""
+    if not _is_linked(node):
+        return False
+    while parent := parent_of(node):
+        node = parent
+    return node in syntax_of(node).body
+
+
 def parent_of(node: ast.AST) -> ast.AST | None:
     """None for a top-level statement."""
     parent = node.__dict__.get("_parent")

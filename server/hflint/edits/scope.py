@@ -1,0 +1,130 @@
+"""Which imports can be relied on at a place, and which names are taken there."""
+
+import ast
+from collections.abc import Collection, Iterator
+from typing import NamedTuple
+
+from hflint.edits.statements import block_of
+from hflint.source.syntax import parent_of, statement_of, syntax_of
+
+_FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda)
+_SCOPES = (*_FUNCTIONS, ast.ClassDef, ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
+
+
+class Imported(NamedTuple):
+    """`import a.b as c` is spelled `c`; `import a.b` is spelled `a.b` and binds `a`."""
+
+    target: str
+    spelling: str
+    alias: ast.alias
+
+    @property
+    def name(self) -> str:
+        return self.spelling.partition(".")[0]
+
+    @property
+    def name_target(self) -> str:
+        return self.name if "." in self.spelling else self.target
+
+
+class Scope:
+    """The names at one node. `dropped` holds the nodes that the same fix takes away."""
+
+    def __init__(self, near: ast.AST, dropped: Collection[ast.AST] = ()) -> None:
+        self._near = near
+        self._dropped = dropped
+        self.imports = [
+            _imported(alias)
+            for statement in _earlier_statements(near)
+            if isinstance(statement, ast.Import | ast.ImportFrom) and statement not in dropped
+            for alias in statement.names
+        ]
+        """Those that have certainly run, nearest first; aliases that are dropped included."""
+
+    def spellings(self, target: str) -> list[str]:
+        """The ways to write a dotted name here with no new import."""
+        found = []
+        for imported in self.imports:
+            if imported.alias in self._dropped:
+                continue
+            if _is_same(imported.target, target):
+                spelling = imported.spelling
+            elif imported.spelling == imported.target and imported.target.startswith(f"{target}."):
+                spelling = target
+            else:
+                continue
+            if self.is_free(imported.name, imported.name_target):
+                found.append(spelling)
+        return found
+
+    def is_free(self, name: str, target: str) -> bool:
+        """Whether nothing in reach binds the name to anything but the target."""
+        for node in self._nodes_in_reach():
+            if isinstance(node, ast.alias):
+                imported = _imported(node)
+                if imported.name == name and not _is_same(imported.name_target, target):
+                    return False
+            elif _bound_name(node) == name:
+                return False
+        return True
+
+    def from_import(self, module: str) -> ast.ImportFrom | None:
+        """The nearest `from module import ...` that a name can join."""
+        for imported in self.imports:
+            statement = parent_of(imported.alias)
+            if not isinstance(statement, ast.ImportFrom) or imported.spelling == "*":
+                continue
+            if statement.module == module and not statement.level:
+                return statement
+        return None
+
+    def _nodes_in_reach(self) -> Iterator[ast.AST]:
+        pending: list[ast.AST] = list(syntax_of(self._near).body)
+        enclosing = set(_ancestors(self._near))
+        for node in pending:
+            if node in self._dropped:
+                continue
+            yield node
+            if node in enclosing or not isinstance(node, _SCOPES):
+                pending += ast.iter_child_nodes(node)
+
+
+def top_statement(node: ast.AST) -> ast.stmt:
+    return statement_of([node, *_ancestors(node)][-1])
+
+
+def _earlier_statements(near: ast.AST) -> Iterator[ast.stmt]:
+    for node in (near, *_ancestors(near)):
+        if isinstance(node, ast.stmt) and not isinstance(parent_of(node), ast.ClassDef):
+            block = block_of(node)
+            yield from reversed(block[: block.index(node)])
+
+
+def _ancestors(node: ast.AST) -> Iterator[ast.AST]:
+    while parent := parent_of(node):
+        yield parent
+        node = parent
+
+
+def _imported(alias: ast.alias) -> Imported:
+    statement = parent_of(alias)
+    target = alias.name
+    if isinstance(statement, ast.ImportFrom):
+        target = f"{'.' * statement.level}{statement.module or ''}.{target}"
+    return Imported(target, alias.asname or alias.name, alias)
+
+
+def _is_same(imported: str, target: str) -> bool:
+    """A class from a submodule is taken to be the one of that name that its package exports."""
+    package, _, name = target.rpartition(".")
+    is_export = name[:1].isupper() and imported.startswith(f"{package}.")
+    return imported == target or (is_export and imported.endswith(f".{name}"))
+
+
+def _bound_name(node: ast.AST) -> str | None:
+    if isinstance(node, ast.Name):
+        return None if isinstance(node.ctx, ast.Load) else node.id
+    if isinstance(node, ast.arg):
+        return node.arg
+    name = getattr(node, "name", None)
+    return name if isinstance(name, str) else None
