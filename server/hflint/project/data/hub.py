@@ -1,0 +1,59 @@
+"""Hub datasets that `load_dataset` has already prepared on this machine."""
+
+import os
+import re
+from collections.abc import Mapping
+
+from hflint.facts import Table
+from hflint.project import hub_cache
+from hflint.project.data import features, shipped
+from hflint.project.files import Files
+from hflint.project.json_files import as_count, as_object, read_object
+
+
+def read_hub_dataset(files: Files, name: str, config: str | None) -> Mapping[str, Table] | None:
+    if not hub_cache.is_repository_name(name):
+        return None
+    known = shipped.dataset(name, config)
+    cached = _prepared(files, name, config)
+    if cached is None or known is None:
+        return cached or known
+    # The table also knows values and lengths, which hold while the shapes agree.
+    return known if _shape(cached) == _shape(known) else cached
+
+
+def _prepared(files: Files, name: str, config: str | None) -> dict[str, Table] | None:
+    owner, _, short = name.rpartition("/")
+    snake_case = re.sub(r"(?<=[a-z\d])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", "_", short).lower()
+    folder = os.path.join(
+        hub_cache.prepared_datasets(), f"{owner}___{snake_case}" if owner else snake_case
+    )
+    if not files.is_folder(folder):
+        return None
+    # Any other configuration that happens to be cached need not be the default one.
+    wanted = [config] if config else ["default", "plain_text"]
+    infos = [
+        os.path.join(folder, found, version, build, "dataset_info.json")
+        for found in files.list(folder)
+        if found in wanted
+        for version in files.list(os.path.join(folder, found))
+        for build in files.list(os.path.join(folder, found, version))
+        if build.isalnum()
+    ]
+    infos = [path for path in infos if files.is_file(path)]
+    if not infos:
+        return None
+    info = read_object(files, max(infos, key=lambda path: files.stamp(path) or ())) or {}
+    columns = features.columns(info.get("features"))
+    splits = {
+        split: Table(columns, as_count(as_object(described).get("num_examples")))
+        for split, described in as_object(info.get("splits")).items()
+    }
+    return splits if columns and splits else None
+
+
+def _shape(splits: Mapping[str, Table]) -> object:
+    return {
+        split: {name: (column.dtype, column.depth) for name, column in table.columns.items()}
+        for split, table in splits.items()
+    }

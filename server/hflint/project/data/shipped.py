@@ -1,0 +1,47 @@
+"""The table of well-known Hub datasets that comes with hflint. datasets.toml gives its form."""
+
+import functools
+import os
+from typing import Any
+
+from hflint.facts import Column, Table
+
+_Entry = dict[str, Any]
+
+
+def dataset(name: str, config: str | None) -> dict[str, Table] | None:
+    for entry in _entries():
+        if name in entry["names"] and (config or "") in entry.get("configs", ["", "default"]):
+            return {
+                split: _table(entry, rows or None, split not in entry.get("unlabelled", ()))
+                for split, rows in entry["splits"].items()
+            }
+    return None
+
+
+@functools.cache
+def _entries() -> list[_Entry]:
+    import tomllib
+
+    with open(os.path.join(os.path.dirname(__file__), "datasets.toml"), "rb") as stream:
+        entries: list[_Entry] = tomllib.load(stream)["dataset"]
+    return entries
+
+
+def _table(entry: _Entry, rows: int | None, labelled: bool) -> Table:
+    return Table({name: _column(spec, labelled) for name, spec in entry["columns"].items()}, rows)
+
+
+def _column(spec: str | _Entry, labelled: bool) -> Column:
+    described: _Entry = {"type": spec} if isinstance(spec, str) else spec
+    kind = described.get("type", "dict" if "fields" in described else "int")
+    column = Column(kind.rstrip("[]") or None, depth=kind.count("["))
+    if fields := described.get("fields"):
+        return column._replace(fields={name: _column(fields[name], labelled) for name in fields})
+    if classes := described.get("classes"):
+        names = tuple(classes) if isinstance(classes, list) else None
+        values = frozenset(range(len(names) if names else classes) if labelled else {-1})
+        return column._replace(values=values, all_values=True, class_names=names, has_missing=False)
+    if words := described.get("words"):
+        return column._replace(words=tuple(words))
+    return column

@@ -1,0 +1,174 @@
+"""Finds the user's own modules, and nothing else."""
+
+import os
+import sys
+from typing import NamedTuple
+
+from hflint.project.editable import find_editables
+from hflint.project.files import Files
+from hflint.project.locations import Location
+from hflint.project.sources import LARGEST_MODULE, Sources
+
+# Their models describe them better than their source, wherever that lies.
+_LIBRARIES = frozenset(
+    {"accelerate", "datasets", "evaluate", "huggingface_hub", "jax", "keras", "lightning", "numpy"}
+    | {"pandas", "peft", "pytorch_lightning", "sklearn", "tensorflow", "tf_keras", "tokenizers"}
+    | {"torch", "torchvision", "tqdm", "transformers", "trl", "unsloth"}
+)
+# People give these names to modules of their own. Only the library has the file named here.
+_COMMON_WORDS = {
+    "datasets": "arrow_dataset.py",
+    "evaluate": "loading.py",
+    "tokenizers": "implementations",
+}
+_INSTALL_FOLDERS = frozenset({"site-packages", "dist-packages"})
+
+
+class Module(NamedTuple):
+    path: str
+    """Its file, or the first folder of a namespace package."""
+    folders: tuple[str, ...]
+    """Where its submodules are."""
+
+    @property
+    def is_namespace(self) -> bool:
+        return self.path in self.folders
+
+
+class Modules:
+    """As seen by a program in one folder. Answers last until a file changes."""
+
+    def __init__(
+        self, files: Files, sources: Sources, location: Location, site_packages: tuple[str, ...]
+    ) -> None:
+        self._files = files
+        self._sources = sources
+        self._location = location
+        self._site_packages = site_packages
+
+    def find(self, name: str, level: int, importer: str) -> Module | None:
+        """`level` counts the leading dots of a relative import."""
+        parts = name.split(".") if name else []
+        if not all(part.isidentifier() for part in parts):
+            return None
+        if level:
+            module = self._enclosing_package(importer, level)
+        elif parts:
+            top = parts.pop(0)
+            key = ("module", self._location, self._site_packages, top)
+            module = self._files.cached(key, lambda: self._top_level(top))
+        else:
+            return None
+        for part in parts:
+            module = module and self._within(module.folders, part)
+        return module
+
+    def _top_level(self, name: str) -> Module | None:
+        if name in sys.stdlib_module_names:
+            return None
+        if name in _LIBRARIES:
+            return self._namesake(name)
+        module = self._within(self._roots(), name)
+        if module is None or module.is_namespace:
+            editable = self._editable(name)
+            if editable and not (module and editable.is_namespace):
+                return editable
+        if module and module.is_namespace and self._is_installed(name):
+            return None
+        return module
+
+    def _namesake(self, name: str) -> Module | None:
+        """The user's own `datasets.py`, say, where it would hide the library."""
+        if name not in _COMMON_WORDS:
+            return None
+        module = self._within((self._outside_packages(self._location.folder),), name)
+        if module is None or module.is_namespace:
+            return None
+        marks = (os.path.join(folder, _COMMON_WORDS[name]) for folder in module.folders)
+        return None if any(map(self._files.stamp, marks)) else module
+
+    def _editable(self, name: str) -> Module | None:
+        editables = find_editables(self._files, self._site_packages)
+        if name in editables.packages:
+            folder, stored_as = os.path.split(editables.packages[name])
+            return self._within((folder,), stored_as.removesuffix(".py"))
+        return self._within(editables.roots, name)
+
+    def _is_installed(self, name: str) -> bool:
+        listings = map(self._files.list, self._site_packages)
+        return any(name in listing or f"{name}.py" in listing for listing in listings)
+
+    def _roots(self) -> tuple[str, ...]:
+        folder, root = self._location
+        # Notebooks and scripts often put their parent folder on the path.
+        parent = root if folder == root else os.path.dirname(folder)
+        roots = (folder, self._outside_packages(folder), root, os.path.join(root, "src"), parent)
+        return tuple(filter(self._files.is_folder, dict.fromkeys(roots)))
+
+    def _enclosing_package(self, importer: str, level: int) -> Module | None:
+        folder = os.path.abspath(importer)
+        for _ in range(level):
+            folder = os.path.dirname(folder)
+        top = os.path.relpath(folder, self._outside_packages(folder)).split(os.sep)[0]
+        if _is_install_folder(folder) or (top in _LIBRARIES and top not in _COMMON_WORDS):
+            return None
+        init = os.path.join(folder, "__init__.py")
+        return Module(init if self._sources.exists(init) else folder, (folder,))
+
+    def _outside_packages(self, folder: str) -> str:
+        """The folder from which the package that holds `folder` is imported."""
+        while self._sources.exists(os.path.join(folder, "__init__.py")):
+            folder, name = os.path.split(folder)
+            if not name:
+                break
+        return folder
+
+    def _within(self, folders: tuple[str, ...], name: str) -> Module | None:
+        return self._files.cached(("within", folders, name), lambda: self._search(folders, name))
+
+    def _search(self, folders: tuple[str, ...], name: str) -> Module | None:
+        """Looks through `Files` first: that watches the candidates, and mostly spares jedi."""
+        portions = []
+        for folder in folders:
+            if _is_install_folder(folder):
+                continue
+            stem = os.path.join(folder, name)
+            if self._files.is_folder(stem):
+                if self._sources.exists(init := os.path.join(stem, "__init__.py")):
+                    return self._confirmed(folder, name, Module(init, (stem,)))
+                portions.append(stem)
+            if self._sources.exists(f"{stem}.py"):
+                return self._confirmed(folder, name, Module(f"{stem}.py", ()))
+        return Module(portions[0], tuple(portions)) if portions else None
+
+    def _confirmed(self, folder: str, name: str, candidate: Module) -> Module | None:
+        stamp = self._files.stamp(candidate.path)
+        # jedi sees only the disk, and reads whatever it finds there whole.
+        if stamp is None or stamp[2] > LARGEST_MODULE:
+            return candidate
+        return candidate if _source_found_by_jedi(folder, name) == candidate.path else None
+
+
+def _is_install_folder(folder: str) -> bool:
+    return not _INSTALL_FOLDERS.isdisjoint(folder.split(os.sep))
+
+
+def _source_found_by_jedi(folder: str, name: str) -> str | None:
+    """Applies the import system's own rules: letter case, and compiled modules before source.
+
+    This is the step beneath `jedi.Script`, which would also parse the module a second time, pickle
+    the tree, and put the user's folders on this process's `sys.path` while other threads import.
+    """
+    from jedi.inference.compiled.subprocess.functions import get_module_info
+
+    try:
+        found, _ = get_module_info(
+            None, string=name, full_name=name, path=[folder], is_global_search=False
+        )
+    except (OSError, ValueError):
+        return None
+    finally:
+        # Python would keep the folder's listing for good.
+        sys.path_importer_cache.pop(folder, None)
+    path = getattr(found, "path", None)
+    return None if path is None else str(path)
