@@ -1,0 +1,139 @@
+"""What the user's versions of transformers, datasets, trl and peft contain."""
+
+from functools import cache
+from typing import Literal, NamedTuple
+
+from hflint.facts import Checkpoint, ModelClass, Signature
+from hflint.project.files import Files
+from hflint.project.library_facts import agreement, records, shipped
+from hflint.project.library_facts.release import Release
+from hflint.project.pins import LIBRARIES
+from hflint.project.versions import Versions
+
+_REMEMBERED = (
+    "at_least",
+    "exists",
+    "signature",
+    "bases",
+    "pipeline_tasks",
+    "auto_class",
+    "model_class",
+    "tokenizer_inputs",
+    "default_lora_targets",
+    "_tokenizer_class",
+    "_candidates",
+)
+
+
+class _Candidates(NamedTuple):
+    releases: tuple[Release, ...]
+    encloses: bool
+    """Whether what none of them has is known to be absent."""
+
+
+class LibraryFacts:
+    """The library half of `Facts`. Each answer holds for every version that the user may have."""
+
+    def __init__(self, versions: Versions) -> None:
+        self.versions = versions
+        # Each instance remembers its answers, with no Python frame in the way of a repeat.
+        for question in _REMEMBERED:
+            setattr(self, question, cache(getattr(self, question)))
+
+    @classmethod
+    def of(cls, files: Files, versions: Versions) -> "LibraryFacts":
+        return files.cached(("library facts", versions), lambda: cls(versions))
+
+    def version(self, library: str) -> str | None:
+        return self.versions.of(library).allowed.exact
+
+    def at_least(self, library: str, version: str) -> bool | None:
+        return self.versions.of(library).allowed.at_least(version)
+
+    def exists(self, name: str) -> bool | None:
+        releases, encloses = self._candidates(name.partition(".")[0])
+        found = agreement.same(each.exists(name) for each in releases)
+        return found if encloses else found or None
+
+    def signature(self, name: str) -> Signature | None:
+        releases, encloses = self._having(name)
+        return agreement.signature([each.signature(name) for each in releases], encloses)
+
+    def bases(self, name: str) -> tuple[str, ...] | None:
+        found = [each.bases(name) for each in self._having(name).releases]
+        known = [each for each in found if each is not None]
+        if not known or len(known) < len(found):
+            return None
+        return self._shared_bases(name, known)
+
+    def pipeline_tasks(self) -> frozenset[str] | None:
+        releases, encloses = self._candidates("transformers")
+        tasks = agreement.same(frozenset(r.table(records.PIPELINE_TASKS) or ()) for r in releases)
+        return tasks if tasks and encloses else None
+
+    def auto_class(self, auto: str, model_type: str) -> str | Literal[False] | None:
+        auto = auto.removeprefix("transformers.")
+        releases, encloses = self._having(f"transformers.{auto}")
+        able = (each for each in releases if each.knows_model_type(model_type))
+        found = agreement.same(each.auto_class(auto, model_type) for each in able)
+        return found if encloses else found or None
+
+    def model_class(self, name: str) -> ModelClass | None:
+        name = name if "." in name else f"transformers.{name}"
+        releases, encloses = self._candidates("transformers")
+        found = filter(None, (each.model_class(name) for each in releases))
+        return agreement.model_class(list(found), encloses)
+
+    def tokenizer_class(self, checkpoint: Checkpoint) -> str | None:
+        if checkpoint.tokenizer is None:
+            return None
+        return self._tokenizer_class(checkpoint.tokenizer.class_name, checkpoint.model_type)
+
+    def tokenizer_inputs(self, class_name: str) -> tuple[str, ...] | None:
+        class_name = class_name.removeprefix("transformers.")
+        releases = self._having(f"transformers.{class_name}").releases
+        releases = releases or self._having(f"transformers.{class_name}Fast").releases
+        return agreement.same(each.tokenizer_inputs(class_name) for each in releases)
+
+    def default_lora_targets(self, model_type: str) -> tuple[str, ...] | Literal[False] | None:
+        releases, encloses = self._candidates("peft")
+        tables = [each.table(records.LORA_TARGETS) for each in releases]
+        targets = agreement.same(table and table.get(model_type, ()) for table in tables)
+        if isinstance(targets, tuple) and (targets or encloses):
+            return targets or False
+        return None
+
+    def _tokenizer_class(self, declared: str | None, model_type: str | None) -> str | None:
+        releases = self._candidates("transformers").releases
+        return agreement.same(each.tokenizer_class(declared, model_type) for each in releases)
+
+    def _shared_bases(self, name: str, known: list[tuple[str, ...]]) -> tuple[str, ...]:
+        """An ancestor that was renamed counts under its old name, which stays as an alias."""
+        releases = self._having(name).releases
+        return tuple(
+            base
+            for base in known[0]
+            if all(
+                release.resolve(base) in bases
+                for release, bases in zip(releases, known, strict=True)
+            )
+        )
+
+    def _having(self, name: str) -> _Candidates:
+        """Code that uses a name runs under a release that has it."""
+        releases, encloses = self._candidates(name.partition(".")[0])
+        return _Candidates(tuple(r for r in releases if r.exists(name) is not False), encloses)
+
+    def _candidates(self, library: str) -> _Candidates:
+        if library not in LIBRARIES:
+            return _Candidates((), False)
+        allowed, _, install = self.versions.of(library)
+        archive = shipped.archive(library)
+        if install and not (install.is_release and install.version in archive.versions):
+            from hflint.project.library_facts.installed import Extracted
+
+            source = Extracted(library, install.folder, install.identity)
+            return _Candidates((Release(library, source, self),), True)
+        versions, encloses = agreement.sample(archive.versions, allowed)
+        sources = (shipped.Shipped(archive, version) for version in versions)
+        return _Candidates(tuple(Release(library, each, self) for each in sources), encloses)

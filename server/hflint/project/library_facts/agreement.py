@@ -1,0 +1,84 @@
+"""Which shipped releases stand for a range of versions, and what they agree on."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import NamedTuple, TypeVar
+
+from hflint.facts import ModelClass, Signature
+from hflint.project.version_range import VersionRange, number
+
+T = TypeVar("T")
+
+
+class Sample(NamedTuple):
+    versions: tuple[str, ...]
+    encloses: bool
+    """False if the range reaches past the shipped releases, so that nothing is known absent."""
+
+
+def sample(shipped: Sequence[str], allowed: VersionRange) -> Sample:
+    """The releases in the range, and the neighbour beyond each end that is not one of them.
+
+    A release stands for all the patch releases of its minor version.
+    """
+    minors = {number(version)[:2]: version for version in shipped}
+    first, (major, minor, patch) = allowed.low[:2], allowed.high
+    if patch or minor:
+        last = (major, minor if patch else minor - 1)
+    else:
+        # The final release of each past major version is shipped.
+        finals = [each for each in minors if each[0] == major - 1]
+        last = max([*finals, first]) if finals and max(minors)[0] >= major else (major - 1, 10**9)
+    start = max((each for each in minors if each <= first), default=min(minors))
+    end = min((each for each in minors if each >= last), default=max(minors))
+    chosen = tuple(version for each, version in minors.items() if start <= each <= end)
+    return Sample(chosen, start <= first and last <= end)
+
+
+def same(answers: Iterable[T]) -> T | None:
+    found = list(answers)
+    return found[0] if found and all(each == found[0] for each in found) else None
+
+
+def signature(answers: Sequence[Signature | None], encloses: bool) -> Signature | None:
+    found = [each for each in answers if each is not None]
+    if not found or len(found) < len(answers):
+        return None
+    shared = set(found[0].names).intersection(*(each.names for each in found))
+    seen = {name for each in found for name in (*each.names, *each.uncertain)}
+    takes_any = same(each.takes_any_keyword for each in found)
+    return Signature(
+        names=tuple(name for name in found[-1].names if name in shared),
+        takes_any_keyword=takes_any if encloses else takes_any or None,
+        defaults=_shared_items([each.defaults for each in found]),
+        deprecated=_shared_items([each.deprecated for each in found]) if encloses else {},
+        uncertain=frozenset(seen - shared),
+    )
+
+
+def model_class(found: Sequence[ModelClass], encloses: bool) -> ModelClass | None:
+    if not found:
+        return None
+    layers = [each.layer_names or frozenset() for each in found]
+    modules = [each.module_names for each in found if each.module_names is not None]
+    return ModelClass(
+        name=found[-1].name,
+        model_type=same(each.model_type for each in found),
+        auto_classes=frozenset.intersection(*(each.auto_classes for each in found)),
+        forward=signature([each.forward for each in found], encloses),
+        output_class=same(each.output_class for each in found),
+        output_fields=same(each.output_fields for each in found),
+        can_generate=same(each.can_generate for each in found),
+        encoder_decoder=same(each.encoder_decoder for each in found),
+        shifts_labels=same(each.shifts_labels for each in found),
+        decoder_inputs_from_source=same(each.decoder_inputs_from_source for each in found),
+        layer_names=frozenset.intersection(*layers),
+        module_names=frozenset.union(*modules) if len(modules) == len(found) else None,
+    )
+
+
+def _shared_items(mappings: Sequence[Mapping[str, T]]) -> dict[str, T]:
+    return {
+        key: value
+        for key, value in mappings[0].items()
+        if all(key in other and other[key] == value for other in mappings)
+    }

@@ -1,0 +1,101 @@
+"""The ancestors and members of a library's classes."""
+
+import ast
+import builtins
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from hflint.project.library_facts.extract import syntax
+from hflint.project.library_facts.extract.modules import Definition, Module, Package
+from hflint.project.library_facts.records import ANY_NAME, MAYBE
+
+UNKNOWN_BASE = "?"
+_MAX_DEPTH = 20
+
+
+class Class(NamedTuple):
+    module: Module
+    node: ast.ClassDef
+
+    def method(self, name: str) -> syntax.Function | None:
+        """The last definition wins, as overloads come first."""
+        body = reversed(list(syntax.statements(self.node.body)))
+        return next((f for f in body if isinstance(f, syntax.Function) and f.name == name), None)
+
+    def attribute(self, name: str) -> ast.expr | None:
+        pairs = syntax.assignments(self.node.body)
+        return next((value for target, value in pairs if syntax.dotted(target) == name), None)
+
+    def annotation(self, name: str) -> ast.expr | None:
+        declared = (each for each in self.node.body if isinstance(each, ast.AnnAssign))
+        return next((e.annotation for e in declared if syntax.dotted(e.target) == name), None)
+
+    def methods(self) -> Iterator[syntax.Function]:
+        return (f for f in syntax.statements(self.node.body) if isinstance(f, syntax.Function))
+
+
+def as_class(found: Definition | str | None) -> Class | None:
+    if isinstance(found, Definition) and isinstance(found.node, ast.ClassDef):
+        return Class(found.module, found.node)
+    return None
+
+
+def lineage(package: Package, start: Class, depth: int = 0) -> list[Class | str]:
+    """The class and its ancestors, nearest first. A foreign one is its dotted name."""
+    found: list[Class | str] = [start]
+    for base in start.node.bases:
+        written = syntax.dotted(base)
+        target = package.find_in(start.module, written)
+        parent = as_class(target)
+        if parent and parent.node is not start.node and depth < _MAX_DEPTH:
+            found += lineage(package, parent, depth + 1)
+        elif isinstance(target, str):
+            found.append(target)
+        else:
+            found.append(f"builtins.{written}" if hasattr(builtins, written) else UNKNOWN_BASE)
+    # Keeping the last of each repeated ancestor gives Python's order for ordinary diamonds.
+    last = {_identity(each): index for index, each in enumerate(found)}
+    return [found[index] for index in sorted(last.values())]
+
+
+def local_lineage(package: Package, start: Class) -> list[Class]:
+    return [each for each in lineage(package, start) if isinstance(each, Class)]
+
+
+def usual_name(package: Package, found: Class | str) -> str:
+    return found if isinstance(found, str) else package.usual_name(Definition(*found))
+
+
+def members(owner: Class) -> set[str]:
+    certain: set[str] = set()
+    mentioned: set[str] = set()
+    for statement in syntax.statements(owner.node.body):
+        if isinstance(statement, syntax.Function | ast.ClassDef):
+            certain.add(statement.name)
+        certain.update(syntax.stored_names(statement))
+    for node in ast.walk(owner.node):
+        if isinstance(node, ast.Attribute):
+            stored = isinstance(node.ctx, ast.Store)
+            if syntax.own_attribute(node):
+                (certain if stored else mentioned).add(node.attr)
+            elif stored:
+                # Perhaps on an instance, as in a classmethod that builds one.
+                mentioned.add(node.attr)
+        elif isinstance(node, ast.Call) and syntax.last_name(node).endswith(_BY_NAME):
+            mentioned.update(filter(None, map(syntax.text, node.args[:2])))
+    for token in syntax.texts(owner.attribute("SPECIAL_TOKENS_ATTRIBUTES")):
+        certain |= {token, f"{token}_ids" if token.endswith("s") else f"{token}_id"}
+    if certain & {"__getattr__", "__getattribute__"} and not _serves_only_tokens(owner):
+        certain.add(ANY_NAME)
+    return certain | {MAYBE + name for name in mentioned - certain if name.isidentifier()}
+
+
+_BY_NAME = ("attr", "register_buffer", "register_parameter", "add_module")
+
+
+def _serves_only_tokens(owner: Class) -> bool:
+    return owner.attribute("SPECIAL_TOKENS_ATTRIBUTES") is not None
+
+
+def _identity(found: Class | str) -> str:
+    return found if isinstance(found, str) else f"{found.module.name}.{found.node.name}"

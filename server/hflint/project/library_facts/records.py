@@ -1,0 +1,32 @@
+"""The records that describe one release of a library, whether shipped or read from its source.
+
+A record is a JSON value found by a kind and a name:
+
+    names      module   what can be imported from it
+    alias      name     the usual name of a class or function: its top-level export if it has one
+    bases      class    its ancestors, nearest first; those of other libraries are not followed
+    members    class    what its own body and methods define
+    signature  callable its parameters, and the signatures that it extends
+    model      class    a model's forward, output and Auto classes
+    layers     module   the attributes that hold layers in a modeling file
+    inputs     class    a tokenizer's `model_input_names`
+    table      name     `key=value` entries of an Auto class, the pipeline tasks and the like
+
+In `names` and `members`, `?name` may or may not be there, and `*` means that any name may be.
+"""
+
+from typing import Any, Protocol
+
+SET_KINDS = frozenset({"names", "members", "table"})
+"""Kinds whose records are lists in no particular order."""
+ANY_NAME = "*"
+MAYBE = "?"
+
+PIPELINE_TASKS = "pipeline_tasks"
+LORA_TARGETS = "lora_targets"
+TOKENIZER_OVERRIDES = "tokenizer_overrides"
+
+
+class Records(Protocol):
+    def get(self, kind: str, name: str) -> Any:
+        """None if there is no such record."""

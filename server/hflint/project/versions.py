@@ -1,0 +1,104 @@
+"""Decides which version of each library a document is checked against."""
+
+import os
+import re
+from collections.abc import Mapping
+from functools import lru_cache
+from typing import NamedTuple
+
+from hflint.project.environment import find_environment
+from hflint.project.files import Files
+from hflint.project.installs import Install, find_install
+from hflint.project.pins import LIBRARIES, cell_pins, project_pins
+from hflint.project.version_range import VersionRange
+from hflint.source.document import Document
+
+_MAJOR_4 = VersionRange((4, 0, 0), (5, 0, 0))
+_OTHER_FRAMEWORK = r"(?:TF|Flax)[A-Z][A-Za-z0-9]"
+
+
+class LibraryVersion(NamedTuple):
+    allowed: VersionRange = VersionRange()
+    origin: str | None = None
+    """For people: `target`, the environment's folder, `uv.lock` and so on. None: unknown."""
+    install: Install | None = None
+
+
+class Versions(NamedTuple):
+    transformers: LibraryVersion = LibraryVersion()
+    datasets: LibraryVersion = LibraryVersion()
+    trl: LibraryVersion = LibraryVersion()
+    peft: LibraryVersion = LibraryVersion()
+
+    def of(self, library: str) -> LibraryVersion:
+        return self[LIBRARIES.index(library)] if library in LIBRARIES else LibraryVersion()
+
+    def describe(self, library: str = "transformers") -> str:
+        """For a status line: `transformers 4.57.6 (uv.lock)`."""
+        allowed, origin, _ = self.of(library)
+        return f"{library} {allowed} ({origin})" if origin else f"{library} (version unknown)"
+
+
+def resolve_versions(
+    files: Files, document: Document, targets: Mapping[str, str], python: str | None
+) -> Versions:
+    """Per library: a target, else the environment, else a pin, else unknown."""
+    folder = os.path.dirname(document.path)
+    key = ("versions", folder, python, *targets.items())
+    versions = files.cached(
+        key, lambda: _of_folder(files, os.path.abspath(folder), targets, python)
+    )
+    for cell in document.cells:
+        if "install " in cell.text:
+            for library, allowed in cell_pins(cell.text).items():
+                if library not in targets and versions.of(library).install is None:
+                    versions = versions._replace(
+                        **{library: LibraryVersion(allowed, "pip install")}
+                    )
+    allowed = versions.transformers.allowed
+    if allowed.at_least("5") is None and any(_needs_major_4(c.text) for c in document.cells):
+        narrowed = LibraryVersion(allowed.within(_MAJOR_4) or allowed, "TensorFlow or Flax import")
+        return versions._replace(transformers=narrowed)
+    return versions
+
+
+def _of_folder(
+    files: Files, folder: str, targets: Mapping[str, str], python: str | None
+) -> Versions:
+    def choose(library: str) -> LibraryVersion:
+        if library in targets:
+            return LibraryVersion(_of_target(targets[library]), "target")
+        environment = find_environment(files, folder, python)
+        if environment and (install := find_install(files, environment, library)):
+            allowed = VersionRange.of_version(install.version)
+            return LibraryVersion(allowed, environment.root, install)
+        pins = files.cached(("pins", folder), lambda: project_pins(files, folder))
+        return LibraryVersion(*pins[library]) if library in pins else LibraryVersion()
+
+    return Versions(*map(choose, LIBRARIES))
+
+
+def _of_target(target: str) -> VersionRange:
+    """`5` and `4.57` stand for all of their releases."""
+    partial = re.fullmatch(r"\d+(\.\d+)?", target)
+    return VersionRange.parse(f"{target}.*" if partial else target) or VersionRange()
+
+
+@lru_cache(64)
+def _cell_imports_other_framework(text: str) -> bool:
+    imports = re.findall(
+        r"(?m)^[ \t]*from transformers[\w.]* import (\([^)]*|(?:.*\\\r?\n)*.*)", text
+    )
+    names = re.sub(r"#.*", "", "\n".join(imports))
+    attribute = rf"(?m)^[^#\n'\"]*\btransformers\.{_OTHER_FRAMEWORK}"
+    return bool(
+        re.search(rf"\b{_OTHER_FRAMEWORK}", names)
+        or (
+            ("transformers.TF" in text or "transformers.Flax" in text)
+            and re.search(attribute, text)
+        )
+    )
+
+
+def _needs_major_4(text: str) -> bool:
+    return ("TF" in text or "Flax" in text) and _cell_imports_other_framework(text)
