@@ -59,6 +59,9 @@ class Modules:
             module = self._files.cached(key, lambda: self._top_level(top))
         else:
             return None
+        # A script named `evaluate.py` that imports `evaluate` means the library.
+        if module and not level and module.path == importer and name in _LIBRARIES:
+            return None
         for part in parts:
             module = module and self._within(module.folders, part)
         return module

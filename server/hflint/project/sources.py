@@ -3,6 +3,7 @@
 from hflint.project.files import Files
 from hflint.source.document import Document
 from hflint.source.parser import Parser
+from hflint.source.stored import SourceError, decode
 from hflint.source.syntax import Syntax
 
 LARGEST_MODULE = 2 << 20
@@ -37,12 +38,10 @@ class Sources:
         return entry[1]
 
     def _stored(self, path: str) -> str | None:
-        from importlib.util import decode_source
-
         data = self._files.read(path, LARGEST_MODULE + 1)
         if data is None or len(data) > LARGEST_MODULE:
             return None
         try:
-            return decode_source(data)
-        except (SyntaxError, ValueError, LookupError):
+            return decode(path, data).document.cells[0].text
+        except SourceError:
             return None

@@ -1,4 +1,8 @@
-"""The table of well-known checkpoints that comes with hflint. `generate.py` writes it."""
+"""The table of well-known checkpoints that comes with hflint.
+
+`generate.py` writes generated.json and the token filters from the checkpoints' own files.
+confirmed.json is kept by hand, and holds the few facts seen in published sources for others.
+"""
 
 import functools
 import json

@@ -105,7 +105,9 @@ def _header_names(cells: list[str]) -> list[str]:
     names = [cell or f"Unnamed: {index}" for index, cell in enumerate(cells)]
     written = set(names)
     counts: dict[str, int] = {}
-    for index, name in enumerate(names):
+    # Written names are served before made-up ones.
+    for index in sorted(range(len(cells)), key=lambda index: not cells[index]):
+        name = names[index]
         if name in counts:
             while (renamed := f"{name}.{counts[name]}") in written:
                 counts[name] += 1

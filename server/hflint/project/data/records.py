@@ -22,11 +22,11 @@ def read_as_datasets(text: str, whole: bool, options: Mapping[str, Any]) -> Tabl
     if (field := options.get("field")) is not None:
         rows, whole = _array(text, _member(text, field))
         # This form passes through pandas, and some versions keep its conversions.
-        return _table(rows, whole, through_pandas=True, certain=False)
+        return _table(rows, whole, through_pandas=True, for_arrow=True)
     rows, whole = _array(text, 0) if text.startswith("[") else _sequence(text, whole)
     if text.startswith("[") and all(isinstance(row, str) for row in rows):
         rows = [{"text": row} for row in rows]
-    return _table(rows, whole, through_pandas=False)
+    return _table(rows, whole, through_pandas=False, for_arrow=True)
 
 
 def read_as_pandas(text: str, whole: bool, options: Mapping[str, Any]) -> Table | None:
@@ -41,12 +41,10 @@ def read_as_pandas(text: str, whole: bool, options: Mapping[str, Any]) -> Table 
         rows, whole = _array(text, text.index("["))
     else:
         rows = _transposed(parse(text)) if whole and options.get("orient") != "records" else []
-    return _table(rows, whole, through_pandas=True)
+    return _table(rows, whole, through_pandas=True, for_arrow=False)
 
 
-def _table(
-    rows: list[Any], whole: bool, *, through_pandas: bool, certain: bool = True
-) -> Table | None:
+def _table(rows: list[Any], whole: bool, *, through_pandas: bool, for_arrow: bool) -> Table | None:
     cells = by_key(rows) if all(isinstance(row, dict) for row in rows) else None
     if not cells or (through_pandas and all(map(_is_number, cells))):
         return None
@@ -55,9 +53,8 @@ def _table(
         column = summarise(values, whole=whole)
         if through_pandas:
             converted = _converted_by_pandas(name, values, column, whole)
-            column = converted if certain or converted == column else Column(None)
-        is_text = column.dtype == "str" and not column.depth
-        if is_text and certain != through_pandas and _are_dates(values):
+            column = Column(None) if for_arrow and converted != column else converted
+        if for_arrow and column.dtype == "str" and _are_dates(values):
             column = Column(None)
         columns[name] = column
     return Table(columns, len(rows) if whole else None, not whole, columns_sampled=not whole)
@@ -73,6 +70,8 @@ def _converted_by_pandas(name: str, values: list[Any], column: Column, whole: bo
         return column
     if not all(value is None or _is_number(value) for value in values):
         return column
+    if column.dtype == "str" and not all(value and value.isdecimal() for value in values):
+        return Column(None)
     numbers = [None if value is None else float(value) for value in values]
     if all(number is not None and number.is_integer() for number in numbers):
         if column.dtype == "int":
@@ -89,9 +88,12 @@ def _is_number(value: Any) -> bool:
     return True
 
 
-def _are_dates(texts: list[str | None]) -> bool:
+def _are_dates(cells: list[Any]) -> bool:
     """Arrow reads these as timestamps."""
-    return all(text is None or re.fullmatch(_DATE, text) for text in texts)
+    return all(
+        _are_dates(cell) if isinstance(cell, list) else cell is None or re.fullmatch(_DATE, cell)
+        for cell in cells
+    )
 
 
 def _transposed(columns: object) -> list[dict[str, Any]]:

@@ -25,10 +25,13 @@ def read_saved(files: Files, folder: str) -> Table | dict[str, Table] | None:
 
 def _split(files: Files, folder: str) -> Table | None:
     state = read_object(files, os.path.join(folder, "state.json"))
-    # A saved format comes back with the data, and changes what rows hold.
-    if state is None or state.get("_format_type") or state.get("_format_columns"):
-        return None
     info = read_object(files, os.path.join(folder, "dataset_info.json")) or {}
     columns = features.columns(info.get("features"))
+    # A saved format comes back with the data, and changes what rows hold.
+    if state is None or state.get("_format_type"):
+        return None
+    shown = as_list(state.get("_format_columns"))
+    if shown and any(name not in shown for name in columns):
+        return None
     # The row counts in the info are those from before any `filter` or `select`.
     return Table(columns, None) if columns else None

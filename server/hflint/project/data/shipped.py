@@ -10,7 +10,7 @@ _Entry = dict[str, Any]
 
 
 def dataset(name: str, config: str | None) -> dict[str, Table] | None:
-    for entry in _entries():
+    for entry in _entries(name):
         if name in entry["names"] and (config or "") in entry.get("configs", ["", "default"]):
             return {
                 split: _table(entry, rows or None, split not in entry.get("unlabelled", ()))
@@ -19,13 +19,20 @@ def dataset(name: str, config: str | None) -> dict[str, Table] | None:
     return None
 
 
-@functools.cache
-def _entries() -> list[_Entry]:
+def _entries(name: str) -> list[_Entry]:
+    """Parses only those that mention the name, to spare start-up time."""
+    blocks = [block for block in _blocks() if f'"{name}"' in block]
+    if not blocks:
+        return []
     import tomllib
 
-    with open(os.path.join(os.path.dirname(__file__), "datasets.toml"), "rb") as stream:
-        entries: list[_Entry] = tomllib.load(stream)["dataset"]
-    return entries
+    return [tomllib.loads(block) for block in blocks]
+
+
+@functools.cache
+def _blocks() -> list[str]:
+    with open(os.path.join(os.path.dirname(__file__), "datasets.toml"), encoding="utf-8") as stream:
+        return stream.read().split("[[dataset]]")[1:]
 
 
 def _table(entry: _Entry, rows: int | None, labelled: bool) -> Table:
