@@ -1,4 +1,4 @@
-"""Replaces, wraps and renames expressions, adding parentheses only where they change the meaning."""
+"""Replaces, wraps and renames expressions, adding parentheses only where they matter."""
 
 import ast
 import re

@@ -90,6 +90,10 @@ class ListEdit:
 
     def _delete(self, index: int, is_trailing: bool) -> None:
         draft, item = self._draft, self._items[index]
+        if item.comma is not None and self._comment(item.end, item.comma):
+            draft.replace(item.start, item.end)
+            draft.replace(item.comma, item.comma + 1)
+            return
         if self._starts_line(item) and self._ends_line(item):
             draft.delete_lines(item.start, _end(item))
             return

@@ -136,9 +136,9 @@ class _Fix:
         parent = parent_of(node)
         is_keyword = isinstance(node, ast.keyword) and isinstance(parent, ast.Call)
         is_key = isinstance(parent, ast.Dict) and node in parent.keys
-        if parent and (is_keyword or is_key):
-            if [key for key, _ in self._entries(parent)].count(name) > 1:
-                raise Unsafe("the name is already there")
+        entries = self._entries(parent) if parent and (is_keyword or is_key) else []
+        if [key for key, _ in entries].count(name) > 1:
+            raise Unsafe("the name is already there")
         expressions.rename(self._draft(node), node, name)
 
     def _replace(self, node: ast.AST, code: str) -> None:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 _START = re.compile(
     r"""[%!?]
       | (?:pip3?|conda|apt|apt-get|git|wget|cd|ls|mkdir)[ ]+(?!(?:if|in|is|or|and|not)\b)[a-zA-Z]
-      | (?P<targets>[\w.,\[\]()* ]+)=[ ]*[%!]""",
+      | (?P<targets>[\w.,\[\]()* ]++)=[ ]*[%!]""",
     re.VERBOSE,
 )
 _TIMED = re.compile(r"%time[ ]+(?=[^\s#-])")

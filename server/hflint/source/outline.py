@@ -2,7 +2,7 @@
 
 import ast
 import re
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable
 from typing import NamedTuple
 
 from hflint.source.scanner import Line, logical_lines
@@ -25,11 +25,12 @@ class Clause(NamedTuple):
 class Unit:
     """What is parsed, and reused, as one: a simple logical line or a whole compound statement."""
 
-    __slots__ = ("clauses", "key", "nodes", "number", "offset", "problem", "reach")
+    __slots__ = ("clauses", "key", "lines", "nodes", "number", "offset", "problem", "reach")
 
     def __init__(self, clauses: list[Clause], lines: list[Line], reach: int) -> None:
         first = lines[0]
         self.clauses = clauses
+        self.lines = lines
         self.offset = first.offset
         self.number = first.number
         self.reach = reach
@@ -42,12 +43,6 @@ class Unit:
 
     def children(self) -> list["Unit"]:
         return [child for clause in self.clauses for child in clause.block]
-
-    def lines(self) -> Iterator[Line]:
-        for line, block in self.clauses:
-            yield line
-            for child in block:
-                yield from child.lines()
 
 
 class Outliner:

@@ -10,11 +10,16 @@ from hflint.source.strings import string_end
 # Python's own limit. It also bounds the search for a closing bracket that never comes.
 _MAX_BRACKETS = 200
 _CLOSER = {"(": ")", "[": "]", "{": "}"}
-_GAP = re.compile(r"(?:[ \t\f]*(?:#.*)?(?:\n|\Z))*([ \t\f]*)")
-# Skips names, operators, and strings that are plain, short and closed; stops at anything else.
+_GAP = re.compile(r"(?:[ \t\f]*+(?:#.*+)?(?:\n|\Z))*([ \t\f]*)")
+_PLAIN = r"""[^'"()\[\]{}#\\\n]*+"""
+_SIMPLE_STRING = r"""'[^'\\\n{]++'|"[^"\\\n{]++["]"""
+_FLAT = rf"{_PLAIN}(?:(?:{_SIMPLE_STRING}){_PLAIN})*"
+_NESTED_ONCE = rf"{_PLAIN}(?:(?:{_SIMPLE_STRING}|[(\[{{]{_FLAT}[)\]}}]){_PLAIN})*"
+# Skips what needs no thought (short strings, brackets closed on their line) and captures what
+# follows. Most lines take one match.
 _MARK = re.compile(
-    r"""(?: [^'"()\[\]{}\#\\\n]+ | "[^"\\\n{]+" | '[^'\\\n{]+' | \\\n? )* (.|\Z)""",
-    re.VERBOSE | re.DOTALL,
+    rf"{_PLAIN}(?:(?:{_SIMPLE_STRING}|[(\[{{]{_NESTED_ONCE}[)\]}}]|\\\n?){_PLAIN})*(.|\Z)",
+    re.DOTALL,
 )
 _STATEMENT_ONLY = re.compile(
     r"(?:def|class|import|return|while|with|try|except|finally|elif|raise|del|assert|pass)\b"
@@ -49,8 +54,10 @@ def logical_lines(text: str, offset: int = 0, number: int = 0) -> Iterator[Line]
         else:
             end, reach = _python_end(text, code, indent)
         position = _line_end(text, end)
-        reach = _line_end(text, max(reach, position) + 1)
-        yield Line(text[start:end].rstrip(" \t\f\n"), start, number, indent, reach)
+        reach = _line_end(text, reach + 1) if reach > position else position + 1
+        # A backslash before an empty line continues nothing.
+        if line := text[start:end].rstrip(" \t\f\n\\"):
+            yield Line(line, start, number, indent, reach)
 
 
 def indent_width(whitespace: str) -> int:

@@ -85,7 +85,7 @@ def _recover(unit: Unit, texts: list[str]) -> list[ast.stmt]:
 
 def _unparsed(unit: Unit, text: str | None = None, binds_anything: bool = False) -> ast.stmt:
     if text is None:
-        text = "\n".join(line.text for line in unit.lines())
+        text = "\n".join(line.text for line in unit.lines)
     node = Unparsed()
     node.names = tuple(n for n in dict.fromkeys(_NAME.findall(text)) if not keyword.iskeyword(n))
     node.binds_anything = binds_anything
@@ -93,7 +93,7 @@ def _unparsed(unit: Unit, text: str | None = None, binds_anything: bool = False)
 
 
 def _covering(unit: Unit, node: ast.stmt) -> ast.stmt:
-    first, last = unit.clauses[0].line, list(unit.lines())[-1]
+    first, last = unit.lines[0], unit.lines[-1]
     node.lineno = FIRST_LINE
     node.col_offset = len(_indentation(first.text))
     node.end_lineno = FIRST_LINE + last.number - first.number + last.text.count("\n")
