@@ -26,6 +26,8 @@ NEW = "from m import B"
         ("\ufeffhere", f"\ufeff{NEW}\nhere"),
         ("from other import B\nhere", None),
         ("def f(B): here", None),
+        ("for a, B in c: pass\nhere", None),
+        ("[here for B in c]", None),
         ("here\nclass B: pass", None),
         ("def f(B): pass\nhere", f"{NEW}\ndef f(B): pass\nhere"),
         (["import a", "here"], [f"import a\n{NEW}", "here"]),

@@ -29,6 +29,7 @@ from tests.support.syntax import document, find, parse
         ("f(a)", [Wrap("f(a)", "[", "]"), SetKeyword("f(a)", "k", "1")], "[f(a, k=1)]"),
         ("f(a)", [SetKeyword("f(a)", "k", "1"), Wrap("a", "[", "]")], "f([a], k=1)"),
         ("f(a for a in b)", [Wrap("(a for...", "list(", ")")], "f(list(a for a in b))"),
+        ("g(f'{a} b')", [Wrap("f'{a} b'", "[", "]")], "g([f'{a} b'])"),
         ("a.c()", [Replace("a", "x or y")], "(x or y).c()"),
         ("f(a)", [Replace("a", "x or y"), Wrap("a", after="[0]")], "f((x or y)[0])"),
         ("f(a)", [Replace("f(a)", "b"), Replace("a", "c")], None),
@@ -74,6 +75,7 @@ def test_expressions(source, intents, expected):
         ("y = d['k']", [Remove("'k'")], None),
         ("if x:\n  a = 1\n", [Remove("a = 1"), InsertAfter("1", "b")], "if x:\n  b\n"),
         ("if x:\n  a = 1\n", [Replace("a = 1", "b\nc")], "if x:\n  b\n  c\n"),
+        ("!ls\nwith a:\n  b\n", [Unnest("with..."), InsertAfter("b", "c")], None),
         ("with a: b; c", [Unnest("with...")], "b; c"),
         (
             "if x:\n\twith a:  # why\n\t\tb = '''\n\t\t'''\n\n\t\tf(\n\t\t\tc)\n",

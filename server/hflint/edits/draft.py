@@ -88,7 +88,7 @@ class Draft:
             self.replace(max(0, self.line_start(start) - 1), len(self.text))
 
     def result(self) -> str:
-        pieces = []
+        pieces: list[str] = []
         done = 0
         for change in self._merged():
             pieces += (self.text[done : change.start], change.content)

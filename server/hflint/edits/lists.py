@@ -26,7 +26,7 @@ class ListEdit:
         return [self._draft.text[item.start : item.end] for item in self._items]
 
     def index_of(self, node: ast.AST) -> int:
-        # The end, because a sole generator starts at the bracket of its call.
+        # By overlap, because a sole generator takes in the brackets of its call.
         start, end = self._draft.extent(node)
         for index, item in enumerate(self._items):
             if start < item.end and item.start < end:
@@ -49,8 +49,8 @@ class ListEdit:
         if not self.size() and (isinstance(self._owner, ast.Set) or not self._layout.is_bracketed):
             raise Unsafe("this list cannot be empty")
         if not self._items:
-            codes = ", ".join(self._added.get(0, ())) + "," * self._is_single_tuple()
-            self._draft.insert(self._layout.opening, codes, Order.AFTER_ITEM)
+            added = ", ".join(self._added.get(0, ())) + "," * self._is_single_tuple()
+            self._draft.insert(self._layout.opening, added, Order.AFTER_ITEM)
             return
         last = len(self._items) - 1
         if last in self._removed and last + 1 in self._added:

@@ -105,7 +105,7 @@ class _Fix:
             case InsertAfter(node, code):
                 self._after.setdefault(statement_of(node), []).append(code)
             case Unnest(node):
-                statements.unnest(self._draft(node), node)
+                self._unnest(node)
 
     def _set_keyword(self, owner: ast.AST, name: str, code: str) -> None:
         if self._keywords.setdefault((owner, name), code) != code:
@@ -168,6 +168,16 @@ class _Fix:
         elif isinstance(owner, ast.FunctionDef | ast.AsyncFunctionDef):
             before = _parameter_index(items.texts(), code)
         items.add(adapted(self._draft(owner), code, owner), before)
+
+    def _unnest(self, node: ast.AST) -> None:
+        inside = set(ast.walk(node))
+        for intent in self._intents:
+            adds_lines = isinstance(intent, InsertBefore | InsertAfter) or (
+                isinstance(intent, Replace) and "\n" in intent.code
+            )
+            if adds_lines and intent[0] in inside and statement_of(intent[0]) is not node:
+                raise Unsafe("new lines would keep the block's old indentation")
+        statements.unnest(self._draft(node), node)
 
     def _import(self, intent: Import) -> None:
         near, module, name = intent

@@ -7,9 +7,6 @@ from typing import NamedTuple
 from hflint.edits.statements import block_of
 from hflint.source.syntax import parent_of, statement_of, syntax_of
 
-_FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda)
-_SCOPES = (*_FUNCTIONS, ast.ClassDef, ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
-
 
 class Imported(NamedTuple):
     """`import a.b as c` is spelled `c`; `import a.b` is spelled `a.b` and binds `a`."""
@@ -85,7 +82,7 @@ class Scope:
             if node in self._dropped:
                 continue
             yield node
-            if node in enclosing or not isinstance(node, _SCOPES):
+            if node in enclosing or _may_bind_outside(node):
                 pending += ast.iter_child_nodes(node)
 
 
@@ -119,6 +116,13 @@ def _is_same(imported: str, target: str) -> bool:
     package, _, name = target.rpartition(".")
     is_export = name[:1].isupper() and imported.startswith(f"{package}.")
     return imported == target or (is_export and imported.endswith(f".{name}"))
+
+
+def _may_bind_outside(node: ast.AST) -> bool:
+    """Whether names bound within the node can reach the scope that holds it."""
+    if isinstance(node, ast.expr):
+        return isinstance(node, ast.Tuple | ast.List | ast.Starred | ast.NamedExpr)
+    return not isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef)
 
 
 def _bound_name(node: ast.AST) -> str | None:

@@ -37,18 +37,18 @@ def insert_before(
         draft.insert(start, _on_one_line(draft, code, statement) + "; ", order)
 
 
-def insert_after(
-    draft: Draft, statement: ast.stmt, code: str, order: Order = Order.AFTER_STATEMENT
-) -> None:
+def insert_after(draft: Draft, statement: ast.stmt, code: str) -> None:
     start, end = draft.extent(statement)
     first = _first_on_line(draft, statement)
     if _ends_line(draft, statement) and _starts_line(draft, first):
         indentation = draft.indentation(draft.extent(first)[0])
         lines = "\n" + indentation + adapted(draft, code, statement, indentation)
         # Where a block and its last statement end together, the inner insertion goes first.
-        draft.insert(draft.line_end(end), lines, order, -start)
+        draft.insert(draft.line_end(end), lines, Order.AFTER_STATEMENT, -start)
     else:
-        draft.insert(end, "; " + _on_one_line(draft, code, statement), order, -start)
+        draft.insert(
+            end, "; " + _on_one_line(draft, code, statement), Order.AFTER_STATEMENT, -start
+        )
 
 
 def replace(draft: Draft, statement: ast.stmt, code: str) -> None:

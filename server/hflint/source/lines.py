@@ -81,7 +81,7 @@ def apply_edits(document: Document, edits: Iterable[TextEdit]) -> Document:
 
 def _edited(text: str, edits: list[TextEdit]) -> str:
     index = LineIndex(text)
-    pieces = []
+    pieces: list[str] = []
     done = 0
     for span, content in sorted(edits, key=lambda edit: (edit.span.start, edit.span.end)):
         start = index.offset(span.start)

@@ -34,7 +34,7 @@ class StoredNotebook:
             return self._data
         text = self._data.decode("utf-8-sig")
         cells_start, _ = _member(text, text.index("{"), "cells")
-        pieces = []
+        pieces: list[str] = []
         done = 0
         for number, (cell_start, _) in enumerate(_values(text, cells_start), 1):
             if number in changed:
