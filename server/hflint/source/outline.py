@@ -2,10 +2,10 @@
 
 import ast
 import re
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator
 from typing import NamedTuple
 
-from hflint.source.scanner import Line, logical_lines
+from hflint.source.scanner import Line, moved
 
 MAX_NESTING = 100
 
@@ -41,6 +41,11 @@ class Unit:
         self.nodes: list[ast.stmt] = []
         self.problem: str | None = None
 
+    def current_lines(self) -> list[Line]:
+        """`lines` are as they were scanned; since then the unit may have moved."""
+        first = self.lines[0]
+        return moved(self.lines, self.offset - first.offset, self.number - first.number)
+
     def children(self) -> list["Unit"]:
         return [child for clause in self.clauses for child in clause.block]
 
@@ -48,11 +53,11 @@ class Unit:
 class Outliner:
     """Reads top-level units one at a time, so that the caller can stop where the text is known."""
 
-    def __init__(self, text: str, offset: int, number: int) -> None:
-        self._scanner = logical_lines(text, offset, number)
+    def __init__(self, lines: Iterator[Line], size: int) -> None:
+        self._scanner = lines
         self._read: list[Line] = []
         self._reach = 0
-        self._size = len(text)
+        self._size = size
         self.next_line: Line | None = None
         self._advance()
 

@@ -11,6 +11,7 @@ from operator import attrgetter
 
 from hflint.source.document import Cell, Document
 from hflint.source.outline import Outliner, Unit
+from hflint.source.scanner import logical_lines, rescanned
 from hflint.source.statements import hang, parse_unit
 from hflint.source.syntax import Root, Syntax
 
@@ -63,8 +64,12 @@ class _ParsedCell:
         growth = len(new) - len(old)
 
         first = next((i for i, unit in enumerate(units) if unit.reach >= prefix), 0)
-        start = (units[first].offset, units[first].number) if first else (0, 0)
-        outliner = Outliner(new, *start)
+        lines = logical_lines(new)
+        if units and units[first].offset <= prefix:
+            lines = rescanned(new, units[first].current_lines(), prefix, suffix, growth)
+        else:
+            first = 0
+        outliner = Outliner(lines, len(new))
         added: list[Unit] = []
         last = len(units)
         while line := outliner.next_line:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import takewhile
 from typing import NamedTuple
 
 from hflint.source.magics import magic_end
@@ -58,6 +59,32 @@ def logical_lines(text: str, offset: int = 0, number: int = 0) -> Iterator[Line]
         # A backslash before an empty line continues nothing.
         if line := text[start:end].rstrip(" \t\f\n\\"):
             yield Line(line, start, number, indent, reach)
+
+
+def rescanned(text: str, old: list[Line], prefix: int, suffix: int, growth: int) -> Iterator[Line]:
+    """The logical lines from the first of `old` on, reusing those that an edit left alone.
+
+    The edit made the text `growth` longer, and spared `prefix` and `suffix` characters at its ends.
+    """
+    kept = list(takewhile(lambda line: line.reach < prefix, old)) or old[:1]
+    yield from kept[:-1]
+    indexes = {line.offset + growth: index for index, line in enumerate(old)}
+    for line in logical_lines(text, kept[-1].offset, kept[-1].number):
+        if line.offset >= len(text) - suffix and (index := indexes.get(line.offset)) is not None:
+            *same, last = moved(old[index:], growth, line.number - old[index].number)
+            yield from same
+            yield from logical_lines(text, last.offset, last.number)
+            return
+        yield line
+
+
+def moved(lines: list[Line], characters: int, numbers: int) -> list[Line]:
+    if not characters and not numbers:
+        return lines
+    return [
+        Line(text, offset + characters, number + numbers, indent, reach + characters)
+        for text, offset, number, indent, reach in lines
+    ]
 
 
 def indent_width(whitespace: str) -> int:
