@@ -2,7 +2,7 @@
 
 import os
 import sys
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from hflint.project.editable import find_editables
 from hflint.project.files import Files
@@ -149,29 +149,32 @@ class Modules:
         # jedi sees only the disk, and reads whatever it finds there whole.
         if stamp is None or stamp[2] > LARGEST_MODULE:
             return candidate
-        return candidate if _source_found_by_jedi(folder, name) == candidate.path else None
+        finders: dict[str, Any] = self._files.cached("finders", dict)
+        return candidate if _found_by_jedi(folder, name, finders) == candidate.path else None
 
 
 def _is_install_folder(folder: str) -> bool:
     return not _INSTALL_FOLDERS.isdisjoint(folder.split(os.sep))
 
 
-def _source_found_by_jedi(folder: str, name: str) -> str | None:
+def _found_by_jedi(folder: str, name: str, finders: dict[str, Any]) -> str | None:
     """Applies the import system's own rules: letter case, and compiled modules before source.
 
     This is the step beneath `jedi.Script`, which would also parse the module a second time, pickle
     the tree, and put the user's folders on this process's `sys.path` while other threads import.
     """
-    from jedi.inference.compiled.subprocess.functions import get_module_info
+    from jedi.inference.compiled.subprocess import functions  # type: ignore[import-untyped]
 
+    # Python's finder remembers the folder's listing. Keeping it with `Files` lets it expire.
+    if finders.get(folder):
+        sys.path_importer_cache[folder] = finders[folder]
     try:
-        found, _ = get_module_info(
+        found, _ = functions.get_module_info(
             None, string=name, full_name=name, path=[folder], is_global_search=False
         )
     except (OSError, ValueError):
         return None
     finally:
-        # Python would keep the folder's listing for good.
-        sys.path_importer_cache.pop(folder, None)
+        finders[folder] = sys.path_importer_cache.pop(folder, None)
     path = getattr(found, "path", None)
     return None if path is None else str(path)

@@ -8,7 +8,7 @@ from hflint.project.files import Files
 from hflint.project.locations import Location
 from tests.support.hub import cache_model, use_empty_cache, write
 
-WORDS = [f'w{index}":{index},' for index in range(2500)]
+WORDS = [f'w{index}":],' for index in range(2500)]
 IDS = {word: index for index, word in enumerate(WORDS)}
 LLAMA = {"model_type": "llama", "vocab_size": 2600, "max_position_embeddings": 64}
 GENERIC = {"tokenizer_class": "PreTrainedTokenizerFast", "eos_token": {"content": "</s>"}}

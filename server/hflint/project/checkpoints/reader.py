@@ -110,5 +110,5 @@ def _completed(cached: Checkpoint, known: Checkpoint) -> Checkpoint:
 
 
 def _fill(record: Record, other: Record) -> Record:
-    pairs = zip(record, other, strict=True)
-    return record._make(theirs if ours is None else ours for ours, theirs in pairs)
+    known = {field: value for field, value in record._asdict().items() if value is not None}
+    return other._replace(**known)

@@ -65,7 +65,8 @@ def added_tokens(folder: Folder, settings: JsonObject, header: JsonObject) -> di
     for entry in map(as_object, as_list(header.get("added_tokens"))):
         pairs.append((entry.get("content", ""), entry.get("id")))
     for key, entry in as_object(settings.get("added_tokens_decoder")).items():
-        pairs.append((as_object(entry).get("content", ""), parse(key)))
+        if key.isdecimal() and len(key) < 10:
+            pairs.append((as_object(entry).get("content", ""), int(key)))
     return {
         token: index
         for token, index in pairs

@@ -5,6 +5,9 @@ from typing import Any
 
 from hflint.facts import Column
 
+MOST_CELLS = 500_000
+"""Short rows are filled up, so a small file can stand for a vast table."""
+
 _FEW_VALUES = 64
 _LONGEST_VALUE = 200
 _DEEPEST = 8
@@ -22,7 +25,7 @@ def summarise(cells: Sequence[Any], *, whole: bool, nesting: int = 0) -> Column:
 def by_key(rows: Sequence[Mapping[str, Any]]) -> dict[str, list[Any]] | None:
     """A column for each key that any row has. None if the keys are data rather than names."""
     keys = dict.fromkeys(key for row in rows for key in row)
-    if len(keys) > _MOST_FIELDS:
+    if len(keys) > _MOST_FIELDS or len(keys) * len(rows) > MOST_CELLS:
         return None
     return {key: [row.get(key) for row in rows] for key in keys}
 

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from typing import Any, TypeGuard
 
 from hflint.facts import Column, Table
-from hflint.project.data.columns import summarise
+from hflint.project.data.columns import MOST_CELLS, summarise
 
 _DIALECT = ("quotechar", "quoting", "escapechar", "doublequote", "skipinitialspace")
 MODULE_OPTIONS = frozenset({*_DIALECT, "delimiter", "fieldnames"})
@@ -22,7 +22,7 @@ _MISSING = frozenset(
 )
 _INTEGER = r"\s*[+-]?\d{1,30}\s*"
 _FLOAT = r"\s*[+-]?(?:(?:\d++\.?+\d*+|\.\d+)(?:e[+-]?\d+)?|inf|infinity)\s*"
-_MOST_CELLS = 500_000
+_MOST_COLUMNS = 2000
 
 Options = Mapping[str, Any]
 
@@ -34,7 +34,7 @@ def read_as_module(text: str, whole: bool, options: Options) -> Table | None:
     rows = [row for row in rows if row]
     if not _are_names(names) or any(len(row) > len(names) for row in rows):
         return None
-    if len(names) * len(rows) > _MOST_CELLS:
+    if len(names) * len(rows) > MOST_CELLS:
         return None
     columns = {
         name: summarise([row[index] if index < len(row) else None for row in rows], whole=whole)
@@ -49,7 +49,7 @@ def read_as_pandas(text: str, whole: bool, options: Options) -> Table | None:
     if header == "infer":
         header = None if given else 0
     skipped, limit = options.get("skiprows") or 0, options.get("nrows")
-    if not all(map(_is_count, (header or 0, skipped, limit or 0))):
+    if not all(value is None or _is_count(value) for value in (header, skipped, limit)):
         return None
     if options.get("quoting") not in (None, csv.QUOTE_MINIMAL, csv.QUOTE_ALL, csv.QUOTE_NONE):
         return None
@@ -66,7 +66,7 @@ def read_as_pandas(text: str, whole: bool, options: Options) -> Table | None:
         return None
     rows = _fitting_rows(rows if header is None else rows[header + 1 :], len(names), options)
     kept = _kept_columns(names, options)
-    if not rows or kept is None or len(kept) * len(rows) > _MOST_CELLS:
+    if not rows or kept is None or len(kept) * len(rows) > MOST_CELLS:
         return None
     if limit is not None and limit <= len(rows):
         rows, whole = rows[:limit], True
@@ -83,11 +83,13 @@ def _rows(text: str, whole: bool, separator: Any, options: Options) -> tuple[lis
     try:
         reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, **dialect)
         rows.extend(reader)
-    except (TypeError, ValueError):
+    except (TypeError, ValueError, OverflowError):
         return [], whole
     except csv.Error:
         # A field too long for the csv module ends the sample.
         return rows, False
+    if any(len(row) > _MOST_COLUMNS for row in rows):
+        return [], whole
     return (rows, True) if whole else (rows[:-1], False)
 
 
