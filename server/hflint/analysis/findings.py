@@ -1,0 +1,39 @@
+"""The result of an analysis."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from hflint.rule import Severity
+from hflint.source.document import Span, TextEdit
+
+
+class Related(NamedTuple):
+    span: Span
+    message: str
+
+
+class Fix(NamedTuple):
+    title: str
+    safe: bool
+    edits: tuple[TextEdit, ...]
+
+
+class Finding(NamedTuple):
+    code: str
+    severity: Severity
+    message: str
+    span: Span
+    related: tuple[Related, ...]
+    """From where the value was made to where it fails."""
+    fails_at: Span
+    """The failing operation, or the nearest call to it in the checked file."""
+    fixes: Callable[[], tuple[Fix, ...]]
+    """The preferred one first. Call it before the document is analysed again."""
+
+
+class Result(NamedTuple):
+    findings: list[Finding]
+    limits: list[Related]
+    """Limits that were passed, so that part of the document was not analysed."""
+    crashes: list[str]
+    """Tracebacks of defects in hflint. A failing `fixes()` adds to them."""

@@ -1,0 +1,92 @@
+"""Running the rules on events, and keeping one report for each cause."""
+
+import ast
+import traceback
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, NamedTuple
+
+from hflint.facts import Facts
+from hflint.flow.events import HANDLED, PROBED, Occurrence
+from hflint.rule import Check, Report, Rule, Site
+
+
+class Reported(NamedTuple):
+    rule: Rule
+    report: Report
+    occurrence: Occurrence
+
+
+class _Notes(NamedTuple):
+    reports: list[Reported]
+    crashes: list[str]
+
+
+class Checks:
+    def __init__(self, rules: Sequence[Rule]) -> None:
+        self._by_event: dict[type, list[tuple[Rule, Check[Any]]]] = defaultdict(list)
+        for rule in sorted(rules, key=lambda rule: rule.order):
+            for event, check in rule.checks:
+                self._by_event[event].append((rule, check))
+
+    def run(self, occurrences: Iterable[Occurrence], facts: Facts) -> _Notes:
+        """A replayed occurrence keeps the reports that it got the first time."""
+        found = _Notes([], [])
+        for occurrence in occurrences:
+            if type(occurrence.event) not in self._by_event:
+                continue
+            if not isinstance(notes := occurrence.notes, _Notes):
+                notes = occurrence.notes = self._check(occurrence, facts)
+            found.reports.extend(notes.reports)
+            found.crashes.extend(notes.crashes)
+        return found
+
+    def _check(self, occurrence: Occurrence, facts: Facts) -> _Notes:
+        notes = _Notes([], [])
+        site = Site(occurrence.node, occurrence.callers, facts)
+        for rule, check in self._by_event[type(occurrence.event)]:
+            try:
+                reports = [Reported(rule, r, occurrence) for r in check(occurrence.event, site)]
+            except Exception:
+                notes.crashes.append(f"in the rule {rule.name}:\n{traceback.format_exc()}")
+            else:
+                notes.reports.extend(filter(_holds_on_its_path, reports))
+        return notes
+
+
+def causes(reports: Iterable[Reported]) -> Iterator[Reported]:
+    """Leave out what could only happen after, or because of, something already reported."""
+    failed: dict[tuple[ast.AST, ...], Reported] = {}
+    entered: set[tuple[ast.AST, ...]] = set()
+    explained: dict[ast.AST, Occurrence] = {}
+    for reported in reports:
+        rule, report, occurrence = reported
+        if rule.versions or report.severity == "information":
+            yield reported
+            continue
+        stack = (*occurrence.callers, occurrence.node)
+        prefixes = [stack[:depth] for depth in range(1, len(stack) + 1)]
+        earlier = next((failed[prefix] for prefix in prefixes if prefix in failed), None)
+        is_sibling = (
+            earlier is not None and earlier.rule is rule and earlier.occurrence is occurrence
+        )
+        follows = any(
+            explained.get(step.node, occurrence) is not occurrence for step in report.trace
+        )
+        if not follows and (is_sibling or not (earlier or stack in entered)):
+            yield reported
+        # A consequence fails too, and has consequences of its own.
+        if report.severity == "error":
+            failed.setdefault(stack, reported)
+            entered.update(prefixes)
+            explained.setdefault(occurrence.node, occurrence)
+        for node in report.explains:
+            explained.setdefault(node, occurrence)
+
+
+def _holds_on_its_path(reported: Reported) -> bool:
+    rule, report, occurrence = reported
+    path = occurrence.path
+    if (HANDLED in path and report.severity != "warning") or (PROBED in path and rule.versions):
+        return False
+    return not any(step.assumed and (step, False) in path for step in report.trace)

@@ -1,0 +1,246 @@
+"""The user's classes and their instances."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import ClassVar
+
+from hflint.flow import functions
+from hflint.flow.calls import Call
+from hflint.flow.fields import NO_FIELDS, Entry, Fields
+from hflint.flow.joins import Join
+from hflint.flow.machine import Flow
+from hflint.flow.scalars import NONE, Const, Number
+from hflint.flow.scopes import Scope
+from hflint.flow.sequences import Seq
+from hflint.flow.sizes import Size
+from hflint.flow.values import INERT, UNKNOWN, Either, Ref, Symbol, Unknown, Value
+
+
+@dataclass(frozen=True)
+class Class(Value):
+    """Its attributes are the variables of `scope`."""
+
+    node: ast.ClassDef
+    scope: Scope
+    bases: tuple[Value, ...]
+    is_dataclass: bool = False
+
+    def lineage(self) -> list[Value]:
+        """The method resolution order: user classes, and the bases that are not the user's."""
+        found: list[Value] = [self]
+        for base in self.bases:
+            later = base.lineage() if isinstance(base, Class) else [base]
+            found = [known for known in found if known not in later] + later
+        return found
+
+    def foreign_base(self, flow: Flow) -> Value | None:
+        """The first base whose behaviour is a library's, or unknown."""
+        for base in self.lineage():
+            is_plain = isinstance(base, Symbol) and flow.libraries.is_plain_base(base)
+            if not isinstance(base, Class) and not is_plain:
+                return base
+        return None
+
+    def member(self, flow: Flow, name: str, after: Ref | None = None) -> Value | None:
+        """As written in the class or in one of the user's bases, unbound."""
+        owners = [base.scope.ref for base in self.lineage() if isinstance(base, Class)]
+        for owner in owners[owners.index(after) + 1 if after in owners else 0 :]:
+            if found := flow.store.read((owner, name)):
+                return found
+        return None
+
+    def declared_fields(self) -> Iterator[tuple[str, ast.AnnAssign]]:
+        declared = {
+            statement.target.id: statement
+            for base in reversed(self.lineage())
+            if isinstance(base, Class) and base.is_dataclass
+            for statement in base.node.body
+            if isinstance(statement, ast.AnnAssign) and isinstance(statement.target, ast.Name)
+        }
+        return iter(declared.items())
+
+    def attribute(self, flow: Flow, me: Value, name: str) -> Value:
+        if name == "__name__":
+            return Const(self.node.name)
+        found = self.member(flow, name)
+        return found.bound_to(flow, None, self) if found else UNKNOWN
+
+    def set_attribute(self, flow: Flow, me: Value, name: str, value: Value) -> None:
+        flow.store.write((self.scope.ref, name), value)
+
+    def call(self, flow: Flow, me: Value, call: Call) -> Value:
+        if self.member(flow, "__new__"):
+            return flow.call_unknown(call)
+        instance = flow.new(Instance(self))
+        self.initialise(flow, instance, call)
+        return instance
+
+    def initialise(self, flow: Flow, instance: Value, call: Call, after: Ref | None = None) -> None:
+        own = self.is_dataclass and after is None and not flow.recall((self.scope.ref, "__init__"))
+        if not own and (initialiser := self.member(flow, "__init__", after)):
+            flow.call(initialiser, call.prepended(Entry(instance)))
+            return
+        declared = dict(self.declared_fields()) if after is None else {}
+        base = self.foreign_base(flow)
+        # Inherited fields come first, and the library's are not counted here.
+        given = call.keywords if base else call.named(list(declared))
+        for name, statement in declared.items():
+            value = _field_value(
+                flow, name, given.get(name), self.member(flow, name), call, statement
+            )
+            flow.set_attribute(instance, name, value)
+        if base is not None:
+            passed = call._replace(keywords=call.keywords.without(*declared), subclass=instance)
+            part = flow.call(base, passed)
+            if state := flow.view_as(instance, Instance):
+                flow.update(instance, replace(state, base=part))
+                for name in declared:
+                    if flow.view(part).has_attribute(flow, name):
+                        flow.set_attribute(part, name, state.fields.value(name))
+        if declared and (after_init := self.member(flow, "__post_init__")):
+            flow.invoke(after_init, instance)
+
+    def truth(self) -> bool | None:
+        return True
+
+    def merged(self, other: Value, join: Join) -> Value | None:
+        return None
+
+
+@dataclass(frozen=True)
+class FieldDefault(Value):
+    """What `dataclasses.field` returns."""
+
+    default: Entry | None = None
+    factory: Value | None = None
+
+    def bound_to(self, flow: Flow, instance: Value | None, owner: Value) -> Value:
+        return self.default.value if self.default else UNKNOWN
+
+
+@dataclass(frozen=True)
+class Instance(Value):
+    cls: Class
+    fields: Fields = NO_FIELDS
+    base: Value | None = None
+    """What the constructor of the library's base class made of it."""
+
+    mutable: ClassVar[bool] = True
+
+    def method(self, flow: Flow, me: Value, name: str) -> Value | None:
+        """A method that the user wrote, bound to this instance."""
+        found = self.cls.member(flow, name)
+        return found and found.bound_to(flow, me, self.cls)
+
+    def attribute(self, flow: Flow, me: Value, name: str) -> Value:
+        if entry := self.fields.get(name):
+            return flow.narrowed(entry.value)
+        if name == "__class__":
+            return self.cls
+        return self.method(flow, me, name) or self.inherited(flow, me, name)
+
+    def inherited(self, flow: Flow, me: Value, name: str) -> Value:
+        if self.base is None or isinstance(self.base, Unknown):
+            return self.part(me, name)
+        return flow.attribute(self.base, name)
+
+    def has_attribute(self, flow: Flow, name: str) -> bool | None:
+        return True if self.fields.has(name) or self.cls.member(flow, name) else None
+
+    def set_attribute(self, flow: Flow, me: Value, name: str, value: Value) -> None:
+        if self.base and flow.view(self.base).has_attribute(flow, name):
+            flow.set_attribute(self.base, name, value)
+            return
+        if type(value) is Unknown and value.key is None:
+            value = replace(value, key=flow.token())
+        flow.update(me, replace(self, fields=self.fields.put(name, Entry(value, flow.assigned))))
+
+    def call(self, flow: Flow, me: Value, call: Call) -> Value:
+        if method := self.method(flow, me, "__call__"):
+            return flow.call(method, call)
+        if self.base is None or isinstance(self.base, Unknown):
+            return super().call(flow, me, call)
+        return flow.call(self.base, call)
+
+    def item(self, flow: Flow, me: Value, index: Value) -> Value:
+        method = self.method(flow, me, "__getitem__")
+        return flow.invoke(method, index) if method else self.part(me, "[]")
+
+    def iterate(self, flow: Flow, me: Value) -> Seq | None:
+        if method := self.method(flow, me, "__iter__"):
+            members = flow.invoke(method)
+            return None if flow.view_as(members, Instance) else flow.iterate(members)
+        if self.cls.member(flow, "__getitem__"):
+            return flow.sequence(flow.snapshot(self.item(flow, me, Number("int"))), Size(1))
+        return flow.iterate(self.base) if self.base else None
+
+    def length(self, flow: Flow, me: Value) -> Value | None:
+        method = self.method(flow, me, "__len__")
+        return method and flow.invoke(method)
+
+    def is_instance(self, name: str) -> bool | None:
+        return None
+
+    def escaped(self, flow: Flow) -> Value:
+        for _, entry in self.fields.items():
+            if type(entry.value) in (Ref, Either, Seq):
+                flow.escape(entry.value)
+        if type(self.base) is Ref:
+            flow.escape(self.base)
+        return replace(self, fields=self.fields.mapped(_objects_only))
+
+    def merged(self, other: Value, join: Join) -> Value | None:
+        same = isinstance(other, Instance) and other.cls == self.cls
+        return join.fieldwise(self, other) if same else None
+
+
+@dataclass(frozen=True)
+class Super(Value):
+    instance: Value
+    after: Ref
+
+    def attribute(self, flow: Flow, me: Value, name: str) -> Value:
+        state = flow.view_as(self.instance, Instance)
+        if state is None:
+            return Unknown(owner=self.instance)
+        if name == "__init__":
+            return _InheritedInit(self.instance, self.after)
+        if found := state.cls.member(flow, name, self.after):
+            return found.bound_to(flow, self.instance, state.cls)
+        if name == "__call__" and state.base and not isinstance(state.base, Unknown):
+            return state.base
+        return state.inherited(flow, self.instance, name) if state.cls.foreign_base(flow) else INERT
+
+
+@dataclass(frozen=True)
+class _InheritedInit(Value):
+    instance: Value
+    after: Ref
+
+    def call(self, flow: Flow, me: Value, call: Call) -> Value:
+        if state := flow.view_as(self.instance, Instance):
+            state.cls.initialise(flow, self.instance, call, self.after)
+        return NONE
+
+
+def _field_value(
+    flow: Flow, name: str, given: Entry | None, declared: Value | None, call: Call, at: ast.AST
+) -> Value:
+    if given and given.certain:
+        return given.value
+    default = (
+        declared.bound_to(flow, None, declared) if isinstance(declared, FieldDefault) else declared
+    )
+    if given:
+        return functions.as_default(name, default, at) if default and call.imagined else UNKNOWN
+    if isinstance(declared, FieldDefault) and declared.factory:
+        return flow.invoke(declared.factory)
+    return default or UNKNOWN
+
+
+def _objects_only(value: Value) -> Value:
+    """Unknown code may rebind a field. One that holds an object or a layer is taken to keep it."""
+    return UNKNOWN if isinstance(value, Const | Number | Either | Seq) else value

@@ -1,0 +1,110 @@
+"""List, set and dict comprehensions, and generator expressions."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Callable, Hashable
+from dataclasses import replace
+
+from hflint.flow import expressions, targets
+from hflint.flow.fields import OPEN, Entry, Fields
+from hflint.flow.machine import Flow
+from hflint.flow.mappings import Dict
+from hflint.flow.scalars import NONE, Const
+from hflint.flow.scopes import Activation, Scope
+from hflint.flow.sequences import Kind, Seq
+from hflint.flow.sizes import Size
+from hflint.flow.trace import assumptions
+from hflint.flow.values import Unknown, Value
+
+MAX_UNROLLED = 32
+
+
+def sequence(flow: Flow, node: ast.ListComp | ast.SetComp | ast.GeneratorExp, kind: Kind) -> Value:
+    members = _collect(flow, node.generators, lambda: expressions.evaluate(flow, node.elt))
+    made = replace(members, kind=kind, node=node)
+    return flow.settle(made.some() if kind == "set" else made)
+
+
+def mapping(flow: Flow, node: ast.DictComp) -> Value:
+    def pair() -> Value:
+        return Seq.of(
+            "tuple", [expressions.evaluate(flow, part) for part in (node.key, node.value)]
+        )
+
+    pairs = _collect(flow, node.generators, pair)
+    entries: dict[Hashable, Entry] = {}
+    rest: Hashable = None if pairs.is_exact else OPEN
+    for made in pairs.items:
+        key, value = flow.unpack(made, 2)
+        if isinstance(name := flow.view(key), Const):
+            entries[name.value] = Entry(value, node.value, name.node)
+        else:
+            rest = OPEN
+    return flow.new(Dict(Fields(entries, rest), node, trace=pairs.trace))
+
+
+def _collect(flow: Flow, clauses: list[ast.comprehension], make: Callable[[], Value]) -> Seq:
+    outer = flow.frame
+    first = expressions.evaluate(flow, clauses[0].iter)
+    scope = Scope(flow.token(), outer.scope, outer.scope.path)
+    flow.frame = Activation(scope, outer.functions, memoised=False)
+    try:
+        return _over(flow, first, clauses, make)
+    finally:
+        flow.frame = outer
+
+
+def _over(
+    flow: Flow, source: Value, clauses: list[ast.comprehension], make: Callable[[], Value]
+) -> Seq:
+    clause, *inner = clauses
+    flow.node = clause.iter
+    members = flow.iterate(source)
+    if len(members.items) > MAX_UNROLLED // len(clauses) ** 2:
+        members = replace(members, items=(), others=members.member())
+
+    def results_for(member: Value) -> Seq:
+        targets.assign(flow, clause.target, flow.settle(member), clause.iter)
+        found: list[Seq] = []
+        certain = _filter(flow, clause.ifs, lambda: found.append(produce()))
+        return Seq.of("iterator", ()) if not found else found[0] if certain else found[0].some()
+
+    def produce() -> Seq:
+        flow.place.steps += 1
+        if not inner:
+            return Seq.of("iterator", [make()])
+        return _over(flow, expressions.evaluate(flow, inner[0].iter), inner, make)
+
+    made = Seq.of("iterator", ())
+    for member in members.items:
+        made = made.plus(results_for(member))
+    if members.others is not None:
+        each = results_for(members.others)
+        if each.items or each.others:
+            others = each.member()
+            if clause.ifs and isinstance(others, Unknown):
+                others = others.thinned()
+            made = made.plus(Seq("iterator", (), others, Size()))
+    if not clause.ifs and not inner:
+        made = replace(made, size=members.size)
+    return replace(made, ordered=members.ordered, trace=assumptions(members.trace))
+
+
+def _filter(flow: Flow, conditions: list[ast.expr], keep: Callable[[], None]) -> bool:
+    """Call `keep` unless the member is certainly left out. True if it is certainly kept."""
+    if not conditions:
+        keep()
+        return True
+    verdicts = []
+
+    def passes() -> Value:
+        verdicts.append(_filter(flow, conditions[1:], keep))
+        return NONE
+
+    def fails() -> Value:
+        verdicts.append(False)
+        return NONE
+
+    expressions.choose(flow, expressions.evaluate(flow, conditions[0]), passes, fails)
+    return all(verdicts)

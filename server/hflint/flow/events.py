@@ -1,0 +1,80 @@
+"""What the interpreter itself has to tell. Libraries add events of their own."""
+
+import ast
+from typing import Literal, NamedTuple
+
+from hflint.flow.values import Guard, Ref, Value
+
+HANDLED = ("handled", True)
+"""In a path: an exception raised here is caught, and the program has a fallback."""
+PROBED = ("probed", True)
+"""In a path: a test of the installed libraries, with an unknown outcome, leads here."""
+
+
+class Occurrence:
+    """An event, and where it happened. It is replayed as the same object."""
+
+    __slots__ = ("callers", "event", "node", "notes", "path")
+
+    def __init__(self, event: object, node: ast.AST, callers: tuple[ast.AST, ...], path: Guard):
+        self.event = event
+        self.node = node
+        self.callers = callers
+        self.path = path
+        self.notes: object = None
+        """For the consumer, to keep what it has worked out from the event."""
+
+
+Operation = Literal["attribute", "item", "call", "iterate", "length", "arithmetic", "spread"]
+
+
+class Misused(NamedTuple):
+    """An operation that this kind of value does not have, such as `None.backward`."""
+
+    value: Value
+    operation: Operation
+    detail: str = ""
+
+
+class KeyMissing(NamedTuple):
+    mapping: Value
+    key: Value
+
+
+class Discarded(NamedTuple):
+    """A call that stands as a statement returned this object."""
+
+    value: Value
+
+
+class Bound(NamedTuple):
+    """A name, an attribute or a parameter now refers to this object."""
+
+    target: ast.AST
+    ref: Ref
+
+
+class Defined(NamedTuple):
+    """A function or a class, which must be analysed even if nothing calls it."""
+
+    value: Value
+
+
+class Entered(NamedTuple):
+    definition: ast.AST
+
+
+class Skipped(NamedTuple):
+    """Code that cannot run, because its condition is known."""
+
+    block: tuple[ast.AST, ...]
+
+
+class LimitReached(NamedTuple):
+    message: str
+
+
+class Crashed(NamedTuple):
+    """A defect of hflint. The statement counted as unknown code."""
+
+    details: str

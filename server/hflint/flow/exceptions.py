@@ -1,0 +1,97 @@
+"""`try` statements."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from hflint.flow import scopes, statements
+from hflint.flow.events import HANDLED, PROBED
+from hflint.flow.machine import Flow
+from hflint.flow.paths import End, merge_ends
+from hflint.flow.scalars import NONE, Const
+from hflint.flow.values import INERT, UNKNOWN, Guard, Value
+
+_OUTSIDE_EVENTS = frozenset(
+    {"KeyboardInterrupt", "SystemExit", "StopIteration", "FileNotFoundError", "FileExistsError"}
+    | {"OutOfMemoryError", "MemoryError", "TimeoutError", "ConnectionError", "JSONDecodeError"}
+)
+
+
+@dataclass(frozen=True)
+class Suppressor(Value):
+    """A context manager that swallows exceptions."""
+
+
+def run_try(flow: Flow, node: ast.Try | ast.TryStar) -> bool:
+    handled = any(map(_is_fallback, node.handlers))
+    completes = _attempt(flow, node.body, node.orelse, node.handlers, handled=handled)
+    return statements.run_block(flow, node.finalbody) and completes
+
+
+def run_suppressed(flow: Flow, body: Sequence[ast.stmt]) -> bool:
+    return _attempt(flow, body, [], [ast.ExceptHandler(None, None, [])], handled=True)
+
+
+def _attempt(
+    flow: Flow,
+    body: Sequence[ast.stmt],
+    afterwards: Sequence[ast.stmt],
+    handlers: Sequence[ast.ExceptHandler],
+    *,
+    handled: bool,
+) -> bool:
+    outer, mark = flow.path, flow.store.mark()
+    attempted: list[End] = []
+
+    def without(literal: tuple[str, bool]) -> Guard:
+        return flow.path if literal in outer else flow.path - {literal}
+
+    def succeed() -> Value | None:
+        flow.path |= {HANDLED} if handled else set()
+        completes = statements.run_block(flow, body)
+        flow.path = without(HANDLED)
+        attempted.append(End(outer, flow.store.changes(mark), NONE))
+        return NONE if completes and statements.run_block(flow, afterwards) else None
+
+    def recover(handler: ast.ExceptHandler) -> Callable[[], Value | None]:
+        def arm() -> Value | None:
+            # The exception came at any point of the body.
+            path = flow.path
+            whole = attempted[0].changes
+            midway = {key: UNKNOWN for key, value in whole.items() if isinstance(value, Const)}
+            merge_ends(flow, [End(outer, midway, NONE), *attempted])
+            flow.path = path | {PROBED}
+            if handler.name:
+                scopes.store(flow, handler.name, INERT)
+            completes = statements.run_block(flow, handler.body)
+            flow.path = without(PROBED)
+            return NONE if completes else None
+
+        return arm
+
+    if not handlers:
+        return succeed() is not None
+    raised = flow.token()
+    arms = [(frozenset([(raised, True), (flow.token(), True)]), recover(h)) for h in handlers]
+    return flow.fork([(frozenset([(raised, False)]), succeed), *arms]) is not None
+
+
+def _is_fallback(handler: ast.ExceptHandler) -> bool:
+    """Whether the program expects the error. A handler for anything that only reports does not."""
+    caught = handler.type.elts if isinstance(handler.type, ast.Tuple) else [handler.type]
+    names = {getattr(kind, "id", None) or getattr(kind, "attr", "Exception") for kind in caught}
+    if names <= _OUTSIDE_EVENTS:
+        return False
+    if not names & {"Exception", "BaseException", "RuntimeError"}:
+        return True
+    return not all(map(_only_reports, handler.body))
+
+
+def _only_reports(statement: ast.stmt) -> bool:
+    if not isinstance(statement, ast.Expr) or not isinstance(statement.value, ast.Call):
+        return isinstance(statement, ast.Raise | ast.Import)
+    callee = statement.value.func
+    name = getattr(callee, "id", None) or getattr(callee, "attr", None)
+    return name in ("print", "print_exc", "error", "exception", "critical", "exit")

@@ -1,0 +1,269 @@
+"""Evaluating expressions."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import replace
+from typing import Any
+
+from hflint.flow import comprehensions, functions, scopes, targets
+from hflint.flow.calls import Call
+from hflint.flow.events import Skipped
+from hflint.flow.fields import ANY_FIELDS, NO_FIELDS, OPEN, Entry, Fields
+from hflint.flow.machine import Flow
+from hflint.flow.mappings import Dict
+from hflint.flow.operators import SPELLING, binary, compare, negated
+from hflint.flow.paths import outcomes
+from hflint.flow.scalars import NONE, Const, concatenate
+from hflint.flow.sequences import Kind, Seq
+from hflint.flow.strings import formatted
+from hflint.flow.trace import Trace, assumptions, combine
+from hflint.flow.values import UNKNOWN, Slice, Unknown, Value
+
+
+def evaluate(flow: Flow, node: ast.expr) -> Value:
+    value = _EVALUATORS.get(type(node), _unknown)(flow, node)
+    if node is flow.watched:
+        flow.sightings.append(flow.snapshot(value))
+    return value
+
+
+def choose(
+    flow: Flow,
+    condition: Value,
+    if_true: Callable[[], Value | None],
+    if_false: Callable[[], Value | None],
+    code: tuple[Sequence[ast.AST], Sequence[ast.AST]] = ((), ()),
+) -> Value | None:
+    """Take one arm if the condition is known, else both. `code` is what each arm would run."""
+    true, false = outcomes(flow, condition)
+    if true is not None and false is not None:
+        return flow.fork([(true, if_true), (false, if_false)])
+    if dead := code[true is not None]:
+        flow.emit(Skipped(tuple(dead)))
+    return if_false() if true is None else if_true()
+
+
+def _unknown(flow: Flow, node: ast.expr) -> Value:
+    return UNKNOWN
+
+
+def _constant(flow: Flow, node: ast.Constant) -> Value:
+    return Const(node.value, node)
+
+
+def _name(flow: Flow, node: ast.Name) -> Value:
+    flow.node = node
+    return scopes.load(flow, node.id)
+
+
+def _attribute(flow: Flow, node: ast.Attribute) -> Value:
+    subject = evaluate(flow, node.value)
+    flow.node = node
+    return flow.attribute(subject, node.attr)
+
+
+def _subscript(flow: Flow, node: ast.Subscript) -> Value:
+    subject, index = evaluate(flow, node.value), evaluate(flow, node.slice)
+    flow.node = node
+    return flow.narrowed(flow.item(subject, index))
+
+
+def _slice(flow: Flow, node: ast.Slice) -> Value:
+    bounds = (node.lower, node.upper, node.step)
+    return Slice(*(evaluate(flow, bound) if bound else NONE for bound in bounds))
+
+
+def _call(flow: Flow, node: ast.Call) -> Value:
+    callee = evaluate(flow, node.func)
+    positional: list[Entry] = []
+    more = False
+    for argument in node.args:
+        if isinstance(argument, ast.Starred):
+            members = _spread_members(flow, argument)
+            given = members.items if members.ordered else ()
+            lost = [members.member()] if more or not (members.is_exact and members.ordered) else []
+        else:
+            given = (evaluate(flow, argument),)
+            lost = list(given) if more else []
+        if not more:
+            positional += [Entry(value, argument) for value in given]
+        for value in lost:
+            more = True
+            flow.escape(value)
+    keywords = _keywords(flow, node.keywords) if node.keywords else NO_FIELDS
+    return flow.call(callee, Call(node, tuple(positional), keywords, more))
+
+
+def _keywords(flow: Flow, keywords: list[ast.keyword]) -> Fields:
+    entries: dict[Hashable, Entry] = {}
+    rest: Hashable = None
+    for keyword in keywords:
+        value = evaluate(flow, keyword.value)
+        if keyword.arg is not None:
+            entries[keyword.arg] = Entry(value, keyword.value, keyword)
+            continue
+        # A repeated keyword would raise, so an unknown mapping overrides nothing.
+        fields, _ = _spread_fields(flow, value, keyword.value)
+        entries.update((k, e) for k, e in fields.items() if e.certain or k not in entries)
+        if not fields.closed:
+            rest = fields.rest if rest is None else OPEN
+    return Fields(entries, rest)
+
+
+def _spread_members(flow: Flow, node: ast.Starred) -> Seq:
+    value = evaluate(flow, node.value)
+    flow.node = node.value
+    return flow.iterate(value).mapped(flow.settle)
+
+
+def _spread_fields(flow: Flow, value: Value, node: ast.expr) -> tuple[Fields, Trace]:
+    flow.node = node
+    mapping = flow.view(value).as_mapping(flow, value)
+    if not isinstance(mapping, Dict):
+        return ANY_FIELDS, ()
+    return mapping.fields.mapped(lambda v: flow.narrowed(flow.settle(v))), mapping.trace
+
+
+def _display(kind: Kind) -> Callable[[Flow, ast.List | ast.Tuple | ast.Set], Value]:
+    def display(flow: Flow, node: ast.List | ast.Tuple | ast.Set) -> Value:
+        if not any(isinstance(element, ast.Starred) for element in node.elts):
+            return flow.settle(Seq.of(kind, [evaluate(flow, e) for e in node.elts], node))
+        members = Seq.of(kind, ())
+        for element in node.elts:
+            starred = isinstance(element, ast.Starred) and _spread_members(flow, element)
+            members = members.plus(starred or Seq.of(kind, [evaluate(flow, element)]))
+        return flow.settle(replace(members, node=node))
+
+    return display
+
+
+def _dict(flow: Flow, node: ast.Dict) -> Value:
+    entries: dict[Hashable, Entry] = {}
+    rest: Hashable = None
+    trace: Trace = ()
+    for key_node, value_node in zip(node.keys, node.values, strict=True):
+        key = key_node and flow.view(evaluate(flow, key_node))
+        value = evaluate(flow, value_node)
+        if isinstance(key, Const):
+            entries[key.value] = Entry(value, value_node, key_node)
+            trace = combine(trace, assumptions(key.trace))
+            continue
+        spread, origin = (ANY_FIELDS, ()) if key else _spread_fields(flow, value, value_node)
+        if key:
+            flow.escape(value)
+        fields = Fields(entries, rest).updated(spread)
+        entries, rest, trace = dict(fields.items()), fields.rest, combine(trace, origin)
+    return flow.new(Dict(Fields(entries, rest), node, trace=trace))
+
+
+def _joined_string(flow: Flow, node: ast.JoinedStr) -> Value:
+    return concatenate([flow.view(evaluate(flow, part)) for part in node.values])
+
+
+def _formatted_value(flow: Flow, node: ast.FormattedValue) -> Value:
+    value = flow.view(evaluate(flow, node.value))
+    return formatted(value, node.format_spec is not None or node.conversion not in (-1, ord("s")))
+
+
+def _binary(flow: Flow, node: ast.BinOp) -> Value:
+    left, right = evaluate(flow, node.left), evaluate(flow, node.right)
+    flow.node = node
+    return binary(flow, SPELLING[type(node.op)], left, right)
+
+
+def _unary(flow: Flow, node: ast.UnaryOp) -> Value:
+    operand = evaluate(flow, node.operand)
+    flow.node = node
+    if isinstance(node.op, ast.Not):
+        return negated(flow, operand)
+    if not isinstance(node.op, ast.USub):
+        return operand if isinstance(node.op, ast.UAdd) else UNKNOWN
+    if isinstance(operand, Const) and isinstance(operand.value, int | float):
+        return Const(
+            -operand.value, node if operand.node is node.operand else None, trace=operand.trace
+        )
+    return binary(flow, "*", operand, Const(-1))
+
+
+def _compare(flow: Flow, node: ast.Compare) -> Value:
+    operands = [evaluate(flow, operand) for operand in (node.left, *node.comparators)]
+    flow.node = node
+    results = [
+        compare(flow, SPELLING[type(operator)], left, right)
+        for operator, left, right in zip(node.ops, operands, operands[1:], strict=False)
+    ]
+    undecided = [result for result in results if not (isinstance(result, Const) and result.value)]
+    if len(undecided) < 2:
+        return (undecided or results)[0]
+    return Unknown(probe=any(isinstance(r, Unknown) and r.probe for r in undecided))
+
+
+def _boolean(flow: Flow, node: ast.BoolOp, start: int = 0) -> Value:
+    first = evaluate(flow, node.values[start])
+    if start == len(node.values) - 1:
+        return first
+    if type(first) is Unknown and first.key is None:
+        first = replace(first, key=flow.token())
+    arms = [lambda: _boolean(flow, node, start + 1), lambda: flow.narrowed(first)]
+    if isinstance(node.op, ast.Or):
+        arms.reverse()
+    return choose(flow, first, arms[0], arms[1]) or UNKNOWN
+
+
+def _conditional(flow: Flow, node: ast.IfExp) -> Value:
+    chosen = choose(
+        flow,
+        evaluate(flow, node.test),
+        lambda: evaluate(flow, node.body),
+        lambda: evaluate(flow, node.orelse),
+        ([node.body], [node.orelse]),
+    )
+    return chosen or UNKNOWN
+
+
+def _named(flow: Flow, node: ast.NamedExpr) -> Value:
+    targets.assign(flow, node.target, evaluate(flow, node.value), node.value)
+    return scopes.load(flow, node.target.id)
+
+
+def _yield(flow: Flow, node: ast.Yield | ast.YieldFrom) -> Value:
+    value = evaluate(flow, node.value) if node.value else NONE
+    more = flow.iterate(value) if isinstance(node, ast.YieldFrom) else Seq.of("iterator", [value])
+    key = (flow.frame.scope.ref, functions.YIELDED)
+    earlier = flow.store.read(key)
+    so_far = flow.iterate(earlier) if earlier else Seq.of("iterator", ())
+    # How often a yield is reached is not followed.
+    flow.store.write(key, so_far.plus(more.mapped(flow.snapshot)).some())
+    return UNKNOWN
+
+
+_EVALUATORS: dict[type[ast.expr], Callable[[Flow, Any], Value]] = {
+    ast.Attribute: _attribute,
+    ast.Await: lambda flow, node: evaluate(flow, node.value),
+    ast.BinOp: _binary,
+    ast.BoolOp: _boolean,
+    ast.Call: _call,
+    ast.Compare: _compare,
+    ast.Constant: _constant,
+    ast.Dict: _dict,
+    ast.DictComp: lambda flow, node: comprehensions.mapping(flow, node),
+    ast.FormattedValue: _formatted_value,
+    ast.GeneratorExp: lambda flow, node: comprehensions.sequence(flow, node, "iterator"),
+    ast.IfExp: _conditional,
+    ast.JoinedStr: _joined_string,
+    ast.Lambda: lambda flow, node: functions.define(flow, node),
+    ast.List: _display("list"),
+    ast.ListComp: lambda flow, node: comprehensions.sequence(flow, node, "list"),
+    ast.Name: _name,
+    ast.NamedExpr: _named,
+    ast.Set: _display("set"),
+    ast.SetComp: lambda flow, node: comprehensions.sequence(flow, node, "set"),
+    ast.Slice: _slice,
+    ast.Subscript: _subscript,
+    ast.Tuple: _display("tuple"),
+    ast.UnaryOp: _unary,
+    ast.Yield: _yield,
+    ast.YieldFrom: _yield,
+}

@@ -1,0 +1,135 @@
+"""Named values: the keys of a dict, the keywords of a call, the columns of a table."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
+from typing import TYPE_CHECKING, NamedTuple
+
+from hflint.flow.values import UNKNOWN, Value
+
+if TYPE_CHECKING:
+    from hflint.flow.joins import Join
+
+OPEN = "open"
+"""A `rest` that is not known to equal any other."""
+
+
+class Entry(NamedTuple):
+    value: Value
+    node: ast.AST | None = None
+    """The expression that gave the value."""
+    key_node: ast.AST | None = None
+    """The keyword or the string that gave the name."""
+    certain: bool = True
+    """False if only some paths have this entry."""
+
+
+UNKNOWN_ENTRY = Entry(UNKNOWN, certain=False)
+
+
+class Fields:
+    """An immutable, ordered mapping in which a name is present, absent or unknown.
+
+    `rest` is None when the set is closed. Otherwise it is the identity of the entries that are not
+    known, so that "all of these columns" can be said of a table that was never seen.
+    """
+
+    __slots__ = ("_entries", "rest")
+
+    def __init__(self, entries: Mapping[Hashable, Entry] | None = None, rest: Hashable = None):
+        self._entries = entries or {}
+        self.rest = rest
+
+    @classmethod
+    def of(cls, values: Mapping[str, Value], node: ast.AST | None = None) -> Fields:
+        return cls({name: Entry(value, node) for name, value in values.items()})
+
+    @property
+    def closed(self) -> bool:
+        return self.rest is None
+
+    @property
+    def exact(self) -> bool:
+        """Whether every name is known to be present or absent."""
+        return self.rest is None and all(entry.certain for entry in self._entries.values())
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        """The string names that are certainly present."""
+        return tuple(
+            k for k, entry in self._entries.items() if entry.certain and isinstance(k, str)
+        )
+
+    def has(self, name: Hashable) -> bool | None:
+        entry = self.get(name)
+        return False if entry is None else entry.certain or None
+
+    def get(self, name: Hashable) -> Entry | None:
+        """None only if the name is certainly absent."""
+        return self._entries.get(name, None if self.rest is None else UNKNOWN_ENTRY)
+
+    def value(self, name: Hashable) -> Value:
+        """UNKNOWN unless the name is certainly present."""
+        entry = self._entries.get(name)
+        return entry.value if entry and entry.certain else UNKNOWN
+
+    def items(self) -> Iterable[tuple[Hashable, Entry]]:
+        return self._entries.items()
+
+    def put(self, name: Hashable, entry: Entry) -> Fields:
+        return Fields({**self._entries, name: entry}, self.rest)
+
+    def without(self, *names: Hashable) -> Fields:
+        return self.keeping(lambda name: name not in names)
+
+    def keeping(self, wanted: Callable[[Hashable], bool]) -> Fields:
+        return Fields({k: entry for k, entry in self._entries.items() if wanted(k)}, self.rest)
+
+    def mapped(self, change: Callable[[Value], Value]) -> Fields:
+        entries = {k: Entry(change(entry[0]), *entry[1:]) for k, entry in self._entries.items()}
+        return Fields(entries, self.rest)
+
+    def with_rest(self, rest: Hashable) -> Fields:
+        return Fields(self._entries, rest)
+
+    def updated(self, other: Fields) -> Fields:
+        """As `dict.update`: what `other` may hold may replace what is here."""
+        entries = dict((self if other.closed else self.mapped(lambda _: UNKNOWN))._entries)
+        for name, entry in other.items():
+            old = None if entry.certain else self.get(name)
+            entries[name] = entry if old is None else Entry(UNKNOWN, certain=old.certain)
+        if self.closed or other.closed or self.rest == other.rest:
+            return Fields(entries, other.rest if self.closed else self.rest)
+        return Fields(entries, OPEN)
+
+    def merged(self, other: Fields, join: Join) -> Fields:
+        entries = {}
+        for name in {**self._entries, **other._entries}:
+            left, right = self.get(name), other.get(name)
+            if left and right:
+                value = join(left.value, right.value)
+                entries[name] = left._replace(value=value, certain=left.certain and right.certain)
+            elif only := left or right:
+                entries[name] = only._replace(certain=False)
+        return Fields(entries, self.rest if self.rest == other.rest else OPEN)
+
+    def __iter__(self) -> Iterator[Hashable]:
+        return iter(self._entries)
+
+    def __eq__(self, other: object) -> bool:
+        return (
+            isinstance(other, Fields)
+            and self.rest == other.rest
+            and list(self._entries.items()) == list(other._entries.items())
+        )
+
+    def __hash__(self) -> int:
+        return hash(tuple(self._entries))
+
+    def __repr__(self) -> str:
+        return f"Fields({self._entries!r}, {self.rest!r})"
+
+
+NO_FIELDS = Fields()
+ANY_FIELDS = Fields(rest=OPEN)

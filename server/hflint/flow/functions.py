@@ -1,0 +1,239 @@
+"""The user's functions: binding arguments and running a body."""
+
+from __future__ import annotations
+
+import ast
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from hflint.flow import expressions, scopes, statements
+from hflint.flow.calls import Call
+from hflint.flow.events import Bound, Entered, LimitReached
+from hflint.flow.fields import ANY_FIELDS, Entry
+from hflint.flow.joins import Join
+from hflint.flow.machine import Flow
+from hflint.flow.mappings import Dict
+from hflint.flow.paths import End, merge_ends
+from hflint.flow.scalars import NONE, Const
+from hflint.flow.scopes import Activation, Exits, Scope
+from hflint.flow.sequences import Seq
+from hflint.flow.trace import assumption
+from hflint.flow.values import UNKNOWN, Ref, Symbol, Unknown, Value
+from hflint.source.syntax import line_count
+
+Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
+MAX_DEPTH = 24
+MAX_STEPS_PER_STATEMENT = 20_000
+YIELDED = "<yielded>"
+SELF = "<self>"
+OWNER = "<class>"
+
+
+@dataclass(frozen=True)
+class Function(Value):
+    node: Definition
+    scope: Scope
+    defaults: tuple[tuple[str, Entry], ...] = ()
+    owner: Ref | None = None
+    """The scope of the class whose body defines it."""
+    binding: Literal["instance", "class", "static", "property"] = "instance"
+    contexts: tuple[Value, ...] = ()
+    """Context managers that decorate it."""
+
+    @property
+    def name(self) -> str:
+        return "<lambda>" if isinstance(self.node, ast.Lambda) else self.node.name
+
+    @property
+    def positional_names(self) -> tuple[str, ...]:
+        return tuple(arg.arg for arg in (*self.node.args.posonlyargs, *self.node.args.args))
+
+    @property
+    def keyword_names(self) -> tuple[str, ...]:
+        return tuple(arg.arg for arg in (*self.node.args.args, *self.node.args.kwonlyargs))
+
+    def call(self, flow: Flow, me: Value, call: Call) -> Value:
+        if self in flow.frame.functions or len(flow.callers) >= MAX_DEPTH:
+            return _not_entered(flow, call)
+        if flow.place.steps > MAX_STEPS_PER_STATEMENT:
+            flow.emit(LimitReached(f"a statement runs over {MAX_STEPS_PER_STATEMENT} others"))
+            return _not_entered(flow, call)
+        flow.emit(Entered(self.node))
+        outer = (flow.frame, flow.callers, flow.path, flow.contexts, flow.assigned)
+        is_long = not isinstance(self.node, ast.Lambda) and line_count(self.node) > statements.LONG
+        scope = Scope(flow.token(), self.scope, self.scope.path)
+        flow.frame = Activation(scope, (*flow.frame.functions, self), memoised=is_long)
+        flow.callers = (*flow.callers, call.node)
+        flow.contexts = (*flow.contexts, *self.contexts)
+        try:
+            self._bind(flow, call)
+            result = self._run(flow)
+            return flow.store.read((scope.ref, YIELDED)) or result
+        finally:
+            flow.frame, flow.callers, flow.path, flow.contexts, flow.assigned = outer
+            flow.node = call.node
+
+    def attribute(self, flow: Flow, me: Value, name: str) -> Value:
+        return Const(self.name) if name == "__name__" else UNKNOWN
+
+    def set_attribute(self, flow: Flow, me: Value, name: str, value: Value) -> None:
+        flow.escape(value)
+
+    def truth(self) -> bool | None:
+        return True
+
+    def bound_to(self, flow: Flow, instance: Value | None, owner: Value) -> Value:
+        if self.binding == "class":
+            return Partial(self, (Entry(owner),))
+        if instance is None or self.binding == "static":
+            return self
+        if self.binding == "property":
+            return flow.invoke(self, instance)
+        return Partial(self, (Entry(instance),))
+
+    def escaped(self, flow: Flow) -> Value:
+        if self not in flow.frame.functions:
+            flow.maybe(lambda: flow.call(self, imagined_call(flow.node)))
+        return self
+
+    def merged(self, other: Value, join: Join) -> Value | None:
+        return None
+
+    def _bind(self, flow: Flow, call: Call) -> None:
+        parameters = self.node.args
+        ordered = [*parameters.posonlyargs, *parameters.args]
+        defaults = dict(self.defaults)
+        for at, parameter in enumerate([*ordered, *parameters.kwonlyargs]):
+            given = call.get(parameter.arg, at if at < len(ordered) else None)
+            default = defaults.get(parameter.arg)
+            value = (given or default or Entry(UNKNOWN)).value
+            if given and not given.certain:
+                value = _assumed(parameter.arg, default) if call.imagined else UNKNOWN
+                flow.escape(given.value)
+            if type(value) is Unknown and parameter.annotation and not value.owner:
+                value = _annotated(flow, parameter.annotation) or value
+            scopes.store(flow, parameter.arg, value)
+            if type(value) is Ref:
+                flow.emit(Bound(parameter, value))
+        if parameters.vararg:
+            extra = Seq.of("tuple", [entry.value for entry in call.positional[len(ordered) :]])
+            more = extra.plus(flow.sequence(UNKNOWN)) if call.more_positional else extra
+            scopes.store(flow, parameters.vararg.arg, more)
+        if parameters.kwarg:
+            spare = Dict(call.keywords.without(*self.keyword_names), call.node)
+            scopes.store(flow, parameters.kwarg.arg, flow.new(spare))
+        if self.owner and call.positional:
+            scopes.store(flow, OWNER, self.owner)
+            scopes.store(flow, SELF, call.positional[0].value)
+
+    def _run(self, flow: Flow) -> Value:
+        if isinstance(self.node, ast.Lambda):
+            return expressions.evaluate(flow, self.node.body)
+        returns = flow.frame.returns = Exits(flow.store.mark(), [])
+        *body, last = self.node.body
+        result: Value | None = None
+        # A final `return` needs no jump, and most functions have no other.
+        if not isinstance(last, ast.Return):
+            result = NONE if statements.run_block(flow, self.node.body) else None
+            result = UNKNOWN if _is_placeholder(self.node.body) else result
+        elif statements.run_block(flow, body):
+            result = expressions.evaluate(flow, last.value) if last.value else NONE
+        if not returns.ends:
+            return result or UNKNOWN
+        if result is not None:
+            returns.ends.append(End(flow.path, flow.store.changes(returns.mark), result))
+        flow.store.undo(returns.mark)
+        return merge_ends(flow, returns.ends) or UNKNOWN
+
+
+@dataclass(frozen=True)
+class Partial(Value):
+    """A callable with some arguments given: a bound method, or `functools.partial`."""
+
+    function: Value
+    positional: tuple[Entry, ...] = ()
+    keywords: tuple[tuple[str, Entry], ...] = ()
+
+    def call(self, flow: Flow, me: Value, call: Call) -> Value:
+        keywords = call.keywords
+        for name, entry in self.keywords:
+            if call.imagined or keywords.has(name) is False:
+                keywords = keywords.put(name, entry)
+        return flow.call(
+            self.function, call._replace(keywords=keywords).prepended(*self.positional)
+        )
+
+    def truth(self) -> bool | None:
+        return True
+
+    def escaped(self, flow: Flow) -> Value:
+        if self.function not in flow.frame.functions:
+            flow.maybe(lambda: flow.call(self, imagined_call(flow.node)))
+        return self
+
+    def merged(self, other: Value, join: Join) -> Value | None:
+        return None
+
+
+def define(flow: Flow, node: Definition) -> Function:
+    parameters = node.args
+    ordered = [*parameters.posonlyargs, *parameters.args]
+    pairs = [
+        *zip(reversed(ordered), reversed(parameters.defaults), strict=False),
+        *zip(parameters.kwonlyargs, parameters.kw_defaults, strict=True),
+    ]
+    defaults = tuple(
+        (parameter.arg, Entry(expressions.evaluate(flow, default), default))
+        for parameter, default in pairs
+        if default is not None
+    )
+    scope = flow.frame.scope
+    if scope.is_class and scope.parent:
+        return Function(node, scope.parent, defaults, owner=scope.ref)
+    return Function(node, scope, defaults)
+
+
+def imagined_call(node: ast.AST) -> Call:
+    return Call(node, (), ANY_FIELDS, more_positional=True, imagined=True)
+
+
+def as_default(name: str, value: Value, node: ast.AST) -> Value:
+    """A default that the caller may well override. None says only that the caller decides."""
+    if not isinstance(value, Const):
+        return UNKNOWN
+    trace = assumption(node, f"`{name}` keeps its default {value.value!r}")
+    return (
+        Unknown(likely=False, trace=trace) if value.value is None else replace(value, trace=trace)
+    )
+
+
+def _assumed(name: str, default: Entry | None) -> Value:
+    return as_default(name, default.value, default.node) if default and default.node else UNKNOWN
+
+
+def _annotated(flow: Flow, annotation: ast.expr) -> Value | None:
+    if not isinstance(annotation, ast.Name | ast.Attribute):
+        return None
+    with flow.muted():
+        kind = expressions.evaluate(flow, annotation)
+    if not isinstance(kind, Symbol):
+        return None
+    flow.node = annotation
+    instance = flow.libraries.instance(flow, kind)
+    return None if isinstance(instance, Unknown) else flow.settle(instance)
+
+
+def _not_entered(flow: Flow, call: Call) -> Value:
+    for value in call.values():
+        if not isinstance(value, Function | Partial):
+            flow.escape(value)
+    return UNKNOWN
+
+
+def _is_placeholder(body: list[ast.stmt]) -> bool:
+    """A body that is yet to be written, or is there to be overridden, says nothing."""
+    return all(
+        isinstance(statement, ast.Pass)
+        or (isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Constant))
+        for statement in body
+    )

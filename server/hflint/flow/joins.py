@@ -1,0 +1,119 @@
+"""One value that stands for several."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import replace
+from functools import reduce
+from typing import Any, NamedTuple, TypeVar
+
+from hflint.flow.fields import Fields
+from hflint.flow.sizes import Size
+from hflint.flow.trace import assumptions, combine
+from hflint.flow.values import UNKNOWN, Either, Guard, Ref, Unknown, Value
+
+V = TypeVar("V", bound=Value)
+ALWAYS: Guard = frozenset()
+MAX_GUARDED = 6
+MAX_OBJECTS = 32
+
+
+class Join(NamedTuple):
+    """Call it on two values. The guards say when each is the one."""
+
+    left: Guard = ALWAYS
+    right: Guard = ALWAYS
+    rows: bool = False
+    """The two are members of one collection, so both occur."""
+
+    def __call__(self, left: Value, right: Value) -> Value:
+        if left is right or left == right:
+            return left
+        if not self.left and not self.right and (merged := self._merge(left, right)):
+            return merged
+        return either([(self.left, left), (self.right, right)])
+
+    def states(self, left: Value, right: Value) -> Value:
+        """For two states of one object, or of two objects that are viewed as one."""
+        if left is right or left == right:
+            return left
+        return self._merge(left, right) or UNKNOWN
+
+    def fieldwise(self, left: V, right: Value) -> V:
+        """Join two dataclasses of one type. A plain field that differs becomes None."""
+        changes: dict[str, Any] = {}
+        theirs = vars(right)
+        for name, mine in vars(left).items():
+            if name == "trace":
+                changes[name] = combine(mine, assumptions(right.trace))
+            elif mine is not theirs[name] and mine != theirs[name]:
+                changes[name] = self._field(mine, theirs[name])
+        return replace(left, **changes)
+
+    def _field(self, mine: object, theirs: object) -> object:
+        if isinstance(mine, Value) and isinstance(theirs, Value):
+            return self(mine, theirs)
+        if isinstance(mine, Value) or isinstance(theirs, Value):
+            return UNKNOWN
+        if isinstance(mine, Fields) and isinstance(theirs, Fields):
+            return mine.merged(theirs, self)
+        if isinstance(mine, Size) and isinstance(theirs, Size):
+            return mine.merged(theirs, rows=self.rows)
+        return None
+
+    def _merge(self, left: Value, right: Value) -> Value | None:
+        if isinstance(left, Ref | Either) or isinstance(right, Ref | Either):
+            return None
+        return left.merged(right, self) or right.merged(
+            left, Join(self.right, self.left, self.rows)
+        )
+
+
+PATHS = Join()
+ROWS = Join(rows=True)
+
+
+def summarise(members: Iterable[Value]) -> Value:
+    """One value for all members of a collection."""
+    values = list(members)
+    return reduce(ROWS, values) if values else UNKNOWN
+
+
+def either(options: Iterable[tuple[Guard, Value]]) -> Value:
+    flat: list[tuple[Guard, Value]] = []
+    for guard, value in options:
+        for inner, leaf in value.options if isinstance(value, Either) else ((ALWAYS, value),):
+            both = guard | inner
+            if contradicts(inner, guard):
+                continue
+            twin = next((i for i, (_, seen) in enumerate(flat) if seen == leaf), None)
+            if twin is None:
+                flat.append((both, leaf))
+            else:
+                flat[twin] = (flat[twin][0] & both, leaf)
+    if len(flat) > MAX_GUARDED:
+        flat = _fewer(flat)
+    if len(flat) < 2:
+        return flat[0][1] if flat else UNKNOWN
+    return Either(tuple(flat))
+
+
+def unguarded(value: Value) -> Value:
+    if not isinstance(value, Either):
+        return value
+    return reduce(PATHS, [option for _, option in value.options])
+
+
+def contradicts(guard: Guard, path: Guard) -> bool:
+    return any((condition, not outcome) in path for condition, outcome in guard)
+
+
+def _fewer(options: list[tuple[Guard, Value]]) -> list[tuple[Guard, Value]]:
+    objects = [option for option in options if isinstance(option[1], Ref)]
+    others = [value for _, value in options if not isinstance(value, Ref)]
+    if len(objects) > MAX_OBJECTS:
+        return []
+    if len(others) < 2:
+        return options
+    rest = reduce(PATHS.states, others)
+    return [*objects, (ALWAYS, UNKNOWN if isinstance(rest, Unknown) else rest)]

@@ -1,0 +1,331 @@
+"""`Flow`: the state of one run, and the operations that syntax and library models share."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import reduce
+from typing import TYPE_CHECKING, Protocol, TypeVar
+
+from hflint.flow.calls import Call
+from hflint.flow.events import Occurrence
+from hflint.flow.joins import ALWAYS, PATHS, contradicts, either
+from hflint.flow.memo import Place
+from hflint.flow.paths import End, merge_ends
+from hflint.flow.scalars import NONE, Const, Number, Text
+from hflint.flow.scopes import Activation, Scope
+from hflint.flow.sequences import Kind, Seq
+from hflint.flow.sizes import ANY_SIZE, Size
+from hflint.flow.store import Store
+from hflint.flow.values import INERT, PROBE, UNKNOWN, Either, Guard, Ref, Symbol, Unknown, Value
+
+if TYPE_CHECKING:
+    from hflint.source.syntax import Syntax
+
+V = TypeVar("V", bound=Value)
+MAX_SNAPSHOT_DEPTH = 6
+
+
+class Libraries(Protocol):
+    """The meaning of everything that is imported and is not the user's own."""
+
+    def load(self, flow: Flow, module: str) -> Value: ...
+
+    def member(self, flow: Flow, symbol: Symbol, name: str) -> Value: ...
+
+    def has_member(self, symbol: Symbol, name: str) -> bool | None: ...
+
+    def patch(self, flow: Flow, symbol: Symbol, name: str) -> None:
+        """The user's code assigns to this member."""
+
+    def call(self, flow: Flow, symbol: Symbol, call: Call) -> Value: ...
+
+    def item(self, flow: Flow, symbol: Symbol, index: Value) -> Value: ...
+
+    def instance(self, flow: Flow, symbol: Symbol) -> Value:
+        """Any instance of a class, for a parameter with that annotation."""
+
+    def is_modelled(self, symbol: Symbol) -> bool: ...
+
+    def is_plain_base(self, symbol: Symbol) -> bool:
+        """Whether inheriting from this class adds no behaviour that matters."""
+
+
+FindModule = Callable[[str, int, str], "tuple[str, Syntax | None] | None"]
+
+
+class Flow:
+    def __init__(self, libraries: Libraries, find_module: FindModule, path: str, root: Place):
+        self.libraries = libraries
+        self.find_module = find_module
+        self.store = Store()
+        self.occurrences: list[Occurrence] = []
+        self.place = root
+        self.frame = Activation(Scope(self.token(), None, path))
+        self.node: ast.AST = ast.Pass()
+        """The expression or statement whose operation is under way."""
+        self.assigned: ast.AST | None = None
+        """During an assignment, its right-hand side."""
+        self.path: Guard = ALWAYS
+        self.callers: tuple[ast.AST, ...] = ()
+        self.contexts: tuple[Value, ...] = ()
+        """The context managers that are open, outermost first."""
+        self.detached: frozenset[str] | None = None
+        """While a function that nothing calls is analysed, the globals that change over time."""
+        self.steps = 0
+        self.check_cancelled: Callable[[], None] = lambda: None
+        self.watched: ast.AST | None = None
+        self.sightings: list[Value] = []
+        """Snapshots of what `watched` evaluated to."""
+        self._escaping: set[Ref] = set()
+        self._depth = 0
+
+    # Objects
+
+    def token(self) -> Ref:
+        """A new identity. The same statement, run again after an edit, gets the same ones."""
+        return self.place.token()
+
+    def new(self, state: Value) -> Ref:
+        ref = self.place.token()
+        self.store.write(ref, state.thawed(self))
+        return ref
+
+    def settle(self, value: Value) -> Value:
+        """What the program can hold: a bare mutable state becomes a new object."""
+        return self.new(value) if value.mutable else value.thawed(self)
+
+    def is_settled(self, value: Value) -> bool:
+        return not value.mutable and not isinstance(value, Seq)
+
+    def view(self, value: Value) -> Value:
+        """The current state of a value. Never a `Ref` or an `Either`."""
+        if type(value) is Ref:
+            return self.store.read(value) or UNKNOWN
+        if type(value) is not Either:
+            return value
+        return reduce(PATHS.states, [self.view(option) for option in self._usable(value)])
+
+    def view_as(self, value: Value, kind: type[V]) -> V | None:
+        state = self.view(value)
+        return state if isinstance(state, kind) else None
+
+    def snapshot(self, value: Value) -> Value:
+        """The view, with a view in place of each member of a container. Events carry these."""
+        if self._depth >= MAX_SNAPSHOT_DEPTH:
+            return UNKNOWN
+        self._depth += 1
+        try:
+            if type(value) is Either:
+                return reduce(PATHS.states, [self.snapshot(o) for o in self._usable(value)])
+            return self.view(value).frozen(self)
+        finally:
+            self._depth -= 1
+
+    def update(self, me: Value, state: Value) -> None:
+        """Change an object in place. If `me` is one of several, each may have changed."""
+        if type(me) is Ref:
+            self.store.write(me, state.thawed(self))
+        elif type(me) is Either:
+            options = self._usable(me)
+            for option in options:
+                self.update(
+                    option, PATHS.states(self.view(option), state) if options[1:] else state
+                )
+
+    def escape(self, value: Value) -> None:
+        """Unknown code has the value: forget what it could change."""
+        self._disturb(value, lambda state: state.escaped(self))
+
+    def touch(self, owner: Value, name: str) -> None:
+        self._disturb(owner, lambda state: state.touched(self, name))
+
+    def remember(self, key: Hashable, value: Value) -> None:
+        """Keep a fact about the whole process, such as a global switch of a library."""
+        self.store.write(key, value)
+
+    def recall(self, key: Hashable) -> Value | None:
+        return self.store.read(key)
+
+    # Events
+
+    def emit(self, event: object) -> None:
+        self.occurrences.append(Occurrence(event, self.node, self.callers, self.path))
+
+    def fail(self, event: object) -> Value:
+        """Emit the event of an operation that must raise, and give its result."""
+        self.emit(event)
+        return UNKNOWN
+
+    @contextmanager
+    def muted(self) -> Iterator[None]:
+        mark = len(self.occurrences)
+        yield
+        del self.occurrences[mark:]
+
+    @contextmanager
+    def within(self, *managers: Value) -> Iterator[None]:
+        outer = self.contexts
+        self.contexts = (*outer, *managers)
+        try:
+            yield
+        finally:
+            self.contexts = outer
+
+    # Paths
+
+    def narrowed(self, value: Value) -> Value:
+        """Without the options that the current path rules out."""
+        if type(value) is not Either or not self.path:
+            return value
+        options = [option for option in value.options if not contradicts(option[0], self.path)]
+        return value if len(options) == len(value.options) else either(options)
+
+    def fork(self, arms: Sequence[tuple[Guard, Callable[[], Value | None]]]) -> Value | None:
+        """Run each arm from the current state, and join those that return a value.
+
+        An arm returns None if control does not leave it at its end.
+        """
+        path, node, mark = self.path, self.node, self.store.mark()
+        ends = []
+        for guard, arm in arms:
+            self.path, self.node = path | guard, node
+            value = arm()
+            if value is not None:
+                value = self.settle(value)
+                ends.append(End(self.path, self.store.changes(mark), value))
+            self.store.undo(mark)
+        self.path, self.node = path, node
+        return merge_ends(self, ends)
+
+    def maybe(self, action: Callable[[], object]) -> None:
+        """Something that may or may not happen."""
+
+        def arm() -> Value:
+            action()
+            return NONE
+
+        happens = self.token()
+        self.fork(
+            [(frozenset([(happens, True)]), arm), (frozenset([(happens, False)]), lambda: NONE)]
+        )
+
+    def each(self, value: Value, operation: Callable[[Value, Value], Value]) -> Value:
+        """Apply an operation to (state, me). Options that have no common view take turns."""
+        if type(value) is not Either:
+            return self.settle(operation(self.view(value), value))
+        options = self._usable(value)
+        if len(options) == 1:
+            return self.each(options[0], operation)
+        if all(type(option) is Ref for option in options):
+            state = self.view(value)
+            if not isinstance(state, Unknown):
+                return self.settle(operation(state, value))
+
+        def arm(option: Value) -> Callable[[], Value]:
+            return lambda: operation(self.view(option), option)
+
+        # What fails for one option only is not wrong on every path.
+        with self.muted():
+            arms = [(guard, arm(option)) for guard, option in value.options if option in options]
+            return self.fork(arms) or UNKNOWN
+
+    # Operations
+
+    def attribute(self, value: Value, name: str) -> Value:
+        return self.each(value, lambda state, me: state.attribute(self, me, name))
+
+    def set_attribute(self, target: Value, name: str, value: Value) -> None:
+        self._change(target, lambda state, me: state.set_attribute(self, me, name, value))
+
+    def item(self, value: Value, index: Value) -> Value:
+        return self.each(value, lambda state, me: state.item(self, me, index))
+
+    def set_item(self, target: Value, index: Value, value: Value) -> None:
+        self._change(target, lambda state, me: state.set_item(self, me, index, value))
+
+    def delete_item(self, target: Value, index: Value) -> None:
+        self._change(target, lambda state, me: state.delete_item(self, me, index))
+
+    def call(self, callee: Value, call: Call) -> Value:
+        self.node = call.node
+        return self.each(callee, lambda state, me: state.call(self, me, call))
+
+    def invoke(self, callee: Value, /, *positional: Value, **keywords: Value) -> Value:
+        """Call back from a library. The arguments may be bare states."""
+        settled = {name: self.settle(value) for name, value in keywords.items()}
+        return self.call(callee, Call.of(self.node, *map(self.settle, positional), **settled))
+
+    def call_unknown(self, call: Call, *, inert: bool = False) -> Value:
+        """A call to code that is not modelled. Inert code may only call the functions it gets."""
+        probed = False
+        for value in call.values():
+            state = self.view(value) if inert else value
+            probed = probed or (isinstance(state, Unknown) and state.probe)
+            if not inert or not (state.mutable or isinstance(state, Seq | Unknown)):
+                self.escape(value)
+        return PROBE if probed else INERT if inert else UNKNOWN
+
+    def sequence(self, member: Value, size: Size = ANY_SIZE, kind: Kind = "iterator") -> Seq:
+        return Seq(kind, (), member, size)
+
+    def iterate(self, value: Value) -> Seq:
+        """The members. Pass each through `settle` as it is taken."""
+        state = self.view(value)
+        members = state.iterate(self, value)
+        if members is not None:
+            return members
+        if type(value) is Either:
+            self.escape(value)
+        return self.sequence(
+            state.thinned() if isinstance(state, Unknown) else state.part(value, "[]")
+        )
+
+    def unpack(self, value: Value, count: int) -> list[Value]:
+        if type(value) is Either and len(self._usable(value)) > 1:
+            return [
+                self.each(value, lambda _, me, at=at: self.unpack(me, count)[at])  # type: ignore[misc]
+                for at in range(count)
+            ]
+        members = self.iterate(value)
+        if members.is_exact and members.ordered:
+            return (
+                list(map(self.settle, members.items))
+                if len(members.items) == count
+                else [UNKNOWN] * count
+            )
+        return [self.settle(members.member().thinned()) for _ in range(count)]
+
+    def length(self, value: Value) -> Value:
+        return self.each(value, lambda state, me: state.length(self, me) or Number("int"))
+
+    def _change(self, target: Value, change: Callable[[Value, Value], None]) -> None:
+        def operation(state: Value, me: Value) -> Value:
+            change(state, me)
+            return NONE
+
+        self.each(target, operation)
+
+    def _usable(self, value: Either) -> list[Value]:
+        """The options on this path. Beside objects None is left out: using it ends the path."""
+        options = [o for guard, o in value.options if not contradicts(guard, self.path)]
+        objects = [o for o in options if not (type(o) is Const and o.value is None)]
+        if objects and not any(isinstance(o, Const | Number | Text) for o in objects):
+            return objects
+        return options or [UNKNOWN]
+
+    def _disturb(self, value: Value, change: Callable[[Value], Value]) -> None:
+        if type(value) is Either:
+            for option in self._usable(value):
+                self._disturb(option, change)
+        elif type(value) is not Ref:
+            change(value)
+        elif value not in self._escaping:
+            self._escaping.add(value)
+            try:
+                state = self.view(value)
+                if (changed := change(state)) != state:
+                    self.store.write(value, changed)
+            finally:
+                self._escaping.discard(value)

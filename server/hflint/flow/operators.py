@@ -1,0 +1,133 @@
+"""Arithmetic, comparisons and `not`."""
+
+import ast
+import operator as python
+from collections.abc import Callable, Hashable
+from dataclasses import replace
+from typing import Any
+
+from hflint.flow.joins import either
+from hflint.flow.machine import Flow
+from hflint.flow.scalars import Const, Number, Text
+from hflint.flow.sequences import Seq
+from hflint.flow.trace import Trace, assumptions, combine
+from hflint.flow.values import INERT, PROBE, UNKNOWN, Either, Ref, Unknown, Value
+
+SPELLING: dict[type[ast.AST], str] = {
+    ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/", ast.FloorDiv: "//", ast.Mod: "%",
+    ast.Pow: "**", ast.MatMult: "@", ast.BitOr: "|", ast.BitAnd: "&", ast.BitXor: "^",
+    ast.LShift: "<<", ast.RShift: ">>", ast.Eq: "==", ast.NotEq: "!=", ast.Lt: "<", ast.LtE: "<=",
+    ast.Gt: ">", ast.GtE: ">=", ast.Is: "is", ast.IsNot: "is not", ast.In: "in",
+    ast.NotIn: "not in",
+}  # fmt: skip
+COMPARISONS: dict[str, Callable[[Any, Any], Any]] = {
+    "==": python.eq,
+    "!=": python.ne,
+    "<": python.lt,
+    "<=": python.le,
+    ">": python.gt,
+    ">=": python.ge,
+}
+_OPPOSITES = {"is not": "is", "not in": "in", "!=": "=="}
+_NOT_CONSTANT = object()
+
+
+def binary(flow: Flow, operator: str, left: Value, right: Value) -> Value:
+    def apply(state: Value, me: Value) -> Value:
+        other = flow.view(right)
+        return (
+            state.operate(flow, me, operator, right)
+            or other.operate_reflected(flow, right, operator, me)
+            or _unknown_from(state, other)
+        )
+
+    return flow.each(left, apply)
+
+
+def compare(flow: Flow, operator: str, left: Value, right: Value) -> Value:
+    if isinstance(left, Either) and not (operator in COMPARISONS and flow.view(left).mutable):
+        return either((g, compare(flow, operator, option, right)) for g, option in left.options)
+    one, other = flow.view(left), flow.view(right)
+    if operator in COMPARISONS and not (_is_plain(one) and _is_plain(other)):
+        result = one.operate(flow, left, operator, right)
+        if result := result or other.operate_reflected(flow, right, operator, left):
+            return flow.settle(result)
+    if operator in _OPPOSITES:
+        return negated(flow, compare(flow, _OPPOSITES[operator], left, right))
+    subjects = (_identity(left), _identity(right))
+    key = None if None in subjects else (operator, *subjects)
+    trace = combine(one.trace, other.trace)
+    if operator in ("is", "==") and isinstance(other, Const) and other.value is None:
+        if isinstance(one, Unknown) and one.likely is False:
+            return Unknown(key=key, likely=True, trace=assumptions(trace))
+        # That an object is there does not depend on what is assumed about it.
+        answer, trace = one.is_none(), trace if isinstance(one, Const) else ()
+    elif operator == "in":
+        answer = other.contains(flow, left)
+    else:
+        answer = _compare_constants(flow, operator, one, other)
+    if answer is None:
+        return replace(_unknown_from(one, other), key=key)
+    return decided(answer, trace, key)
+
+
+def decided(answer: bool, trace: Trace, key: Hashable = None) -> Value:
+    """The result of a test. One that rests on an assumption is only likely."""
+    if assumed := assumptions(trace):
+        return Unknown(key=key, likely=answer, trace=assumed)
+    return Const(answer)
+
+
+def negated(flow: Flow, value: Value) -> Value:
+    if isinstance(value, Either):
+        return either((guard, negated(flow, option)) for guard, option in value.options)
+    state = flow.view(value)
+    if isinstance(state, Unknown):
+        likely = None if state.likely is None else not state.likely
+        return replace(state, negated=not state.negated, likely=likely, owner=None)
+    truth = state.truth()
+    if truth is None:
+        return UNKNOWN
+    if isinstance(state, Const) and (assumed := assumptions(state.trace)):
+        return Unknown(key=state, negated=True, likely=not truth, trace=assumed)
+    return Const(not truth)
+
+
+def _compare_constants(flow: Flow, operator: str, left: Value, right: Value) -> bool | None:
+    one, other = _python_value(flow, left), _python_value(flow, right)
+    if one is _NOT_CONSTANT or other is _NOT_CONSTANT:
+        return None
+    if operator == "is":
+        return one is other if isinstance(other, bool) else None
+    try:
+        return bool(COMPARISONS[operator](one, other))
+    except TypeError:
+        return None
+
+
+def _python_value(flow: Flow, view: Value) -> object:
+    if isinstance(view, Const):
+        return view.value
+    if not isinstance(view, Seq) or view.kind != "tuple" or not view.is_exact:
+        return _NOT_CONSTANT
+    items = tuple(_python_value(flow, item) for item in view.items if not item.trace)
+    return items if len(items) == len(view.items) and _NOT_CONSTANT not in items else _NOT_CONSTANT
+
+
+def _identity(value: Value) -> Hashable:
+    if isinstance(value, Const):
+        return (type(value.value), value.value, assumptions(value.trace))
+    if isinstance(value, Unknown) and value.key is not None:
+        return (value.key, value.negated)
+    return None
+
+
+def _is_plain(view: Value) -> bool:
+    return isinstance(view, Const | Number | Text | Seq | Unknown | Ref)
+
+
+def _unknown_from(left: Value, right: Value) -> Unknown:
+    unknowns = [operand for operand in (left, right) if isinstance(operand, Unknown)]
+    if any(unknown.probe for unknown in unknowns):
+        return PROBE
+    return INERT if unknowns and all(unknown.inert for unknown in unknowns) else UNKNOWN

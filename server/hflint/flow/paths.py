@@ -1,0 +1,115 @@
+"""Where paths through the program part and meet."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+from hflint.flow.events import PROBED
+from hflint.flow.joins import ALWAYS, Join, contradicts, either
+from hflint.flow.scalars import Const
+from hflint.flow.store import Changes
+from hflint.flow.trace import Trace, assumptions
+from hflint.flow.values import Either, Guard, Ref, Unknown, Value
+
+if TYPE_CHECKING:
+    from hflint.flow.machine import Flow
+
+
+class End(NamedTuple):
+    """One way in which control arrives: its path, what it wrote, and its value."""
+
+    path: Guard
+    changes: Changes
+    value: Value
+
+
+class Outcomes(NamedTuple):
+    """What a test adds to the path on each side. None if that side cannot be taken."""
+
+    true: Guard | None
+    false: Guard | None
+
+
+def merge_ends(flow: Flow, ends: Sequence[End]) -> Value | None:
+    """Continue from all ends at once. The store must be as it was where they parted."""
+    if not ends:
+        return None
+    store = flow.store
+    shared = frozenset.intersection(*(end.path for end in ends))
+    guard, changes = ends[0].path - shared, dict(ends[0].changes)
+    for end in ends[1:]:
+        join = Join(guard, end.path - shared)
+        for key in {**changes, **end.changes}:
+            left = changes[key] if key in changes else store.read(key)
+            right = end.changes[key] if key in end.changes else store.read(key)
+            # A name that one path leaves unbound can only be used on the other.
+            if left is None or right is None:
+                changes[key] = left or right
+            else:
+                changes[key] = join.states(left, right) if type(key) is Ref else join(left, right)
+        guard &= join.right
+    store.write_all(changes)
+    flow.path = shared
+    return ends[0].value if len(ends) == 1 else either((e.path - shared, e.value) for e in ends)
+
+
+def outcomes(flow: Flow, condition: Value) -> Outcomes:
+    true, false = _sides(flow, condition)
+    if true is not None and contradicts(true, flow.path):
+        true = None
+    if false is not None and contradicts(false, flow.path):
+        false = None
+    return (
+        Outcomes(true, false) if true is not None or false is not None else _undecided(flow.token())
+    )
+
+
+def _sides(flow: Flow, condition: Value) -> Outcomes:
+    if isinstance(condition, Either):
+        return _sides_of_options(flow, condition)
+    state = flow.view(condition)
+    if isinstance(state, Unknown):
+        sides = _undecided(flow.token() if state.key is None else state.key)
+        if state.negated:
+            sides = Outcomes(sides.false, sides.true)
+        return _marked(sides, state.likely, state.trace, probed=state.probe)
+    truth = state.truth()
+    if truth is None:
+        return _undecided(flow.token())
+    if isinstance(state, Const) and assumptions(state.trace):
+        return _marked(_undecided(state), truth, state.trace, probed=False)
+    return Outcomes(ALWAYS, None) if truth else Outcomes(None, ALWAYS)
+
+
+def _sides_of_options(flow: Flow, condition: Either) -> Outcomes:
+    true: list[Guard] = []
+    false: list[Guard] = []
+    for guard, option in condition.options:
+        if contradicts(guard, flow.path):
+            continue
+        for side, found in zip(_sides(flow, option), (true, false), strict=True):
+            if side is not None and not contradicts(side, guard | flow.path):
+                found.append(guard | side)
+    if not true or not false:
+        return Outcomes(ALWAYS if true else None, ALWAYS if false else None)
+    probed = {PROBED} if any(PROBED in guard for guard in (*true, *false)) else set()
+    return Outcomes(
+        frozenset.intersection(*true) | {(condition, True)} | probed,
+        frozenset.intersection(*false) | {(condition, False)} | probed,
+    )
+
+
+def _undecided(key: object) -> Outcomes:
+    return Outcomes(frozenset([(key, True)]), frozenset([(key, False)]))
+
+
+def _marked(sides: Outcomes, likely: bool | None, trace: Trace, *, probed: bool) -> Outcomes:
+    """A default never prunes a branch, but the other side knows that the default is not in force."""
+    true, false = sides.true or ALWAYS, sides.false or ALWAYS
+    if probed:
+        true, false = true | {PROBED}, false | {PROBED}
+    refuted = {(step, False) for step in assumptions(trace)}
+    if likely is None:
+        return Outcomes(true, false)
+    return Outcomes(true, false | refuted) if likely else Outcomes(true | refuted, false)

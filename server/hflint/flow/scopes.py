@@ -1,0 +1,105 @@
+"""Variables: where they live and how a name finds one."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import TYPE_CHECKING, NamedTuple
+
+from hflint.flow.sequences import Seq
+from hflint.flow.values import UNKNOWN, Ref, Symbol, Unknown, Value
+
+if TYPE_CHECKING:
+    from hflint.flow.machine import Flow
+    from hflint.flow.paths import End
+
+STAR_IMPORTS = "*"
+BUILTINS = Symbol("builtins")
+
+
+class Scope(NamedTuple):
+    """Its variables are in the store, under (ref, name)."""
+
+    ref: Ref
+    parent: Scope | None
+    path: str
+    is_class: bool = False
+
+    @property
+    def module(self) -> Scope:
+        return self if self.parent is None else self.parent.module
+
+
+class Exits(NamedTuple):
+    """The jumps to one place, with their changes since `mark`."""
+
+    mark: int
+    ends: list[End]
+
+
+class Activation:
+    """A module or function body that is being run."""
+
+    __slots__ = ("breaks", "continues", "functions", "memoised", "redirects", "returns", "scope")
+
+    def __init__(self, scope: Scope, functions: tuple[Value, ...] = (), *, memoised: bool = True):
+        self.scope = scope
+        self.functions = functions
+        """Those that are running, outermost first."""
+        self.memoised = memoised
+        self.redirects: tuple[tuple[str, Scope], ...] = ()
+        """From `global` and `nonlocal`."""
+        self.returns: Exits | None = None
+        self.breaks: Exits | None = None
+        self.continues: Exits | None = None
+
+    def jumps(self) -> int:
+        return sum(
+            len(exits.ends) for exits in (self.returns, self.breaks, self.continues) if exits
+        )
+
+    def home_of(self, name: str) -> Scope:
+        for redirected, scope in self.redirects:
+            if redirected == name:
+                return scope
+        return self.scope
+
+
+def load(flow: Flow, name: str) -> Value:
+    """An undefined name is unknown: notebooks are often run out of order."""
+    scope = flow.frame.home_of(name)
+    read = flow.store.read
+    while (value := read((scope.ref, name))) is None:
+        if scope.parent is None:
+            return (
+                from_star_imports(flow, scope, name)
+                or (flow.libraries.has_member(BUILTINS, name) and flow.attribute(BUILTINS, name))
+                or Unknown(key=(scope.ref, name))
+            )
+        scope = scope.parent
+    if flow.detached is not None and scope.parent is None:
+        return _at_any_time(flow, scope, name, value)
+    return flow.narrowed(value)
+
+
+def store(flow: Flow, name: str, value: Value | None) -> None:
+    if type(value) is Unknown and value.key is None:
+        value = replace(value, key=flow.token())
+    flow.store.write((flow.frame.home_of(name).ref, name), value)
+
+
+def from_star_imports(flow: Flow, scope: Scope, name: str) -> Value | None:
+    sources = flow.store.read((scope.ref, STAR_IMPORTS))
+    for source in reversed(sources.items) if isinstance(sources, Seq) else ():
+        if source.has_attribute(flow, name):
+            return source.attribute(flow, source, name)
+    return None
+
+
+def _at_any_time(flow: Flow, scope: Scope, name: str, value: Value) -> Value:
+    """A global as seen by a function that could be called at any moment."""
+    if flow.detached and name in flow.detached:
+        return UNKNOWN
+    if type(value) is Ref and flow.recall((value, "loosened")) is None:
+        flow.remember((value, "loosened"), UNKNOWN)
+        flow.escape(value)
+    return value

@@ -1,0 +1,304 @@
+"""Lists, tuples, sets and iterators."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any, ClassVar, Literal
+
+from hflint.flow.events import Misused
+from hflint.flow.joins import PATHS, Join, summarise
+from hflint.flow.scalars import NONE, Const, Number, python_index
+from hflint.flow.sizes import ANY_SIZE, Size
+from hflint.flow.trace import assumptions, combine
+from hflint.flow.values import INERT, UNKNOWN, Method, Methods, Slice, Unknown, Value
+
+if TYPE_CHECKING:
+    from hflint.flow.calls import Call
+    from hflint.flow.machine import Flow
+
+Kind = Literal["list", "tuple", "set", "iterator"]
+MAX_ITEMS = 256
+METHODS: Methods[Seq] = Methods()
+_TYPES: dict[Kind, type] = {"list": list, "tuple": tuple, "set": set}
+
+
+@dataclass(frozen=True)
+class Seq(Value):
+    """Its first members one by one, and a summary of the others.
+
+    An iterator may hold bare mutable states: each member that is taken is then a new object.
+    """
+
+    kind: Kind
+    items: tuple[Value, ...]
+    others: Value | None
+    """None if there are no others."""
+    size: Size
+    ordered: bool = True
+    """False if `items` are members, but not known to come first."""
+    node: ast.AST | None = None
+    """The display that made it."""
+
+    methods: ClassVar[Methods[Any]] = METHODS
+
+    @classmethod
+    def of(cls, kind: Kind, items: Iterable[Value], node: ast.AST | None = None) -> Seq:
+        members = tuple(items)
+        if len(members) > MAX_ITEMS:
+            return Seq(kind, (), summarise(members), Size.of(len(members)), node=node)
+        return Seq(kind, members, None, Size.of(len(members)), kind != "set", node)
+
+    @property
+    def mutable(self) -> bool:  # type: ignore[override]
+        return self.kind == "list" or self.kind == "set"
+
+    @property
+    def is_exact(self) -> bool:
+        return self.others is None
+
+    def member(self) -> Value:
+        """One value for all members."""
+        if not self.items:
+            return self.others or UNKNOWN
+        return summarise(self.items if self.others is None else (*self.items, self.others))
+
+    def mapped(self, change: Callable[[Value], Value]) -> Seq:
+        items = tuple([change(item) for item in self.items])
+        others = self.others and change(self.others)
+        if others is self.others and all(a is b for a, b in zip(items, self.items, strict=True)):
+            return self
+        return replace(self, items=items, others=others)
+
+    def plus(self, tail: Seq) -> Seq:
+        size = ANY_SIZE if self.kind == "set" else self.size.plus(tail.size)
+        trace = combine(self.trace, tail.trace)
+        if self.is_exact and len(self.items) + len(tail.items) <= MAX_ITEMS:
+            items, ordered = self.items + tail.items, self.ordered and tail.ordered
+            return Seq(self.kind, items, tail.others, size, ordered, trace=trace)
+        later = [value for value in (self.others, *tail.items, tail.others) if value]
+        return Seq(self.kind, self.items, summarise(later), size, self.ordered, trace=trace)
+
+    def some(self) -> Seq:
+        """Any of its members, in any order."""
+        if self.is_exact and not self.items:
+            return self
+        size = Size(high=self.size.high)
+        return Seq(self.kind, (), self.member().thinned(), size, trace=self.trace)
+
+    def attribute(self, flow: Flow, me: Value, name: str) -> Value:
+        if self.has_attribute(flow, name) is False:
+            return flow.fail(Misused(flow.snapshot(self), "attribute", name))
+        if self.kind == "iterator":
+            return UNKNOWN
+        return Method(me, name) if self.methods.find(name) else self.part(me, name)
+
+    def has_attribute(self, flow: Flow, name: str) -> bool | None:
+        return hasattr(_TYPES[self.kind], name) if self.kind in _TYPES else None
+
+    def item(self, flow: Flow, me: Value, index: Value) -> Value:
+        position, view = python_index(flow, index), flow.view(index)
+        if isinstance(view, Slice):
+            return self._sliced(position)
+        if isinstance(view, Seq) or (isinstance(view, Const) and isinstance(view.value, str)):
+            return flow.fail(Misused(flow.snapshot(self), "item"))
+        if isinstance(position, int) and self.ordered and not assumptions(view.trace):
+            if 0 <= position < len(self.items):
+                return self.items[position]
+            if self.is_exact:
+                return self.items[position] if 0 < -position <= len(self.items) else UNKNOWN
+        # One fixed row need not show what some row has; a running index reaches them all.
+        if isinstance(view, Unknown) and view.inert:
+            return UNKNOWN
+        return self.member().thinned() if isinstance(view, Const) else self.member()
+
+    def set_item(self, flow: Flow, me: Value, index: Value, value: Value) -> None:
+        position = python_index(flow, index)
+        if isinstance(flow.view(index), Slice):
+            member = PATHS(self.member(), flow.iterate(value).member())
+            flow.update(me, Seq(self.kind, (), member.thinned(), ANY_SIZE))
+        elif isinstance(position, int) and self.is_exact and abs(position + 0.5) < len(self.items):
+            items = list(self.items)
+            items[position] = value
+            flow.update(me, replace(self, items=tuple(items)))
+        else:
+            member = PATHS(self.member().thinned(), value)
+            flow.update(me, replace(self, items=(), others=member))
+
+    def delete_item(self, flow: Flow, me: Value, index: Value) -> None:
+        flow.update(me, self.some())
+
+    def iterate(self, flow: Flow, me: Value) -> Seq | None:
+        return self
+
+    def as_mapping(self, flow: Flow, me: Value) -> Value:
+        return flow.fail(Misused(flow.snapshot(self), "spread"))
+
+    def length(self, flow: Flow, me: Value) -> Value | None:
+        if self.kind == "set":
+            return None
+        if self.size.exact is None:
+            return Number("int", size=self.size)
+        return Const(self.size.exact, trace=assumptions(combine(self.trace, self.size.trace)))
+
+    def contains(self, flow: Flow, member: Value) -> bool | None:
+        wanted = flow.view(member)
+        views = [flow.view(item) for item in self.items]
+        known = [v.value for v in views if isinstance(v, Const) and not assumptions(v.trace)]
+        if not isinstance(wanted, Const):
+            return None
+        if wanted.value in known:
+            return True
+        return False if self.is_exact and len(known) == len(views) else None
+
+    def operate(self, flow: Flow, me: Value, operator: str, other: Value) -> Value | None:
+        right = flow.view(other)
+        if operator == "+" and isinstance(right, Seq):
+            return self.plus(right)
+        if operator == "+" and isinstance(right, Unknown) and self.kind == "list":
+            return self.plus(flow.sequence(UNKNOWN))
+        return self._repeated(right) if operator == "*" and self.kind != "set" else None
+
+    def operate_reflected(self, flow: Flow, me: Value, operator: str, other: Value) -> Value | None:
+        left = flow.view(other)
+        return (
+            self._repeated(left) if operator == "*" and isinstance(left, Const | Number) else None
+        )
+
+    def truth(self) -> bool | None:
+        if self.kind == "iterator" or assumptions(self.trace):
+            return None
+        return True if self.size.low or self.items else False if self.is_exact else None
+
+    def is_instance(self, name: str) -> bool | None:
+        return None if self.kind == "iterator" else name == f"builtins.{self.kind}"
+
+    def escaped(self, flow: Flow) -> Value:
+        for member in (*self.items, self.others):
+            if member is not None:
+                flow.escape(member)
+        return Seq(self.kind, (), UNKNOWN, ANY_SIZE) if self.mutable else self
+
+    def merged(self, other: Value, join: Join) -> Value | None:
+        if not isinstance(other, Seq) or other.kind != self.kind:
+            return None
+        size = self.size.merged(other.size, rows=join.rows)
+        trace = combine(self.trace, assumptions(other.trace))
+        node = self.node if self.node is other.node else None
+        ordered = self.ordered and other.ordered
+        if self.is_exact and other.is_exact and len(self.items) == len(other.items):
+            items = tuple(join(a, b) for a, b in zip(self.items, other.items, strict=True))
+            return Seq(self.kind, items, None, size, ordered, node, trace=trace)
+        shared = 0
+        while self.items[shared : shared + 1] == other.items[shared : shared + 1] != ():
+            shared += 1
+        tails = [
+            summarise(tail)
+            for seq in (self, other)
+            if (tail := [value for value in (*seq.items[shared:], seq.others) if value])
+        ]
+        others = Join(rows=join.rows)(tails[0], tails[-1])
+        if not join.rows and self.size != other.size:
+            others, size = others.thinned(), size._replace(varies=size.varies or None)
+        return Seq(self.kind, self.items[:shared], others, size, ordered, node, trace=trace)
+
+    def thinned(self) -> Value:
+        seq = self.mapped(lambda member: member.thinned())
+        if seq.size.exact is not None:
+            return seq
+        return replace(seq, size=seq.size._replace(peak=seq.size.low))
+
+    def frozen(self, flow: Flow) -> Value:
+        return self.mapped(flow.snapshot)
+
+    def thawed(self, flow: Flow) -> Value:
+        return self if self.kind == "iterator" else self.mapped(flow.settle)
+
+    def _sliced(self, bounds: int | slice | None) -> Value:
+        if not isinstance(bounds, slice):
+            return self.some()
+        if self.is_exact and self.ordered:
+            return replace(Seq.of(self.kind, self.items[bounds]), trace=self.trace)
+        if bounds == slice(None):
+            return self
+        part = self.some()
+        if bounds.step is None and bounds.start in (None, 0) and (bounds.stop or 0) > 0:
+            return replace(part, size=self.size.at_most(bounds.stop))
+        if bounds.step is None and bounds.stop is None and (bounds.start or 0) < 0:
+            return replace(part, size=self.size.at_most(-bounds.start))
+        return part
+
+    def _repeated(self, times: Value) -> Value:
+        size = ANY_SIZE
+        if isinstance(times, Const) and type(times.value) is int and self.size.exact is not None:
+            size = Size.of(self.size.exact * max(times.value, 0), times.trace)
+        elif isinstance(times, Number) and times.size and self.size.exact == 1:
+            size = times.size
+        return Seq.of(self.kind, ()) if size.exact == 0 else Seq(self.kind, (), self.member(), size)
+
+
+@METHODS("append", "add")
+def _append(flow: Flow, me: Value, seq: Seq, call: Call) -> Value:
+    member = call.positional[0].value if call.positional else UNKNOWN
+    flow.update(me, replace(seq.plus(Seq.of("list", [member])), node=seq.node))
+    return NONE
+
+
+@METHODS("extend", "update")
+def _extend(flow: Flow, me: Value, seq: Seq, call: Call) -> Value:
+    tail = flow.iterate(call.positional[0].value if len(call.positional) == 1 else UNKNOWN)
+    flow.update(me, replace(seq.plus(tail.mapped(flow.settle)), node=seq.node))
+    return NONE
+
+
+@METHODS("insert")
+def _insert(flow: Flow, me: Value, seq: Seq, call: Call) -> Value:
+    longer = seq.plus(Seq.of("list", [call.positional[-1].value if call.positional else UNKNOWN]))
+    flow.update(me, replace(longer, ordered=False))
+    return NONE
+
+
+@METHODS("remove", "discard")
+def _remove(flow: Flow, me: Value, seq: Seq, call: Call) -> Value:
+    unwanted = flow.view(call.positional[0].value) if call.positional else UNKNOWN
+    constants = [item.value for item in seq.items if isinstance(item, Const)]
+    if (
+        isinstance(unwanted, Const)
+        and unwanted.value in constants
+        and len(constants) == len(seq.items)
+    ):
+        at = constants.index(unwanted.value)
+        items = seq.items[:at] + seq.items[at + 1 :]
+        size = Size.of(len(items)) if seq.is_exact else ANY_SIZE
+        flow.update(me, replace(seq, items=items, size=size))
+    else:
+        flow.update(me, seq.some())
+    return NONE
+
+
+@METHODS("pop", "clear")
+def _pop(flow: Flow, me: Value, seq: Seq, call: Call) -> Value:
+    flow.update(me, seq.some())
+    return seq.member().thinned()
+
+
+@METHODS("sort", "reverse")
+def _reorder(flow: Flow, me: Value, seq: Seq, call: Call) -> Value:
+    flow.update(me, replace(seq, ordered=False))
+    return NONE
+
+
+@METHODS("copy")
+def _copy(flow: Flow, me: Value, seq: Seq, call: Call) -> Value:
+    return seq
+
+
+@METHODS("index", "count")
+def _search(flow: Flow, me: Value, seq: Seq, call: Call) -> Value:
+    return Number("int")
+
+
+@METHODS("union", "intersection", "difference", "issubset", "issuperset", "isdisjoint")
+def _compare(flow: Flow, me: Value, seq: Seq, call: Call) -> Value:
+    return INERT

@@ -1,0 +1,284 @@
+"""Running statements. Each returns whether control goes on to the next."""
+
+from __future__ import annotations
+
+import ast
+import re
+import traceback
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import Any
+
+from hflint.flow import definitions, exceptions, expressions, imports, loops, scopes, targets
+from hflint.flow.events import Crashed, Discarded, LimitReached
+from hflint.flow.machine import Flow
+from hflint.flow.memo import remembered
+from hflint.flow.operators import SPELLING, binary, compare
+from hflint.flow.paths import End
+from hflint.flow.scalars import NONE, TRUE
+from hflint.flow.scopes import Exits
+from hflint.flow.values import NEVER, UNKNOWN, Guard, Ref, Unknown, Value
+from hflint.source.syntax import Unparsed, line_count, text_of
+
+LONG = 24
+"""In a function or block with more lines than this, each statement is remembered on its own."""
+MAX_STEPS = 400_000
+_BLOCKS = (ast.If, ast.With, ast.Try, ast.For, ast.While)
+_BINDS = r"(?m)^([^=\n(.\[]*)=(?!=)|\b(?:def|class|as|import)\s+([\w, ]+)|\bfor\s+(.*?)\sin\b"
+
+
+class Interrupted(BaseException):
+    """Ends the whole run."""
+
+
+class TooManySteps(Interrupted):
+    pass
+
+
+def run_block(flow: Flow, block: Sequence[ast.stmt]) -> bool:
+    for statement in block:
+        if flow.frame.memoised and not (
+            isinstance(statement, _BLOCKS) and line_count(statement) > LONG
+        ):
+            completes = remembered(flow, statement, _runner(flow, statement))
+        else:
+            completes = _run(flow, statement)
+        if not completes:
+            return False
+    return True
+
+
+def arm(flow: Flow, block: Sequence[ast.stmt]) -> Callable[[], Value | None]:
+    return lambda: NONE if run_block(flow, block) else None
+
+
+def jump(flow: Flow, exits: Exits | None, value: Value = NONE) -> bool:
+    if exits is not None:
+        exits.ends.append(End(flow.path, flow.store.changes(exits.mark), value))
+    return False
+
+
+def contained(flow: Flow, node: ast.AST, action: Callable[[], object]) -> Callable[[], bool]:
+    """The action, run so that a defect in a library model costs nothing else."""
+
+    def run() -> bool:
+        mark, path = flow.store.mark(), flow.path
+        try:
+            action()
+        except Exception as error:
+            _recover(flow, node, error, mark, path)
+        return True
+
+    return run
+
+
+def _runner(flow: Flow, statement: ast.stmt) -> Callable[[], bool]:
+    return lambda: _run(flow, statement)
+
+
+def _run(flow: Flow, statement: ast.stmt) -> bool:
+    flow.steps += 1
+    flow.place.steps += 1
+    if not flow.steps % 256:
+        flow.check_cancelled()
+    if flow.steps > MAX_STEPS:
+        raise TooManySteps(f"the program takes over {MAX_STEPS} steps")
+    flow.node = statement
+    mark, path = flow.store.mark(), flow.path
+    try:
+        return _RUNNERS.get(type(statement), _nothing)(flow, statement)
+    except Exception as error:
+        _recover(flow, statement, error, mark, path)
+    _forget(flow, statement)
+    return True
+
+
+def _recover(flow: Flow, node: ast.AST, error: Exception, mark: int, path: Guard) -> None:
+    flow.store.undo(mark)
+    flow.node, flow.path = node, path
+    if isinstance(error, RecursionError):
+        flow.emit(LimitReached("a statement is nested too deeply"))
+    else:
+        flow.emit(Crashed("".join(traceback.format_exception(error))))
+
+
+def _forget(flow: Flow, statement: ast.stmt) -> None:
+    """Treat a statement as unknown code."""
+    text = text_of(statement)
+    bound = re.findall(r"\w+", " ".join(map(" ".join, re.findall(_BINDS, text))))
+    for name in dict.fromkeys(re.findall(r"(?<![.\w])[^\W\d]\w*", text)):
+        if type(value := scopes.load(flow, name)) is Ref:
+            flow.escape(value)
+        if name in bound:
+            scopes.store(flow, name, UNKNOWN)
+    if re.search(r"\b(return|yield)\b", text):
+        jump(flow, flow.frame.returns, UNKNOWN)
+
+
+def _nothing(flow: Flow, statement: ast.stmt) -> bool:
+    return True
+
+
+def _unparsed(flow: Flow, statement: Unparsed) -> bool:
+    _forget(flow, statement)
+    return True
+
+
+def _expression(flow: Flow, statement: ast.Expr) -> bool:
+    value = expressions.evaluate(flow, statement.value)
+    if type(value) is Ref and isinstance(statement.value, ast.Call):
+        flow.node = statement.value
+        flow.emit(Discarded(flow.view(value)))
+    return value is not NEVER
+
+
+def _assign(flow: Flow, statement: ast.Assign) -> bool:
+    value = expressions.evaluate(flow, statement.value)
+    for target in statement.targets:
+        targets.assign(flow, target, value, statement.value)
+    return True
+
+
+def _annotated_assign(flow: Flow, statement: ast.AnnAssign) -> bool:
+    if statement.value:
+        value = expressions.evaluate(flow, statement.value)
+        targets.assign(flow, statement.target, value, statement.value)
+    return True
+
+
+def _augmented_assign(flow: Flow, statement: ast.AugAssign) -> bool:
+    old = expressions.evaluate(flow, statement.target)
+    operand = expressions.evaluate(flow, statement.value)
+    flow.node = statement
+    state, operator = flow.view(old), SPELLING[type(statement.op)]
+    in_place = {"+": "extend", "|": "update"}.get(operator)
+    if in_place and state.mutable and state.methods.find(in_place):
+        flow.invoke(flow.attribute(old, in_place), operand)
+        return True
+    if isinstance(state, Unknown):
+        flow.escape(old)
+    targets.assign(flow, statement.target, binary(flow, operator, old, operand), statement.value)
+    return True
+
+
+def _delete(flow: Flow, statement: ast.Delete) -> bool:
+    for target in statement.targets:
+        targets.delete(flow, target)
+    return True
+
+
+def _if(flow: Flow, statement: ast.If) -> bool:
+    condition = expressions.evaluate(flow, statement.test)
+    blocks = (statement.body, statement.orelse)
+    return bool(
+        expressions.choose(flow, condition, arm(flow, blocks[0]), arm(flow, blocks[1]), blocks)
+    )
+
+
+def _match(flow: Flow, statement: ast.Match) -> bool:
+    subject = expressions.evaluate(flow, statement.subject)
+
+    def from_case(at: int) -> Value | None:
+        if at == len(statement.cases):
+            return NONE
+        case = statement.cases[at]
+        for part in ast.walk(case.pattern):
+            if name := getattr(part, "name", None) or getattr(part, "rest", None):
+                scopes.store(flow, name, Unknown(owner=subject))
+        matches: Value = UNKNOWN
+        if case.guard is None and isinstance(case.pattern, ast.MatchValue):
+            matches = compare(flow, "==", subject, expressions.evaluate(flow, case.pattern.value))
+        elif (
+            case.guard is None
+            and isinstance(case.pattern, ast.MatchAs)
+            and not case.pattern.pattern
+        ):
+            matches = TRUE
+        return expressions.choose(flow, matches, arm(flow, case.body), lambda: from_case(at + 1))
+
+    return bool(from_case(0))
+
+
+def _with(flow: Flow, statement: ast.With | ast.AsyncWith) -> bool:
+    managers = []
+    for item in statement.items:
+        manager = expressions.evaluate(flow, item.context_expr)
+        flow.node = item.context_expr
+        entered = flow.each(manager, lambda state, me: state.enter(flow, me))
+        if item.optional_vars:
+            targets.assign(flow, item.optional_vars, entered, item.context_expr)
+        view = flow.view(manager)
+        managers.append(replace(view, key=None) if isinstance(view, Unknown) else view)
+    with flow.within(*managers):
+        if any(isinstance(manager, exceptions.Suppressor) for manager in managers):
+            return exceptions.run_suppressed(flow, statement.body)
+        return run_block(flow, statement.body)
+
+
+def _return(flow: Flow, statement: ast.Return) -> bool:
+    value = expressions.evaluate(flow, statement.value) if statement.value else NONE
+    return jump(flow, flow.frame.returns, value)
+
+
+def _raise(flow: Flow, statement: ast.Raise) -> bool:
+    return False
+
+
+def _assert(flow: Flow, statement: ast.Assert) -> bool:
+    expressions.evaluate(flow, statement.test)
+    return True
+
+
+def _global(flow: Flow, statement: ast.Global) -> bool:
+    module = flow.frame.scope.module
+    flow.frame.redirects += tuple((name, module) for name in statement.names)
+    return True
+
+
+def _nonlocal(flow: Flow, statement: ast.Nonlocal) -> bool:
+    for name in statement.names:
+        scope = flow.frame.scope.parent
+        while scope and flow.store.read((scope.ref, name)) is None:
+            scope = scope.parent
+        if scope:
+            flow.frame.redirects += ((name, scope),)
+    return True
+
+
+def run_module(flow: Flow, body: Sequence[ast.stmt]) -> None:
+    """Go on after a statement that raises: the next cell, at least, can still be run."""
+    for statement in body:
+        path = flow.path
+        if not run_block(flow, [statement]):
+            flow.path = path
+
+
+_RUNNERS: dict[type[ast.stmt], Callable[[Flow, Any], bool]] = {
+    ast.AnnAssign: _annotated_assign,
+    ast.Assert: _assert,
+    ast.Assign: _assign,
+    ast.AsyncFor: lambda flow, node: loops.run_for(flow, node),
+    ast.AsyncFunctionDef: lambda flow, node: definitions.run_def(flow, node),
+    ast.AsyncWith: _with,
+    ast.AugAssign: _augmented_assign,
+    ast.Break: lambda flow, node: jump(flow, flow.frame.breaks),
+    ast.ClassDef: lambda flow, node: definitions.run_class(flow, node),
+    ast.Continue: lambda flow, node: jump(flow, flow.frame.continues),
+    ast.Delete: _delete,
+    ast.Expr: _expression,
+    ast.For: lambda flow, node: loops.run_for(flow, node),
+    ast.FunctionDef: lambda flow, node: definitions.run_def(flow, node),
+    ast.Global: _global,
+    ast.If: _if,
+    ast.Import: lambda flow, node: imports.run_import(flow, node),
+    ast.ImportFrom: lambda flow, node: imports.run_import_from(flow, node),
+    ast.Match: _match,
+    ast.Nonlocal: _nonlocal,
+    ast.Raise: _raise,
+    ast.Return: _return,
+    ast.Try: lambda flow, node: exceptions.run_try(flow, node),
+    ast.TryStar: lambda flow, node: exceptions.run_try(flow, node),
+    ast.While: lambda flow, node: loops.run_while(flow, node),
+    ast.With: _with,
+    Unparsed: _unparsed,
+}

@@ -1,0 +1,57 @@
+"""The state of the program, with journals of what was read and written."""
+
+from collections.abc import Hashable, Mapping
+
+from hflint.flow.values import Value
+
+Changes = Mapping[Hashable, Value | None]
+
+
+class Store:
+    """Variables and objects by key. None stands for absent.
+
+    The write journal lets a branch be undone; with the read journal it tells what a statement or
+    one pass of a loop depended on.
+    """
+
+    def __init__(self) -> None:
+        self.data: dict[Hashable, Value | None] = {}
+        self.reads: list[tuple[Hashable, Value | None]] = []
+        self._writes: list[tuple[Hashable, Value | None]] = []
+
+    def read(self, key: Hashable) -> Value | None:
+        value = self.data.get(key)
+        self.reads.append((key, value))
+        return value
+
+    def write(self, key: Hashable, value: Value | None) -> None:
+        self._writes.append((key, self.data.get(key)))
+        self.data[key] = value
+
+    def write_all(self, changes: Changes) -> None:
+        self._writes.extend(zip(changes, map(self.data.get, changes), strict=True))
+        self.data.update(changes)
+
+    def mark(self) -> int:
+        return len(self._writes)
+
+    def before(self, mark: int) -> Changes:
+        """What each key that was written since the mark held at the mark."""
+        return dict(reversed(self._writes[mark:]))
+
+    def changes(self, mark: int) -> Changes:
+        data = self.data
+        return {key: data[key] for key, _ in self._writes[mark:]}
+
+    def undo(self, mark: int) -> None:
+        self.data.update(reversed(self._writes[mark:]))
+        del self._writes[mark:]
+
+    def inputs(self, read_mark: int, mark: int) -> Changes:
+        """The reads since the marks that saw the state as it was at the marks."""
+        before, data = self.before(mark), self.data
+        return {
+            key: value
+            for key, value in self.reads[read_mark:]
+            if value is (before[key] if key in before else data.get(key))
+        }

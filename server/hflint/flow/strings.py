@@ -1,0 +1,101 @@
+"""The methods of `str`."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from string import Formatter
+
+from hflint.flow.calls import Call
+from hflint.flow.machine import Flow
+from hflint.flow.scalars import MAX_TEXT, STRING_METHODS, Const, Text, concatenate, widened
+from hflint.flow.sequences import Seq
+from hflint.flow.sizes import Size
+from hflint.flow.trace import combine
+from hflint.flow.values import INERT, Value
+
+_KEEP_WORDS = ("lower", "upper", "strip", "lstrip", "rstrip", "title", "capitalize", "casefold")
+_MAKE_TEXT = ("replace", "removeprefix", "removesuffix")
+_SPLIT = ("split", "rsplit", "splitlines")
+_OTHERS = ("startswith", "endswith", "partition", "rpartition", "isdigit", "count", "find")
+
+
+def formatted(value: Value, specification: bool = False) -> Value:
+    """The text that a view gives in an f-string or through `str`."""
+    if isinstance(value, Const) and not specification:
+        return value if isinstance(value.value, str) else Const(str(value.value), trace=value.trace)
+    return value if isinstance(value, Text) and not specification else Text()
+
+
+def _method(name: str) -> Callable[[Flow, Value, Value, Call], Value]:
+    def method(flow: Flow, me: Value, state: Value, call: Call) -> Value:
+        if folded := _fold(flow, name, state, call):
+            return folded
+        text = widened(state)
+        assert isinstance(text, Text)
+        if name in _KEEP_WORDS and not call.positional:
+            return replace(text, max_bytes=text.max_bytes and 3 * text.max_bytes)
+        if name in _SPLIT:
+            by_word = name == "split" and not list(call.values())
+            size = Size(text.words, None, text.varies, text.peak_words) if by_word else Size()
+            return Seq("list", (), Text(varies=True), size)
+        return INERT if name in _OTHERS else Text(varies=text.varies or None)
+
+    return method
+
+
+def _fold(flow: Flow, name: str, text: Value, call: Call) -> Value | None:
+    arguments = [flow.view(entry.value) for entry in call.positional]
+    constants = [argument for argument in arguments if isinstance(argument, Const)]
+    if not isinstance(text, Const) or len(constants) < len(list(call.values())):
+        return None
+    values = [constant.value for constant in constants]
+    growth = len(str(values[-1])) if name == "replace" and values else 1
+    if call.more_positional or len(text.value) * growth > 10 * MAX_TEXT:
+        return None
+    try:
+        result = getattr(text.value, name)(*values)
+    except (TypeError, ValueError, OverflowError):
+        return None
+    trace = combine(text.trace, *(constant.trace for constant in constants))
+    if isinstance(result, list | tuple):
+        parts = [Const(part, trace=trace) for part in result]
+        return Seq.of("list" if isinstance(result, list) else "tuple", parts)
+    return Const(result, trace=trace)
+
+
+for _name in (*_KEEP_WORDS, *_MAKE_TEXT, *_SPLIT, *_OTHERS):
+    STRING_METHODS(_name)(_method(_name))
+
+
+@STRING_METHODS("join")
+def _join(flow: Flow, me: Value, separator: Value, call: Call) -> Value:
+    if not call.positional:
+        return Text()
+    members = flow.iterate(call.positional[0].value)
+    if members.is_exact:
+        parts = [part for item in members.items for part in (separator, formatted(flow.view(item)))]
+        return concatenate(parts[1:])
+    member = widened(flow.view(members.member()))
+    spaced = isinstance(separator, Const) and separator.value.isspace()
+    words = member.words * members.size.low if spaced and isinstance(member, Text) else 0
+    return Text(words, words, varies=members.size.varies or None)
+
+
+@STRING_METHODS("format")
+def _format(flow: Flow, me: Value, template: Value, call: Call) -> Value:
+    if not isinstance(template, Const):
+        return Text()
+    try:
+        pieces = list(Formatter().parse(template.value))
+    except ValueError:
+        return Text()
+    parts: list[Value] = []
+    automatic = iter(range(len(pieces)))
+    for literal, field, specification, conversion in pieces:
+        parts.append(Const(literal, trace=template.trace))
+        if field is None:
+            continue
+        position = next(automatic) if not field else int(field) if field.isdecimal() else None
+        entry = call.get(field, position)
+        value = flow.view(entry.value) if entry else INERT
+        parts.append(formatted(value, bool(specification or conversion)))
+    return concatenate(parts)

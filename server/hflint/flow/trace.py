@@ -1,0 +1,36 @@
+"""The places that made a value what it is, and the assumptions that it rests on."""
+
+import ast
+from typing import NamedTuple
+
+MAX_STEPS = 10
+
+
+class Step(NamedTuple):
+    node: ast.AST
+    note: str
+    """A sentence about the place. For an assumption, a clause that can follow "assuming"."""
+    assumed: bool = False
+
+
+Trace = tuple[Step, ...]
+
+
+def assumption(node: ast.AST, clause: str) -> Trace:
+    return (Step(node, clause, assumed=True),)
+
+
+def assumptions(trace: Trace) -> Trace:
+    return tuple(step for step in trace if step.assumed)
+
+
+def combine(*traces: Trace) -> Trace:
+    """Each step once, in order. A long trace loses its middle, but never an assumption."""
+    filled = [trace for trace in traces if trace]
+    if len(filled) < 2:
+        return filled[0] if filled else ()
+    steps = tuple(dict.fromkeys(step for trace in filled for step in trace))
+    excess = len(steps) - MAX_STEPS
+    if excess <= 0:
+        return steps
+    return (*steps[:2], *assumptions(steps[2 : 2 + excess]), *steps[2 + excess :])

@@ -1,0 +1,1 @@
+"""What each library does to values. It emits events; it neither diagnoses nor reads files."""

@@ -1,0 +1,263 @@
+"""Tensors of every framework, and their conversion from and to lists."""
+
+from __future__ import annotations
+
+import ast
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar, Literal, NamedTuple
+
+from hflint.flow.events import Misused
+from hflint.flow.joins import Join
+from hflint.flow.machine import Flow
+from hflint.flow.scalars import Const, Number, NumberKind, Text, widened
+from hflint.flow.sequences import Seq
+from hflint.flow.sizes import Size
+from hflint.flow.trace import Trace, combine
+from hflint.flow.values import INERT, UNKNOWN, Method, Methods, Value
+from hflint.libraries import indexing
+
+Framework = Literal["pt", "np", "tf"]
+METHODS: Methods[Tensor] = Methods()
+_CLASSES = {"pt": "torch.Tensor", "np": "numpy.ndarray", "tf": "tensorflow.Tensor"}
+_DEFAULT_DTYPES = {"int": "int64", "float": "float32", "bool": "bool"}
+_FIELDS_OF_OUTPUTS = frozenset(
+    {"logits", "loss", "sequences", "scores", "last_hidden_state", "hidden_states", "pooler_output"}
+    | {"input_ids", "attention_mask", "items", "keys"}
+)
+
+
+@dataclass(frozen=True)
+class Tensor(Value):
+    framework: Framework | None
+    shape: tuple[Size, ...] | None = None
+    element: Value = UNKNOWN
+    """A summary of its numbers: a `Number`, a `TokenId`, a `Score`."""
+    dtype: str | None = None
+    """`int64`, `int32`, `float32`, `bfloat16`, `bool` and so on."""
+    requires_grad: bool | None = None
+    node: ast.AST | None = None
+    """The expression that last changed its number of axes, or made it."""
+    origin: Value | None = None
+    """The `Feed` that collated it, or the output or generation that it comes from."""
+
+    mutable: ClassVar[bool] = True
+    methods: ClassVar[Methods[Any]] = METHODS
+
+    @property
+    def rank(self) -> int | None:
+        return None if self.shape is None else len(self.shape)
+
+    def attribute(self, flow: Flow, me: Value, name: str) -> Value:
+        if name == "shape" and self.shape is not None:
+            return Seq.of("tuple", [indexing.as_number(size) for size in self.shape])
+        if name == "ndim" and self.shape is not None:
+            return Const(len(self.shape))
+        if name == "data" and self.framework == "pt":
+            return replace(self, requires_grad=False)
+        if self.has_attribute(flow, name) is False:
+            return flow.fail(Misused(self, "attribute", name))
+        if self.methods.find(name):
+            return Method(me, name)
+        return self.part(me, name) if name.endswith("_") else INERT
+
+    def has_attribute(self, flow: Flow, name: str) -> bool | None:
+        torch_only = self.framework in ("np", "tf") and name in (
+            "to",
+            "detach",
+            "unsqueeze",
+            "cuda",
+        )
+        return False if name in _FIELDS_OF_OUTPUTS or torch_only else None
+
+    def set_attribute(self, flow: Flow, me: Value, name: str, value: Value) -> None:
+        flow.update(me, Tensor(self.framework))
+
+    def item(self, flow: Flow, me: Value, index: Value) -> Value:
+        view = flow.view(index)
+        if isinstance(view, Const) and isinstance(view.value, str) and self.framework == "pt":
+            return flow.fail(Misused(self, "item", view.value))
+        shape = indexing.indexed_shape(flow, self.shape, index)
+        element = self.element if isinstance(view, Number) else self.element.thinned()
+        return self.reshaped(flow, shape, element)
+
+    def set_item(self, flow: Flow, me: Value, index: Value, value: Value) -> None:
+        written = layout_of(flow.snapshot(value))
+        element = Join().states(self.element.thinned(), written.element)
+        grad = self.requires_grad or (False if isinstance(flow.view(value), Const) else None)
+        flow.update(me, replace(self, element=element, requires_grad=self.requires_grad and grad))
+
+    def iterate(self, flow: Flow, me: Value) -> Seq | None:
+        if not self.shape:
+            return None
+        return flow.sequence(self.reshaped(flow, self.shape[1:], self.element), self.shape[0])
+
+    def as_mapping(self, flow: Flow, me: Value) -> Value:
+        return flow.fail(Misused(self, "spread"))
+
+    def length(self, flow: Flow, me: Value) -> Value | None:
+        return indexing.as_number(self.shape[0]) if self.shape else None
+
+    def operate(self, flow: Flow, me: Value, operator: str, other: Value) -> Value | None:
+        right = flow.view(other)
+        is_scalar = isinstance(right, Const | Number)
+        shape = self.shape if is_scalar else None
+        if operator in ("==", "!=", "<", "<=", ">", ">=", "&", "|"):
+            dtype = None if operator in "&|" else "bool"
+            return Tensor(self.framework, shape, Number("bool"), dtype, requires_grad=False)
+        element = self.element.operate(flow, self.element, operator, other) if is_scalar else None
+        grad = self.requires_grad if is_scalar else self.requires_grad or None
+        keeps_dtype = is_scalar and "float" in (self.dtype or "")
+        return replace(
+            self,
+            shape=shape,
+            element=element or UNKNOWN,
+            dtype=self.dtype if keeps_dtype else None,
+            requires_grad=grad if grad is None or is_recording(flow) else None,
+        )
+
+    def operate_reflected(self, flow: Flow, me: Value, operator: str, other: Value) -> Value | None:
+        if not isinstance(flow.view(other), Const | Number):
+            return None
+        result = self.operate(flow, me, operator, other)
+        return replace(result, element=UNKNOWN) if isinstance(result, Tensor) else None
+
+    def is_instance(self, name: str) -> bool | None:
+        return None if self.framework is None else name == _CLASSES[self.framework]
+
+    def escaped(self, flow: Flow) -> Value:
+        return replace(self, element=self.element.thinned())
+
+    def merged(self, other: Value, join: Join) -> Value | None:
+        if not isinstance(other, Tensor):
+            return None
+        shape = None
+        if self.shape is not None and other.shape is not None and self.rank == other.rank:
+            pairs = zip(self.shape, other.shape, strict=True)
+            shape = tuple(a.merged(b, rows=join.rows) for a, b in pairs)
+        element = join.states(self.element, other.element)
+        origin = self.origin and other.origin and join.states(self.origin, other.origin)
+        plain = join.fieldwise(replace(self, origin=None), replace(other, origin=None))
+        return replace(plain, shape=shape, element=element, origin=origin)
+
+    def thinned(self) -> Value:
+        return replace(self, element=self.element.thinned())
+
+    def reshaped(
+        self, flow: Flow, shape: tuple[Size, ...] | None, element: Value | None = None
+    ) -> Tensor:
+        same_rank = shape is not None and len(shape) == self.rank
+        node = self.node if same_rank else flow.node
+        grad = self.requires_grad and (is_recording(flow) or None)
+        return replace(
+            self, shape=shape, element=element or self.element, node=node, requires_grad=grad
+        )
+
+
+class Layout(NamedTuple):
+    """A number, nested lists or a tensor, seen as an array."""
+
+    shape: tuple[Size, ...]
+    element: Value
+    """A `Number` or `Text`. If it is anything else, more axes may lie within."""
+    trace: Trace = ()
+
+    @property
+    def is_complete(self) -> bool:
+        return isinstance(self.element, Number | Text)
+
+    @property
+    def ragged(self) -> Size | None:
+        """An inner axis whose length differs between the rows of this one array."""
+        for at, size in enumerate(self.shape):
+            outer = self.shape[:at]
+            if size.varies and any(rows.peak > 1 or rows.low > 1 for rows in outer):
+                return size
+        return None
+
+
+class Stacked(NamedTuple):
+    """Event: lists or tensors are made into one tensor. It fails if they are ragged or text."""
+
+    layout: Layout
+    framework: Framework
+
+
+@dataclass(frozen=True)
+class GradMode(Value):
+    """The context manager or decorator that turns gradients on or off."""
+
+    enabled: bool | None
+
+
+def is_recording(flow: Flow) -> bool | None:
+    """Whether torch records gradients here."""
+    for manager in reversed(flow.contexts):
+        if isinstance(manager, GradMode):
+            return manager.enabled
+        if manager == UNKNOWN:
+            return None
+    mode = flow.recall(GradMode)
+    if mode is None:
+        # Whoever calls a function that the file never calls may have turned them off.
+        return True if flow.detached is None else None
+    return mode.enabled if isinstance(mode, GradMode) else None
+
+
+def layout_of(snapshot: Value) -> Layout:
+    if isinstance(snapshot, Tensor):
+        if snapshot.shape is None:
+            return Layout((), UNKNOWN, snapshot.trace)
+        element = (
+            snapshot.element
+            if isinstance(snapshot.element, Number)
+            else Number(kind_of(snapshot.dtype))
+        )
+        return Layout(snapshot.shape, element, snapshot.trace)
+    if not isinstance(snapshot, Seq) or snapshot.kind not in ("list", "tuple"):
+        return Layout((), widened(snapshot), snapshot.trace)
+    inner = layout_of(snapshot.member())
+    return Layout(
+        (snapshot.size, *inner.shape), inner.element, combine(snapshot.trace, inner.trace)
+    )
+
+
+def to_tensor(flow: Flow, snapshot: Value, framework: Framework) -> Tensor:
+    """What a conversion gives if it succeeds. It emits nothing: see `Stacked`."""
+    if isinstance(snapshot, Tensor):
+        return replace(snapshot, framework=framework)
+    layout = layout_of(snapshot)
+    kind = layout.element.kind if isinstance(layout.element, Number) else None
+    inner = snapshot
+    while isinstance(inner, Seq):
+        inner = inner.member()
+    dtype = inner.dtype if isinstance(inner, Tensor) else _DEFAULT_DTYPES.get(kind or "")
+    if dtype == "float32" and framework == "np" and not isinstance(inner, Tensor):
+        dtype = "float64"
+    # Within one tensor rows are even, though a row's own first axis may differ from the next's.
+    shape = (*layout.shape[:1], *(_evened(size, layout) for size in layout.shape[1:]))
+    known = shape if layout.is_complete else None
+    return Tensor(framework, known, layout.element, dtype, False, flow.node, trace=layout.trace)
+
+
+def to_lists(snapshot: Value) -> Value:
+    """As `tolist`, at any depth of lists."""
+    if isinstance(snapshot, Seq):
+        return snapshot.mapped(to_lists)
+    if not isinstance(snapshot, Tensor):
+        return snapshot
+    if snapshot.shape is None:
+        return UNKNOWN
+    value = layout_of(snapshot).element
+    for size in reversed(snapshot.shape):
+        value = Seq("list", (), value, size, trace=snapshot.trace)
+    return value
+
+
+def kind_of(dtype: str | None) -> NumberKind | None:
+    if dtype is None or dtype == "bool":
+        return "bool" if dtype else None
+    return "float" if "float" in dtype else "int"
+
+
+def _evened(size: Size, layout: Layout) -> Size:
+    return size if not size.varies or layout.shape[0].exact == 1 else size._replace(varies=None)

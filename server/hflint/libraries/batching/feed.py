@@ -1,0 +1,46 @@
+"""The record of how a batch was made, which travels with its tensors."""
+
+from __future__ import annotations
+
+import ast
+from dataclasses import dataclass
+from typing import Literal
+
+from hflint.flow.fields import ANY_FIELDS, Fields
+from hflint.flow.values import UNKNOWN, Value
+from hflint.libraries.arguments import Arguments
+
+
+@dataclass(frozen=True)
+class Feed(Value):
+    dataset: Value = UNKNOWN
+    """A snapshot of the dataset."""
+    dataset_node: ast.AST | None = None
+    """The argument that handed it over."""
+    row: Value = UNKNOWN
+    """A snapshot of one row, before anything is dropped. A `Dict`'s `node` made it."""
+    dropped: Fields = ANY_FIELDS
+    """The keys that Trainer removed before the collator."""
+    collator: Value = UNKNOWN
+    """A snapshot of the collator in use, which may be a default one."""
+    collator_node: ast.AST | None = None
+    """The argument that handed it over. None if a default is in use."""
+    arguments: Arguments | None = None
+    """The call that put dataset and collator together: DataLoader, Trainer, `to_tf_dataset`."""
+    collator_keyword: str | None = None
+    """The keyword by which that call takes a collator."""
+
+
+@dataclass(frozen=True)
+class TrainerStep(Value):
+    """In `flow.contexts` while a Trainer fetches a batch and runs the model on it."""
+
+    phase: Literal["train", "evaluate", "predict"] | None
+    arguments: Arguments
+    """Those of the Trainer."""
+    settings: Arguments
+    """Those of its TrainingArguments, with later assignments."""
+    labels_taken_by: str | None = None
+    """`label_smoothing_factor` or `compute_loss_func`, if it took `labels` out of the batch."""
+    labels: Value | None = None
+    """A snapshot of the labels so taken."""

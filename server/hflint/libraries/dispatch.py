@@ -1,0 +1,130 @@
+"""Connects the interpreter to the library models, which are imported when first needed."""
+
+import builtins
+import importlib
+import pkgutil
+import sys
+from functools import cache
+from importlib.util import find_spec
+
+from hflint.facts import Facts
+from hflint.flow.calls import Call
+from hflint.flow.machine import Flow
+from hflint.flow.values import INERT, PROBE, UNKNOWN, Symbol, Value
+from hflint.libraries.arguments import Arguments
+from hflint.libraries.events import LibraryCalled, NameMissing, Unmodelled
+from hflint.libraries.registry import CALLS, FAMILIES, INSTANCES, MEMBERS, VERSIONED, canonical
+
+# These leave what they are handed as it is, apart from the calls that have a model.
+_INERT = sys.stdlib_module_names | {
+    "IPython", "PIL", "absl", "bitsandbytes", "cv2", "einops", "evaluate", "huggingface_hub",
+    "jax", "keras", "librosa", "loguru", "matplotlib", "mlflow", "nltk", "numpy", "packaging",
+    "pandas", "plotly", "requests", "rich", "sacrebleu", "safetensors", "scipy", "seaborn",
+    "seqeval", "sklearn", "streamlit", "tensorflow", "torch", "torchaudio", "torchinfo",
+    "torchmetrics", "torchvision", "tqdm", "wandb", "yaml",
+}  # fmt: skip
+_PLAIN_BASES = frozenset(
+    {"builtins.object", "abc.ABC", "typing.Generic", "typing.NamedTuple", "typing.Protocol"}
+    | {"torch.utils.data.Dataset", "torch.utils.data.IterableDataset"}
+)
+_MODELLED_WITH = {
+    "tensorflow": "keras",
+    "packaging": "python",
+    "streamlit": "python",
+    "tqdm": "python",
+}
+
+
+class LibraryModels:
+    def __init__(self, facts: Facts) -> None:
+        self.facts = facts
+
+    def load(self, flow: Flow, module: str) -> Value:
+        return self._named(flow, module)
+
+    def member(self, flow: Flow, symbol: Symbol, name: str) -> Value:
+        owner = canonical(symbol.path)
+        package = _package_of(owner)
+        for provide in MEMBERS.get(owner, ()):
+            if value := provide(flow, name):
+                return value
+        if name == "__version__":
+            return PROBE
+        if package in VERSIONED and flow.recall(("patched", f"{owner}.{name}")):
+            return UNKNOWN
+        return self._named(flow, f"{symbol.path}.{name}")
+
+    def has_member(self, symbol: Symbol, name: str) -> bool | None:
+        if symbol.path == "builtins":
+            return hasattr(builtins, name) or name == "display"
+        if symbol.path.partition(".")[0] in VERSIONED:
+            return self.facts.exists(f"{symbol.path}.{name}")
+        return None
+
+    def patch(self, flow: Flow, symbol: Symbol, name: str) -> None:
+        flow.remember(("patched", f"{canonical(symbol.path)}.{name}"), UNKNOWN)
+
+    def call(self, flow: Flow, symbol: Symbol, call: Call) -> Value:
+        name = canonical(symbol.path)
+        package = _package_of(name)
+        if package in VERSIONED:
+            flow.emit(LibraryCalled(name, Arguments.of(flow, call), symbol.path))
+        if model := CALLS.get(name):
+            return model(flow, call)
+        for family in FAMILIES.get(package, ()):
+            if result := family(flow, name, call):
+                return result
+        if package not in sys.stdlib_module_names:
+            flow.emit(Unmodelled(name))
+        return flow.call_unknown(call, inert=package in _INERT)
+
+    def item(self, flow: Flow, symbol: Symbol, index: Value) -> Value:
+        if canonical(symbol.path) in _PLAIN_BASES:
+            return symbol
+        return INERT if symbol.path.partition(".")[0] in _INERT else UNKNOWN
+
+    def instance(self, flow: Flow, symbol: Symbol) -> Value:
+        name = canonical(symbol.path)
+        for instantiate in INSTANCES.get(_package_of(name), ()):
+            if value := instantiate(flow, name):
+                return value
+        return UNKNOWN
+
+    def is_modelled(self, symbol: Symbol) -> bool:
+        name = canonical(symbol.path)
+        _package_of(name)
+        return name in CALLS
+
+    def is_plain_base(self, symbol: Symbol) -> bool:
+        return canonical(symbol.path) in _PLAIN_BASES
+
+    def _named(self, flow: Flow, path: str) -> Value:
+        if path.partition(".")[0] in VERSIONED and self.facts.exists(path) is False:
+            return flow.fail(NameMissing(path))
+        return Symbol(path)
+
+
+def facts_of(flow: Flow) -> Facts:
+    assert isinstance(flow.libraries, LibraryModels)
+    return flow.libraries.facts
+
+
+def _package_of(name: str) -> str:
+    """The top-level package, with its models registered."""
+    package = name.partition(".")[0]
+    _register(
+        "python" if package in sys.stdlib_module_names else _MODELLED_WITH.get(package, package)
+    )
+    return package
+
+
+@cache
+def _register(package: str) -> None:
+    """The models of a package are the module or folder here that has its name."""
+    name = f"{__package__}.{package}"
+    if not package.isidentifier() or find_spec(name) is None:
+        return
+    for module in pkgutil.walk_packages(
+        getattr(importlib.import_module(name), "__path__", ()), f"{name}."
+    ):
+        importlib.import_module(module.name)

@@ -1,0 +1,133 @@
+"""argparse. A default is only assumed: the user may well pass something else."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar
+
+from hflint.flow.calls import Call
+from hflint.flow.fields import NO_FIELDS, Entry, Fields
+from hflint.flow.functions import as_default
+from hflint.flow.machine import Flow
+from hflint.flow.mappings import Dict, fields_of
+from hflint.flow.scalars import FALSE, NONE, TRUE, Const
+from hflint.flow.sequences import Seq
+from hflint.flow.values import INERT, NEVER, UNKNOWN, Methods, Symbol, Unknown, Value
+from hflint.libraries.arguments import Arguments
+from hflint.libraries.registry import models
+
+METHODS: Methods[ArgumentParser] = Methods()
+_CONVERSIONS = (Symbol("builtins.int"), Symbol("builtins.float"), Symbol("builtins.str"))
+
+
+@dataclass(frozen=True)
+class Namespace(Value):
+    fields: Fields = NO_FIELDS
+
+    mutable: ClassVar[bool] = True
+
+    def attribute(self, flow: Flow, me: Value, name: str) -> Value:
+        if name == "__dict__":
+            return Unknown(owner=me)
+        if self.fields.has(name):
+            return flow.narrowed(self.fields.value(name))
+        return Unknown(key=(me, name))
+
+    def has_attribute(self, flow: Flow, name: str) -> bool | None:
+        return self.fields.has(name) or None
+
+    def set_attribute(self, flow: Flow, me: Value, name: str, value: Value) -> None:
+        flow.update(me, Namespace(self.fields.put(name, Entry(value, flow.assigned))))
+
+    def touched(self, flow: Flow, name: str) -> Value:
+        return self.escaped(flow)
+
+    def escaped(self, flow: Flow) -> Value:
+        """What is only assumed stays assumed; what was known no longer is."""
+        return Namespace(self.fields.keeping(lambda name: bool(self.fields.value(name).trace)))
+
+
+@dataclass(frozen=True)
+class ArgumentParser(Value):
+    options: Fields = NO_FIELDS
+
+    mutable: ClassVar[bool] = True
+    methods: ClassVar[Methods[Any]] = METHODS
+
+    def escaped(self, flow: Flow) -> Value:
+        return self
+
+
+@models("argparse.ArgumentParser")
+def _parser(flow: Flow, call: Call) -> Value:
+    return ArgumentParser()
+
+
+@models("argparse.Namespace", "types.SimpleNamespace")
+def _namespace(flow: Flow, call: Call) -> Value:
+    given = fields_of(flow, flow.new(Dict(call.keywords)))
+    return Namespace(given.with_rest(None))
+
+
+@METHODS("add_argument")
+def _add_argument(flow: Flow, me: Value, parser: ArgumentParser, call: Call) -> Value:
+    arguments = Arguments.of(flow, call)
+    views = [flow.view(entry.value) for entry in call.positional]
+    flags = [
+        view.value for view in views if isinstance(view, Const) and isinstance(view.value, str)
+    ]
+    if not flags:
+        return INERT
+    flag = next((flag for flag in flags if flag.startswith("--")), flags[0])
+    name = arguments.constant("dest", str, flag.lstrip("-").replace("-", "_"))
+    value = as_default(flag, _default(arguments, flag), arguments.node_of("default") or call.node)
+    if isinstance(value, Unknown):
+        value = replace(value, key=flow.token())
+    flow.update(me, replace(parser, options=parser.options.put(name, Entry(value))))
+    return INERT
+
+
+def _default(arguments: Arguments, flag: str) -> Value:
+    if arguments.flag("required") is not False or (
+        not flag.startswith("-") and not arguments.given("nargs")
+    ):
+        return UNKNOWN
+    implied = {"store_true": FALSE, "store_false": TRUE}.get(
+        arguments.constant("action", str) or "", NONE
+    )
+    default, convert = arguments.view("default", implied), arguments.view("type", _CONVERSIONS[-1])
+    # argparse converts a default that is a string.
+    is_text = isinstance(default, Const) and isinstance(default.value, str)
+    return (
+        UNKNOWN
+        if is_text and convert not in (_CONVERSIONS[-1], Symbol("pathlib.Path"))
+        else default
+    )
+
+
+@METHODS("add_argument_group", "add_mutually_exclusive_group")
+def _group(flow: Flow, me: Value, parser: ArgumentParser, call: Call) -> Value:
+    return me
+
+
+@METHODS("set_defaults")
+def _set_defaults(flow: Flow, me: Value, parser: ArgumentParser, call: Call) -> Value:
+    options = parser.options.without(*call.keywords) if call.keywords.closed else NO_FIELDS
+    flow.update(me, replace(parser, options=options))
+    return NONE
+
+
+@METHODS("parse_args")
+def _parse_args(flow: Flow, me: Value, parser: ArgumentParser, call: Call) -> Value:
+    given = [flow.view(value) for value in call.values()]
+    return Namespace(parser.options if all(not view.truth() for view in given) else NO_FIELDS)
+
+
+@METHODS("parse_known_args")
+def _parse_known_args(flow: Flow, me: Value, parser: ArgumentParser, call: Call) -> Value:
+    return Seq.of("tuple", (_parse_args(flow, me, parser, call), INERT))
+
+
+@METHODS("error", "exit")
+def _error(flow: Flow, me: Value, parser: ArgumentParser, call: Call) -> Value:
+    return NEVER

@@ -1,0 +1,182 @@
+"""Builtins and helpers that make or consume collections."""
+
+from collections.abc import Hashable
+from dataclasses import replace
+
+from hflint.flow.calls import Call
+from hflint.flow.fields import ANY_FIELDS, NO_FIELDS
+from hflint.flow.machine import Flow
+from hflint.flow.mappings import AnyMapping, Dict, fields_of
+from hflint.flow.scalars import NONE, Const, Number
+from hflint.flow.sequences import Kind, Seq
+from hflint.flow.sizes import ANY_SIZE, Size
+from hflint.flow.trace import assumptions, combine
+from hflint.flow.values import INERT, PROBE, UNKNOWN, Unknown, Value
+from hflint.libraries.registry import CallModel, models, models_family
+
+
+def _first(call: Call) -> Value:
+    return call.positional[0].value if call.positional else UNKNOWN
+
+
+def _collector(kind: Kind, *, ordered: bool = True) -> CallModel:
+    def collect(flow: Flow, call: Call) -> Value:
+        if not call.positional and not call.more_positional:
+            return Seq.of(kind, (), call.node)
+        source = flow.view(_first(call))
+        if isinstance(source, Unknown) and source.probe:
+            return PROBE
+        members = flow.iterate(_first(call))
+        if kind == "set":
+            distinct = all(isinstance(item, Const) for item in members.items) and members.is_exact
+            unique: dict[Hashable, Value] = {getattr(i, "value", None): i for i in members.items}
+            members = Seq.of(kind, unique.values()) if distinct else members.some()
+        return replace(members, kind=kind, ordered=members.ordered and ordered, node=None)
+
+    return collect
+
+
+models("builtins.list")(_collector("list"))
+models("builtins.tuple")(_collector("tuple"))
+models("builtins.set", "builtins.frozenset")(_collector("set", ordered=False))
+models("builtins.sorted")(_collector("list", ordered=False))
+models("builtins.iter")(_collector("iterator"))
+models("builtins.reversed")(_collector("iterator", ordered=False))
+
+
+@models("builtins.dict", "collections.OrderedDict")
+def _dict(flow: Flow, call: Call) -> Value:
+    if call.more_positional:
+        return Dict(ANY_FIELDS.updated(call.keywords), call.node)
+    if not call.positional:
+        return Dict(call.keywords, call.node)
+    trace = flow.view(_first(call)).trace
+    return Dict(fields_of(flow, _first(call)).updated(call.keywords), call.node, trace=trace)
+
+
+@models("collections.defaultdict", "collections.Counter")
+def _dict_with_any_key(flow: Flow, call: Call) -> Value:
+    return AnyMapping(ANY_FIELDS if call.positional else NO_FIELDS.with_rest(flow.token()))
+
+
+@models("builtins.len")
+def _len(flow: Flow, call: Call) -> Value:
+    return flow.length(_first(call))
+
+
+@models("builtins.range", "tqdm.trange")
+def _range(flow: Flow, call: Call) -> Value:
+    bounds = [flow.view(entry.value) for entry in call.positional]
+    known = [b.value for b in bounds if isinstance(b, Const) and type(b.value) is int]
+    size = ANY_SIZE
+    if 0 < len(known) == len(bounds) <= 3 and known[2:] != [0] and max(map(abs, known)) < 2**31:
+        size = Size.of(len(range(*known)), assumptions(combine(*(b.trace for b in bounds))))
+    elif len(bounds) == 1 and isinstance(bounds[0], Number) and bounds[0].size:
+        size = bounds[0].size
+    if size.exact == 0 and not size.trace:
+        return Seq.of("iterator", ())
+    return flow.sequence(Number("int"), size)
+
+
+@models("builtins.enumerate")
+def _enumerate(flow: Flow, call: Call) -> Value:
+    members = flow.iterate(_first(call))
+    counted = members.ordered and call.get("start", 1) is None
+    items = tuple(
+        Seq.of("tuple", (Const(at) if counted else Number("int"), item))
+        for at, item in enumerate(members.items)
+    )
+    others = members.others and Seq.of("tuple", (Number("int"), members.others))
+    return replace(members, kind="iterator", items=items, others=others)
+
+
+@models("builtins.zip")
+def _zip(flow: Flow, call: Call) -> Value:
+    columns = [flow.iterate(entry.value) for entry in call.positional]
+    if call.more_positional or not columns:
+        return flow.sequence(UNKNOWN)
+    if all(column.is_exact and column.ordered for column in columns):
+        rows = zip(*(column.items for column in columns), strict=False)
+        return Seq.of("iterator", [Seq.of("tuple", row) for row in rows])
+    same = all(column.size == columns[0].size for column in columns)
+    size = columns[0].size if same else Size(min(column.size.low for column in columns))
+    return flow.sequence(Seq.of("tuple", [column.member() for column in columns]), size)
+
+
+@models("builtins.map")
+def _map(flow: Flow, call: Call) -> Value:
+    if len(call.positional) != 2:
+        return flow.call_unknown(call)
+    if isinstance(source := flow.view(call.positional[1].value), Unknown) and source.probe:
+        return PROBE
+    members = flow.iterate(call.positional[1].value)
+    if len(members.items) > 8:
+        members = replace(members, items=(), others=members.member())
+    return replace(members.mapped(lambda m: flow.invoke(_first(call), m)), kind="iterator")
+
+
+@models("builtins.filter")
+def _filter(flow: Flow, call: Call) -> Value:
+    members = flow.iterate(call.positional[-1].value if call.positional else UNKNOWN)
+    return replace(members.some(), kind="iterator")
+
+
+@models("itertools.islice", "itertools.cycle")
+def _some_of(flow: Flow, call: Call) -> Value:
+    return replace(flow.iterate(_first(call)).some(), kind="iterator")
+
+
+@models("random.sample")
+def _sample(flow: Flow, call: Call) -> Value:
+    return replace(flow.iterate(_first(call)).some(), kind="list")
+
+
+@models("random.shuffle")
+def _shuffle(flow: Flow, call: Call) -> Value:
+    if members := flow.view_as(_first(call), Seq):
+        flow.update(_first(call), replace(members, ordered=False))
+    return NONE
+
+
+@models("builtins.next", "random.choice")
+def _next(flow: Flow, call: Call) -> Value:
+    return flow.iterate(_first(call)).member() if len(call.positional) == 1 else UNKNOWN
+
+
+@models("builtins.sum")
+def _sum(flow: Flow, call: Call) -> Value:
+    start = call.get("start", 1)
+    if start and flow.view_as(start.value, Seq):
+        inner = flow.iterate(flow.settle(flow.iterate(_first(call)).member()))
+        return Seq("list", (), inner.member(), ANY_SIZE)
+    return INERT
+
+
+@models("itertools.chain")
+def _chain(flow: Flow, call: Call) -> Value:
+    joined = Seq.of("iterator", ())
+    for entry in call.positional:
+        joined = joined.plus(flow.iterate(entry.value))
+    return joined.plus(flow.sequence(UNKNOWN)) if call.more_positional else joined
+
+
+@models("itertools.chain.from_iterable")
+def _flatten(flow: Flow, call: Call) -> Value:
+    return flow.sequence(flow.iterate(flow.settle(flow.iterate(_first(call)).member())).member())
+
+
+@models("builtins.min", "builtins.max")
+def _extreme(flow: Flow, call: Call) -> Value:
+    views = [flow.view(entry.value) for entry in call.positional]
+    is_number = [isinstance(v, Number) or type(getattr(v, "value", None)) is int for v in views]
+    return Number() if len(views) > 1 and all(is_number) else INERT
+
+
+@models_family("tqdm")
+def _progress_bar(flow: Flow, name: str, call: Call) -> Value | None:
+    iterable = call.get("iterable", 0)
+    if name.endswith(".trange"):
+        return _range(flow, call)
+    if not name.endswith((".tqdm", ".tqdm_notebook")) or iterable is None:
+        return None
+    return replace(flow.iterate(iterable.value), kind="iterator")

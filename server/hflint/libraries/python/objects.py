@@ -1,0 +1,221 @@
+"""Builtins and helpers that work on objects, classes and functions."""
+
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from hflint.flow import functions, scopes
+from hflint.flow.calls import Call
+from hflint.flow.classes import Class, FieldDefault, Instance, Super
+from hflint.flow.exceptions import Suppressor
+from hflint.flow.fields import Entry, Fields
+from hflint.flow.functions import Function, Partial
+from hflint.flow.machine import Flow
+from hflint.flow.mappings import Dict
+from hflint.flow.operators import decided
+from hflint.flow.scalars import NONE, Const
+from hflint.flow.sequences import Seq
+from hflint.flow.values import INERT, NEVER, PROBE, UNKNOWN, Ref, Symbol, Unknown, Value
+from hflint.libraries.registry import CallModel, canonical, models
+
+_ABSTRACT = ("typing.", "collections.abc.", "numbers.")
+
+
+@dataclass(frozen=True)
+class Unchanged(Value):
+    """A decorator that gives back what it decorates."""
+
+    def call(self, flow: Flow, me: Value, call: Call) -> Value:
+        return call.positional[0].value if call.positional else UNKNOWN
+
+
+def _values(call: Call, count: int) -> list[Value]:
+    return [*(entry.value for entry in call.positional), *[UNKNOWN] * count][:count]
+
+
+@models("builtins.print", "builtins.display")
+def _show(flow: Flow, call: Call) -> Value:
+    return INERT
+
+
+@models("sys.exit", "builtins.exit", "builtins.quit", "os._exit")
+def _exit(flow: Flow, call: Call) -> Value:
+    return NEVER
+
+
+@models("builtins.isinstance")
+def _isinstance(flow: Flow, call: Call) -> Value:
+    subject, wanted = _values(call, 2)
+    kinds = flow.view(wanted)
+
+    def test(state: Value, me: Value) -> Value:
+        options = kinds.items if isinstance(kinds, Seq) and kinds.is_exact else (kinds,)
+        answers = {_is_instance(state, option) for option in options}
+        if True in answers or answers == {False}:
+            return decided(True in answers, state.trace if isinstance(state, Const) else ())
+        return Unknown(
+            key=("isinstance", state.key, kinds)
+            if isinstance(state, Unknown) and state.key
+            else None
+        )
+
+    return flow.each(subject, test)
+
+
+def _is_instance(state: Value, kind: Value) -> bool | None:
+    if isinstance(kind, Class) and isinstance(state, Instance):
+        return kind in state.cls.lineage()
+    if not isinstance(kind, Symbol):
+        return None
+    name = canonical(kind.path)
+    if name.startswith(_ABSTRACT):
+        return True if name.endswith(".Mapping") and isinstance(state, Dict) else None
+    return state.is_instance(name)
+
+
+@models("builtins.hasattr")
+def _hasattr(flow: Flow, call: Call) -> Value:
+    subject, name = map(flow.view, _values(call, 2))
+    present = (
+        subject.has_attribute(flow, name.value)
+        if _is_name(name) and isinstance(name, Const)
+        else None
+    )
+    return PROBE if present is None else Const(present)
+
+
+@models("builtins.getattr")
+def _getattr(flow: Flow, call: Call) -> Value:
+    subject, given, default = _values(call, 3)
+    name = flow.view(given)
+    if not isinstance(name, Const) or not _is_name(name):
+        return Unknown(owner=subject)
+    present = len(call.positional) < 3 or flow.view(subject).has_attribute(flow, name.value)
+    if present is None:
+        return Unknown(owner=subject, reached_by=name.value, probe=isinstance(subject, Symbol))
+    return flow.attribute(subject, name.value) if present else default
+
+
+@models("builtins.setattr")
+def _setattr(flow: Flow, call: Call) -> Value:
+    subject, given, value = _values(call, 3)
+    name = flow.view(given)
+    if isinstance(name, Const) and _is_name(name):
+        flow.assigned = call.positional[-1].node
+        flow.set_attribute(subject, name.value, value)
+    else:
+        flow.escape(subject)
+        flow.escape(value)
+    return NONE
+
+
+def _is_name(view: Value) -> bool:
+    return isinstance(view, Const) and isinstance(view.value, str) and not view.trace
+
+
+@models("builtins.super")
+def _super(flow: Flow, call: Call) -> Value:
+    owner, instance = scopes.load(flow, functions.OWNER), scopes.load(flow, functions.SELF)
+    if len(call.positional) == 2:
+        named, instance = _values(call, 2)
+        owner = named.scope.ref if isinstance(named, Class) else UNKNOWN
+    return Super(instance, owner) if isinstance(owner, Ref) else Unknown(owner=instance)
+
+
+@models("builtins.vars", "dataclasses.asdict")
+def _vars(flow: Flow, call: Call) -> Value:
+    (subject,) = _values(call, 1)
+    state = flow.view(subject)
+    if isinstance(state, Instance) and state.cls.is_dataclass and state.base is None:
+        return Dict(state.fields)
+    return Unknown(owner=subject)
+
+
+@models("builtins.globals", "builtins.locals", "builtins.eval", "builtins.exec")
+def _unknown_code(flow: Flow, call: Call) -> Value:
+    return UNKNOWN
+
+
+def _binder(binding: Literal["class", "static", "property"]) -> CallModel:
+    def bind(flow: Flow, call: Call) -> Value:
+        (function,) = _values(call, 1)
+        return replace(function, binding=binding) if isinstance(function, Function) else UNKNOWN
+
+    return bind
+
+
+models("builtins.classmethod")(_binder("class"))
+models("builtins.staticmethod")(_binder("static"))
+models("builtins.property", "functools.cached_property")(_binder("property"))
+
+
+@models("functools.partial")
+def _partial(flow: Flow, call: Call) -> Value:
+    if not call.positional or call.more_positional or not call.keywords.exact:
+        return flow.call_unknown(call)
+    keywords = tuple((str(name), entry) for name, entry in call.keywords.items())
+    return Partial(call.positional[0].value, call.positional[1:], keywords)
+
+
+@models("functools.wraps")
+def _wraps(flow: Flow, call: Call) -> Value:
+    return Unchanged()
+
+
+@models("functools.cache", "functools.lru_cache", "typing.final", "typing.override")
+@models("streamlit.cache_resource", "streamlit.cache_data", "abc.abstractmethod")
+def _transparent(flow: Flow, call: Call) -> Value:
+    (first,) = _values(call, 1)
+    return first if isinstance(first, Function | Class) else Unchanged()
+
+
+@models("typing.cast")
+def _cast(flow: Flow, call: Call) -> Value:
+    return _values(call, 2)[1]
+
+
+@models("contextlib.suppress")
+def _suppress(flow: Flow, call: Call) -> Value:
+    return Suppressor()
+
+
+@models("copy.copy")
+def _copy(flow: Flow, call: Call) -> Value:
+    state = flow.view(_values(call, 1)[0])
+    return state if isinstance(state, Dict | Seq) else _deepcopy(flow, call)
+
+
+@models("copy.deepcopy")
+def _deepcopy(flow: Flow, call: Call) -> Value:
+    (original,) = _values(call, 1)
+    state = flow.snapshot(original)
+    if isinstance(state, Dict | Seq | Const):
+        return state
+    # A copy of a library's object would share its parts with the original, so it only keeps its kind.
+    before = flow.store.mark()
+    with flow.muted():
+        forgotten = state.escaped(flow)
+    flow.store.undo(before)
+    return UNKNOWN if isinstance(state, Instance) else forgotten
+
+
+@models("dataclasses.dataclass")
+def _dataclass(flow: Flow, call: Call) -> Value:
+    if not call.positional:
+        return Symbol("dataclasses.dataclass")
+    (cls,) = _values(call, 1)
+    return replace(cls, is_dataclass=True) if isinstance(cls, Class) else UNKNOWN
+
+
+@models("dataclasses.field")
+def _field(flow: Flow, call: Call) -> Value:
+    factory = call.keywords.get("default_factory")
+    return FieldDefault(call.keywords.get("default"), factory and factory.value)
+
+
+@models("dataclasses.replace")
+def _replace(flow: Flow, call: Call) -> Value:
+    state = flow.view(_values(call, 1)[0])
+    if not isinstance(state, Instance) or state.base is not None:
+        return UNKNOWN
+    changed: dict[object, Entry] = dict(state.fields.updated(call.keywords).items())
+    return replace(state, fields=Fields(changed))

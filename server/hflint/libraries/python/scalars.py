@@ -1,0 +1,54 @@
+"""Builtins that convert numbers and text."""
+
+import math
+from dataclasses import replace
+
+from hflint.flow.calls import Call
+from hflint.flow.events import Misused
+from hflint.flow.machine import Flow
+from hflint.flow.scalars import Const, Number, NumberKind
+from hflint.flow.strings import formatted
+from hflint.flow.values import PROBE, UNKNOWN, Unknown, Value
+from hflint.libraries.registry import CallModel, models
+
+
+def _converter(kind: NumberKind, convert: type[int] | type[float] | type[bool]) -> CallModel:
+    def model(flow: Flow, call: Call) -> Value:
+        value = flow.view(call.positional[0].value) if len(call.positional) == 1 else UNKNOWN
+        if isinstance(value, Const):
+            if value.value is None and kind != "bool":
+                return flow.fail(Misused(value, "arithmetic", kind))
+            try:
+                return Const(convert(value.value), trace=value.trace)
+            except (TypeError, ValueError, OverflowError):
+                return UNKNOWN
+        if isinstance(value, Unknown) and (value.probe or kind == "bool"):
+            return PROBE if value.probe else replace(value, owner=None)
+        if not isinstance(value, Number):
+            return Number(kind)
+        occurs = frozenset(convert(number) for number in value.occurs if math.isfinite(number))
+        return Number(kind, occurs, trace=value.trace)
+
+    return model
+
+
+models("builtins.int")(_converter("int", int))
+models("builtins.float")(_converter("float", float))
+models("builtins.bool")(_converter("bool", bool))
+
+
+@models("builtins.str")
+def _str(flow: Flow, call: Call) -> Value:
+    value = flow.view(call.positional[0].value) if len(call.positional) == 1 else UNKNOWN
+    return PROBE if isinstance(value, Unknown) and value.probe else formatted(value)
+
+
+@models("builtins.input", "builtins.repr", "json.dumps")
+def _some_text(flow: Flow, call: Call) -> Value:
+    return formatted(UNKNOWN)
+
+
+@models("builtins.round")
+def _round(flow: Flow, call: Call) -> Value:
+    is_number = call.positional and isinstance(flow.view(call.positional[0].value), Number | Const)
+    return Number("int") if is_number and call.get("ndigits", 1) is None else UNKNOWN

@@ -1,0 +1,44 @@
+"""What running a model has to tell."""
+
+from __future__ import annotations
+
+import ast
+from dataclasses import dataclass
+
+from hflint.flow.fields import Fields
+from hflint.flow.scalars import Const, Number
+from hflint.flow.values import Value
+from hflint.libraries.batching.feed import Feed, TrainerStep
+from hflint.libraries.transformers.models.state import Model
+
+
+@dataclass(frozen=True)
+class ModelCalled(Value):
+    """Event: `forward` runs, called by the user, by a Trainer or by Keras."""
+
+    model: Model
+    inputs: Fields
+    """Snapshots of the arguments, by parameter name."""
+    node: ast.AST | None
+    """The call. For a Trainer it is `trainer.train()`, or the like."""
+    feed: Feed | None = None
+    """How the batch was made, if it came from a dataset."""
+    step: TrainerStep | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class AbsentField(Const):
+    """The None in an output's field: `loss` without labels, `hidden_states` if not requested.
+
+    Using it emits `Misused` or `LossNeeded` with this as the value.
+    """
+
+    field: str | None = None
+    called: ModelCalled | None = None
+
+
+@dataclass(frozen=True)
+class Score(Number):
+    """The element of a tensor that a model returned, for as long as it is not a class or an id."""
+
+    field: str | None = "logits"

@@ -1,0 +1,1 @@
+"""Tokenizers, processors and what they return."""

@@ -1,0 +1,76 @@
+"""Runs scripts under the real libraries: a path on each input line, an outcome on each output line.
+
+The libraries are imported once, and each script runs in a fork.
+"""
+
+import contextlib
+import gc
+import io
+import json
+import logging
+import os
+import runpy
+import signal
+import sys
+import tempfile
+import warnings
+
+SECONDS = 600
+
+
+def import_libraries(tensorflow):
+    os.environ.update(TOKENIZERS_PARALLELISM="false", OMP_NUM_THREADS="1", TF_CPP_MIN_LOG_LEVEL="3")
+    os.environ["USE_TF"] = "AUTO" if tensorflow else "0"
+    import datasets  # noqa: F401
+    import torch._dynamo  # noqa: F401
+    import transformers
+
+    families = (
+        ["TFT5Model"] if tensorflow else ["Trainer", "DistilBertModel", "GPT2Model", "T5Model"]
+    )
+    for name in ["AutoTokenizer", *families]:
+        getattr(transformers, name)
+    gc.freeze()
+
+
+def outcome_of(script):
+    os.chdir(os.path.dirname(script))
+    sys.path.insert(0, os.getcwd())
+    sys.argv = [script]
+    logged = io.StringIO()
+    logging.getLogger("transformers").addHandler(logging.StreamHandler(logged))
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        error = None
+        try:
+            runpy.run_path(script, run_name="__main__")
+        except BaseException as raised:
+            error = f"{type(raised).__name__}: {raised}"
+    warned = [f"{warning.category.__name__}: {warning.message}" for warning in caught]
+    return {"error": error, "warnings": "\n".join([*warned, logged.getvalue()])}
+
+
+def in_fork(script):
+    with tempfile.TemporaryFile("w+") as outcome:
+        if (child := os.fork()) == 0:
+            with contextlib.suppress(BaseException):
+                signal.alarm(SECONDS)
+                json.dump(outcome_of(script), outcome)
+                outcome.flush()
+            os._exit(0)
+        status = os.waitpid(child, 0)[1]
+        outcome.seek(0)
+        return outcome.read() or json.dumps({"error": f"killed, status {status}", "warnings": ""})
+
+
+def main():
+    answers = os.fdopen(os.dup(1), "w")
+    import_libraries(sys.argv[1] == "tf")
+    for descriptor in (1, 2):
+        os.dup2(os.open(os.devnull, os.O_WRONLY), descriptor)
+    for line in sys.stdin:
+        print(in_fork(line.rstrip("\n")), file=answers, flush=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,82 @@
+"""Every example, through the checker."""
+
+import ast
+import re
+
+import pytest
+
+from hflint import pages
+from hflint.catalogue import all_rules
+from tests.support.examples import all_cases, changed_lines, fixed, mended, with_fix
+from tests.support.programs import analyse_in, folder_with
+
+CASES = all_cases()
+FAILING = [case for case in CASES if not case.is_correct]
+
+
+def each(cases):
+    return pytest.mark.parametrize("case", cases, ids=[case.name for case in cases])
+
+
+def summary(findings):
+    return [(finding.code, finding.span.start.line) for finding in findings]
+
+
+@each(CASES)
+def test_findings_are_on_the_marked_lines(case):
+    with folder_with(case.files) as folder:
+        found = analyse_in(folder, case.source, case.under)[0].findings
+    shown = [f for f in found if f.code == case.rule or f.severity != "information"]
+    assert bool(case.marked_lines) != case.is_correct
+    assert summary(shown) == [(case.rule, at) for at in case.marked_lines], [
+        f.message for f in shown
+    ]
+
+
+@each(FAILING)
+def test_fixes_are_clean(case):
+    """Each fix parses, keeps the comments, removes its finding and raises no other."""
+    source = case.source.replace("\n", "  # kept\n", 1)
+    with folder_with(case.files) as folder:
+        before = [
+            f for f in analyse_in(folder, source, case.under)[0].findings if f.code == case.rule
+        ]
+        for fix in [fix for finding in before for fix in finding.fixes()]:
+            text = with_fix(folder, source, fix)
+            ast.parse(text)
+            after = analyse_in(folder, text, case.under)[0].findings
+            after = [f for f in after if f.code == case.rule or f.severity != "information"]
+            assert len(after) < len(before), (fix.title, text, [f.message for f in after])
+            assert {finding.code for finding in after} <= {case.rule}
+            assert "# kept" in text
+
+
+@each(FAILING)
+def test_the_diff_shows_the_preferred_fix(case):
+    with folder_with(case.files) as folder:
+        text = mended(folder, case)
+        if case.diff and "manual" in case.diff.options:
+            assert not analyse_in(folder, text, case.under)[0].findings
+        else:
+            assert changed_lines(case.source, text) == (case.diff.text if case.diff else "")
+
+
+@each(
+    [case for case in FAILING if case.on_page and case.diff and "manual" not in case.diff.options]
+)
+def test_fixes_keep_line_ends_quotes_and_tabs(case):
+    def restyled(text):
+        text = re.sub(r"(?m)^(    )+", lambda match: "\t" * (len(match[0]) // 4), text)
+        return (text if "'" in case.source else text.replace('"', "'")).replace("\n", "\r\n")
+
+    with folder_with(case.files) as folder:
+        plain = fixed(folder, case.source, case.under, case.rule)
+        assert fixed(folder, restyled(case.source), case.under, case.rule) == restyled(plain)
+
+
+@pytest.mark.parametrize("rule", all_rules(), ids=lambda rule: rule.name)
+def test_every_rule_has_a_proof_to_execute(rule):
+    shown = [case for case in FAILING if case.on_page and case.rule == rule.name]
+    assert pages.summary(rule.page)
+    assert shown
+    assert all(case.error and case.diff for case in shown)
