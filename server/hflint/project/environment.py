@@ -115,7 +115,7 @@ def _at_prefix(files: Files, prefix: str, release: str | None = None) -> Environ
 def _package_folders(prefix: str, release: str | None) -> list[str]:
     names = {
         name
-        for lib in ("lib", "lib64")
+        for lib in ("lib", "lib64", os.path.join("local", "lib"))
         for name in _names(os.path.join(prefix, lib))
         if re.fullmatch(r"(python|pypy)\d\.\d+t?", name)
     }

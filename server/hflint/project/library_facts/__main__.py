@@ -3,9 +3,10 @@
 import argparse
 import gc
 import os
-import sys
 import zipfile
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 
 from packaging.version import Version
 
@@ -27,12 +28,19 @@ def main(arguments: Sequence[str] | None = None) -> None:
         for library, version in releases:
             places.setdefault(library, {})[version] = place
     os.makedirs(options.output, exist_ok=True)
-    for library, by_version in places.items():
-        dumps = {}
-        for version in sorted(by_version, key=Version):
-            print(f"Reading {library} {version}", file=sys.stderr)
-            dumps[version] = Survey(library, by_version[version]).records()
-        shipped.write(os.path.join(options.output, f"{library}.zip"), dumps)
+    with ProcessPoolExecutor() as pool:
+        for library, by_version in places.items():
+            versions = sorted(by_version, key=Version)
+            dumps = pool.map(partial(_survey, library), [by_version[v] for v in versions])
+            path = os.path.join(options.output, f"{library}.zip")
+            shipped.write(path, dict(zip(versions, dumps, strict=True)))
+            print(f"Wrote {path}: {', '.join(versions)}")
+
+
+def _survey(library: str, place: str) -> shipped.Dump:
+    # Syntax trees hold no cycles, and searching them for some takes long.
+    gc.set_threshold(1_000_000)
+    return Survey(library, place).records()
 
 
 def _releases(place: str) -> Iterator[tuple[str, str]]:
@@ -48,6 +56,4 @@ def _releases(place: str) -> Iterator[tuple[str, str]]:
 
 
 if __name__ == "__main__":
-    # Syntax trees hold no cycles, and searching them for some doubles the time.
-    gc.set_threshold(1_000_000)
     main()

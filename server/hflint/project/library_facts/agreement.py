@@ -66,7 +66,7 @@ def model_class(found: Sequence[ModelClass], encloses: bool) -> ModelClass | Non
         auto_classes=frozenset.intersection(*(each.auto_classes for each in found)),
         forward=signature([each.forward for each in found], encloses),
         output_class=same(each.output_class for each in found),
-        output_fields=same(each.output_fields for each in found),
+        output_fields=_any_fields(found),
         can_generate=same(each.can_generate for each in found),
         encoder_decoder=same(each.encoder_decoder for each in found),
         shifts_labels=same(each.shifts_labels for each in found),
@@ -74,6 +74,14 @@ def model_class(found: Sequence[ModelClass], encloses: bool) -> ModelClass | Non
         layer_names=frozenset.intersection(*layers),
         module_names=frozenset.union(*modules) if len(modules) == len(found) else None,
     )
+
+
+def _any_fields(found: Sequence[ModelClass]) -> tuple[str, ...] | None:
+    """A field that some release has is not known to be absent."""
+    listed = [each.output_fields for each in found if each.output_fields]
+    if len(listed) < len(found) or same(fields[0] for fields in listed) is None:
+        return None
+    return tuple(dict.fromkeys(name for fields in listed for name in fields))
 
 
 def _shared_items(mappings: Sequence[Mapping[str, T]]) -> dict[str, T]:

@@ -148,7 +148,8 @@ class Release:
             return True
         # A checkpoint may give its tokenizer special tokens of its own, such as `image_token`.
         is_token = member.endswith(("_token", "_token_id"))
-        if member.startswith("__") or (is_token and self._has_member(owner, "tokenize")):
+        made_by_python = "__" in member or member == "_abc_impl"
+        if made_by_python or (is_token and self._has_member(owner, "tokenize")):
             return None
         return None if None in answers else False
 

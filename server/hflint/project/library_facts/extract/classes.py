@@ -11,6 +11,9 @@ from hflint.project.library_facts.records import ANY_NAME, MAYBE
 
 UNKNOWN_BASE = "?"
 _MAX_DEPTH = 20
+_BY_NAME = ("attr", "register_buffer", "register_parameter", "add_module")
+_PLAIN_DECORATORS = ("dataclass", "requires")
+"""These and the documenting ones add no public member to a class."""
 
 
 class Class(NamedTuple):
@@ -72,6 +75,8 @@ def members(owner: Class) -> set[str]:
     for statement in syntax.statements(owner.node.body):
         if isinstance(statement, syntax.Function | ast.ClassDef):
             certain.add(statement.name)
+        elif isinstance(statement, ast.Import | ast.ImportFrom):
+            certain.update(alias.asname or alias.name for alias in statement.names)
         certain.update(syntax.stored_names(statement))
     for node in ast.walk(owner.node):
         if isinstance(node, ast.Attribute):
@@ -81,16 +86,22 @@ def members(owner: Class) -> set[str]:
             elif stored:
                 # Perhaps on an instance, as in a classmethod that builds one.
                 mentioned.add(node.attr)
-        elif isinstance(node, ast.Call) and syntax.last_name(node).endswith(_BY_NAME):
+        elif isinstance(node, ast.Call) and _names_own_member(node):
             mentioned.update(filter(None, map(syntax.text, node.args[:2])))
     for token in syntax.texts(owner.attribute("SPECIAL_TOKENS_ATTRIBUTES")):
         certain |= {token, f"{token}_ids" if token.endswith("s") else f"{token}_id"}
     if certain & {"__getattr__", "__getattribute__"} and not _serves_only_tokens(owner):
         certain.add(ANY_NAME)
+    decorators = map(syntax.last_name, owner.node.decorator_list)
+    if not all("doc" in name or name in _PLAIN_DECORATORS for name in decorators):
+        certain.add(ANY_NAME)
     return certain | {MAYBE + name for name in mentioned - certain if name.isidentifier()}
 
 
-_BY_NAME = ("attr", "register_buffer", "register_parameter", "add_module")
+def _names_own_member(call: ast.Call) -> bool:
+    """As `hasattr(self, "x")` does, and `hasattr(self.part, "x")` does not."""
+    on_part = bool(call.args) and isinstance(call.args[0], ast.Attribute)
+    return syntax.last_name(call).endswith(_BY_NAME) and not on_part
 
 
 def _serves_only_tokens(owner: Class) -> bool:

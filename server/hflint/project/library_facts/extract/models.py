@@ -26,6 +26,7 @@ def model(package: Package, owner: Class) -> dict[str, Any] | None:
     has_decoder = _has_decoder(forward[1], config) if forward else None
     outputs = _outputs(package, owner, 0)
     fields = [name for each in outputs for name in _output_fields(package, each)]
+    fields += [name for each in outputs for name in _served_aliases(package, each, fields)]
     return {
         "module": owner.module.name,
         "type": syntax.text(_inherited(config, "model_type")) or None,
@@ -124,8 +125,10 @@ def _generates(own: list[Class], root: Class) -> bool | None:
 
     if any(each.method("can_generate") for each in own):
         return None
-    if any(mixes_in(each) or each.method("generate") for each in own):
+    if any(map(mixes_in, own)):
         return True
+    if any(each.method("generate") for each in own):
+        return None
     return mixes_in(root) and any(each.method("prepare_inputs_for_generation") for each in own)
 
 
@@ -148,10 +151,10 @@ def _outputs(package: Package, owner: Class, depth: int) -> list[Class]:
         return []
     home, method = forward
     returned = [n.value for n in syntax.statements(method.body) if isinstance(n, ast.Return)]
+    returned += [arm for n in returned if isinstance(n, ast.IfExp) for arm in (n.body, n.orelse)]
     variables = {node.id for node in returned if isinstance(node, ast.Name)}
     pairs = syntax.assignments(method.body)
     returned += [value for to, value in pairs if isinstance(to, ast.Name) and to.id in variables]
-    returned += [arm for n in returned if isinstance(n, ast.IfExp) for arm in (n.body, n.orelse)]
     found: list[Class] = []
     for call in (node for node in returned if isinstance(node, ast.Call)):
         built = as_class(package.find_in(home.module, syntax.dotted(call.func)))
@@ -170,6 +173,15 @@ def _output_fields(package: Package, output: Class) -> list[str]:
         return []
     body = (node for each in reversed(line) for node in each.node.body)
     return [syntax.dotted(node.target) for node in body if isinstance(node, ast.AnnAssign)]
+
+
+def _served_aliases(package: Package, output: Class, fields: list[str]) -> Iterator[str]:
+    """Properties over its fields, as `past_key_values` is since it became `cache`."""
+    for method in (m for each in local_lineage(package, output) for m in each.methods()):
+        if "property" in map(syntax.last_name, method.decorator_list):
+            read = set(filter(None, map(syntax.own_attribute, ast.walk(method))))
+            if read.intersection(fields):
+                yield method.name
 
 
 def _decodes_source(package: Package, owner: Class, depth: int) -> bool:

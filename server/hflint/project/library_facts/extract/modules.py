@@ -13,6 +13,8 @@ from hflint.project.library_facts.records import ANY_NAME, MAYBE, Records
 
 _MAX_HOPS = 16
 _PARSED_MODULES_KEPT = 32
+_WITH_DUMMIES = ("DummyObject", "requires_backends")
+"""Exported along with the placeholders for a backend that is not installed."""
 
 
 class Definition(NamedTuple):
@@ -110,13 +112,16 @@ class Package:
             found |= self._records.get("exports", name).keys()
             if not self._records.get("exports", name):
                 found.add(ANY_NAME)
-            return found | {MAYBE + each for each in module.bindings.keys() - found}
+            return found | {MAYBE + each for each in {*module.bindings, *_WITH_DUMMIES} - found}
         found |= module.bindings.keys()
         for origin in module.star_imports:
             inner = self.names(origin, depth + 1)
             offered = {ANY_NAME} if inner is None else inner
             listed = self._listed(origin)
             found |= offered if listed is None else listed | (offered & {ANY_NAME})
+        # A class named like its module takes the module's place in the package.
+        if isinstance(module.bindings.get(name.rpartition(".")[2]), ast.ClassDef):
+            found.add(ANY_NAME)
         if "__getattr__" in module.bindings or re.search(
             rb"globals\(\)(\[[^\]]*\] *=[^=]|\.update)|sys\.modules\[__name__\]", module.source
         ):
@@ -290,6 +295,7 @@ def _moved_modules(module: Module) -> dict[str, str]:
     source = module.source.decode(errors="replace")
     moved = dict(re.findall(r'_alias\(\s*f"\{__name__\}\.(\w+)",\s*"\.(\w+)"', source))
     for table in module.assigned("_LEGACY_MODULE_ALIASES"):
-        names = syntax.texts(table)
-        moved.update(zip(names[::2], names[1::2], strict=False))
+        if isinstance(table, ast.Dict):
+            pairs = zip(map(syntax.text, table.keys), map(syntax.text, table.values), strict=True)
+            moved.update({old: new for old, new in pairs if old and new})
     return moved

@@ -65,7 +65,7 @@ class _Parameters:
 
 def of_function(function: syntax.Function, *, is_method: bool) -> dict[str, Any] | None:
     decorators = set(map(syntax.last_name, function.decorator_list))
-    if decorators & {"property", "setter", "cached_property"}:
+    if decorators & {"property", "setter", "cached_property", "wraps"}:
         return None
     return _read(function, is_method and "staticmethod" not in decorators).record()
 
@@ -83,7 +83,8 @@ def of_class(package: Package, owner: Class) -> dict[str, Any] | None:
     elif has_fields:
         found = _of_fields(owner, line, is_config)
         foreign = next((each for each in line if isinstance(each, str) and _constructs(each)), None)
-        found.inherits = usual_name(package, line[1]) if is_config and parent else foreign
+        configs = (usual_name(package, each) for each in line[1:] if is_config)
+        found.inherits = next((name for name in configs if name.endswith("Config")), foreign)
     elif parent_name:
         found = _Parameters(inherits=parent_name)
     else:

@@ -27,7 +27,7 @@ def text(node: ast.AST | None) -> str | None:
 
 
 def texts(node: ast.AST | None) -> list[str]:
-    """Every string inside an expression, in the order written."""
+    """Every string inside an expression."""
     if node is None:
         return []
     if (own := text(node)) is not None:
