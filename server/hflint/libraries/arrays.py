@@ -6,14 +6,16 @@ import ast
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Literal, NamedTuple
 
+from hflint.flow.calls import Call
 from hflint.flow.events import Misused
+from hflint.flow.functions import Function
 from hflint.flow.joins import Join
 from hflint.flow.machine import Flow
 from hflint.flow.scalars import Const, Number, NumberKind, Text, widened
 from hflint.flow.sequences import Seq
 from hflint.flow.sizes import Size
 from hflint.flow.trace import Trace, combine
-from hflint.flow.values import INERT, UNKNOWN, Method, Methods, Value
+from hflint.flow.values import INERT, UNKNOWN, Method, Methods, Unknown, Value
 from hflint.libraries import indexing
 
 Framework = Literal["pt", "np", "tf"]
@@ -187,6 +189,12 @@ class GradMode(Value):
     """The context manager or decorator that turns gradients on or off."""
 
     enabled: bool | None
+
+    def call(self, flow: Flow, me: Value, call: Call) -> Value:
+        function = call.positional[0].value if call.positional else UNKNOWN
+        if not isinstance(function, Function):
+            return Unknown(owner=function)
+        return replace(function, contexts=(*function.contexts, self))
 
 
 def is_recording(flow: Flow) -> bool | None:

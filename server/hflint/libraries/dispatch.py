@@ -10,6 +10,7 @@ from importlib.util import find_spec
 from hflint.facts import Facts
 from hflint.flow.calls import Call
 from hflint.flow.machine import Flow
+from hflint.flow.scalars import Const
 from hflint.flow.values import INERT, PROBE, UNKNOWN, Symbol, Value
 from hflint.libraries.arguments import Arguments
 from hflint.libraries.events import LibraryCalled, NameMissing, Unmodelled
@@ -27,6 +28,8 @@ _PLAIN_BASES = frozenset(
     {"builtins.object", "abc.ABC", "typing.Generic", "typing.NamedTuple", "typing.Protocol"}
     | {"torch.utils.data.Dataset", "torch.utils.data.IterableDataset"}
 )
+# Their tensors have the methods that are registered with torch.
+_SHARES_METHODS = {"numpy": "torch", "transformers": "torch", "datasets": "torch"}
 _MODELLED_WITH = {
     "tensorflow": "keras",
     "packaging": "python",
@@ -49,6 +52,9 @@ class LibraryModels:
             if value := provide(flow, name):
                 return value
         if name == "__version__":
+            version = self.facts.version(owner) if owner in VERSIONED else None
+            return PROBE if version is None else Const(version)
+        if name.startswith("__") and name not in ("__init__", "__call__"):
             return PROBE
         if package in VERSIONED and flow.recall(("patched", f"{owner}.{name}")):
             return UNKNOWN
@@ -124,6 +130,8 @@ def _register(package: str) -> None:
     name = f"{__package__}.{package}"
     if not package.isidentifier() or find_spec(name) is None:
         return
+    if package in _SHARES_METHODS:
+        _register(_SHARES_METHODS[package])
     for module in pkgutil.walk_packages(
         getattr(importlib.import_module(name), "__path__", ()), f"{name}."
     ):

@@ -1,0 +1,105 @@
+"""numpy's functions, as far as labels, ids and scores pass through them."""
+
+from dataclasses import replace
+
+from hflint.flow.calls import Call
+from hflint.flow.fields import Entry
+from hflint.flow.joins import PATHS
+from hflint.flow.machine import Flow
+from hflint.flow.scalars import Number, widened
+from hflint.flow.sequences import Seq
+from hflint.flow.values import INERT, UNKNOWN, Value
+from hflint.libraries.arrays import METHODS, Tensor, to_tensor
+from hflint.libraries.dtypes import cast, dtype_of
+from hflint.libraries.registry import models, models_family
+from hflint.libraries.torch import methods, reshaping
+from hflint.libraries.torch.events import ToNumpy
+
+# These convert a torch tensor. Others, such as `mean` and `squeeze`, call its own method instead.
+_CONVERTING = frozenset(
+    {"argmax", "argmin", "exp", "argsort", "dot", "concatenate", "stack", "vstack"}
+)
+_LIKE_METHODS = frozenset({"argmax", "argmin", "exp", "squeeze", "mean", "sum", "ravel"})
+
+
+def _array(flow: Flow, entry: Entry | None, function: str) -> Tensor | None:
+    """The argument as an array, if it is made of numbers or text."""
+    snapshot = flow.snapshot(entry.value) if entry else UNKNOWN
+    inner = snapshot.member() if isinstance(snapshot, Seq) else snapshot
+    if isinstance(inner, Tensor) and inner.framework == "pt":
+        flow.emit(ToNumpy(inner, f"numpy.{function}", entry.node if entry else None))
+    if not isinstance(snapshot, Seq | Tensor):
+        return None
+    return replace(to_tensor(flow, snapshot, "np"), requires_grad=False)
+
+
+@models("numpy.array", "numpy.asarray")
+def _as_array(flow: Flow, call: Call) -> Value:
+    given = call.get("object", 0)
+    array = _array(flow, given, "array")
+    if array is None and given and (members := flow.view(given.value).iterate(flow, given.value)):
+        array = to_tensor(flow, flow.snapshot(replace(members, kind="list")), "np")
+    array = array or Tensor("np", node=call.node)
+    dtype = call.get("dtype", 1)
+    return cast(array, dtype_of(flow.view(dtype.value))) if dtype else array
+
+
+@models("numpy.zeros")
+def _zeros(flow: Flow, call: Call) -> Value:
+    return _filled(flow, call, Number("float", frozenset([0.0])), call.get("dtype", 1))
+
+
+@models("numpy.ones")
+def _ones(flow: Flow, call: Call) -> Value:
+    return _filled(flow, call, Number("float", frozenset([1.0])), call.get("dtype", 1))
+
+
+@models("numpy.full")
+def _full(flow: Flow, call: Call) -> Value:
+    filler = call.get("fill_value", 1)
+    return _filled(
+        flow, call, widened(flow.view(filler.value)) if filler else UNKNOWN, call.get("dtype", 2)
+    )
+
+
+def _filled(flow: Flow, call: Call, number: Value, dtype: Entry | None) -> Value:
+    shape = reshaping.shape_from(flow, call._replace(positional=call.positional[:1]))
+    array = replace(to_tensor(flow, number, "np"), shape=shape)
+    return cast(array, dtype_of(flow.view(dtype.value))) if dtype else array
+
+
+@models("numpy.where")
+def _where(flow: Flow, call: Call) -> Value:
+    options = [flow.view(entry.value) for entry in call.positional[1:]]
+    array = next((option for option in options if isinstance(option, Tensor)), None)
+    if array is None or len(options) != 2:
+        return INERT
+    # It is there to replace some of the values, so none of them is known to be left.
+    elements = [o.element.thinned() if isinstance(o, Tensor) else Number() for o in options]
+    return replace(
+        array, framework="np", element=PATHS.states(*elements).thinned(), requires_grad=False
+    )
+
+
+@models("numpy.expand_dims")
+def _expand_dims(flow: Flow, call: Call) -> Value:
+    array = _array(flow, call.get("a", 0), "expand_dims")
+    rest = call._replace(positional=call.positional[1:])
+    return reshaping.unsqueeze(flow, array, array, rest) if array else INERT
+
+
+@models_family("numpy")
+def _on_an_array(flow: Flow, path: str, call: Call) -> Value | None:
+    name, first = path.removeprefix("numpy."), call.get("a", 0)
+    if first is None or (name not in _CONVERTING and name not in _LIKE_METHODS):
+        return None
+    view = flow.view(first.value)
+    if name not in _CONVERTING and not (isinstance(view, Tensor) and view.framework == "np"):
+        return INERT
+    array = _array(flow, first, name)
+    method = METHODS.find(name) if name in _LIKE_METHODS else None
+    if array is None or method is None:
+        return INERT
+    if name == "exp":
+        return methods.elementwise(flow, array, array, call)
+    return method(flow, array, array, call._replace(positional=call.positional[1:]))

@@ -1,0 +1,137 @@
+"""Paths, and small text files that the program reads whole."""
+
+from __future__ import annotations
+
+import posixpath
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar
+
+from hflint.flow.calls import Call
+from hflint.flow.machine import Flow
+from hflint.flow.scalars import Const, Text
+from hflint.flow.sequences import Seq
+from hflint.flow.sizes import ANY_SIZE
+from hflint.flow.trace import Step, assumptions, combine
+from hflint.flow.values import INERT, Method, Methods, Value
+from hflint.libraries.arguments import Arguments
+from hflint.libraries.dispatch import facts_of
+from hflint.libraries.registry import models
+
+FILE_METHODS: Methods[TextFile] = Methods()
+PATH_METHODS: Methods[Path] = Methods()
+
+
+@dataclass(frozen=True, eq=False)
+class Path(Const):
+    """A `pathlib.Path`. Libraries take it wherever they take a string."""
+
+    methods: ClassVar[Methods[Any]] = PATH_METHODS
+
+    def attribute(self, flow: Flow, me: Value, name: str) -> Value:
+        if name == "parent":
+            return replace(self, value=posixpath.dirname(self.value) or ".", node=None)
+        return Method(me, name) if self.methods.find(name) else INERT
+
+    def has_attribute(self, flow: Flow, name: str) -> bool | None:
+        return None
+
+    def operate(self, flow: Flow, me: Value, operator: str, other: Value) -> Value | None:
+        return _joined([self, flow.view(other)], Path) if operator == "/" else INERT
+
+    def is_instance(self, name: str) -> bool | None:
+        return name.startswith(("pathlib.", "os."))
+
+
+@dataclass(frozen=True)
+class TextFile(Value):
+    """A file that is open for reading."""
+
+    path: Value
+
+    methods: ClassVar[Methods[Any]] = FILE_METHODS
+
+    def attribute(self, flow: Flow, me: Value, name: str) -> Value:
+        return Method(me, name) if self.methods.find(name) else INERT
+
+    def enter(self, flow: Flow, me: Value) -> Value:
+        return me
+
+    def iterate(self, flow: Flow, me: Value) -> Seq | None:
+        return flow.sequence(Text(varies=True))
+
+
+def _joined(parts: list[Value], kind: type[Const]) -> Value:
+    known = [part for part in parts if isinstance(part, Const) and isinstance(part.value, str)]
+    if not parts or len(known) < len(parts):
+        return INERT
+    joined = posixpath.join(*(part.value for part in known))
+    return kind(joined, trace=combine(*(part.trace for part in known)))
+
+
+@models("pathlib.Path")
+def _path(flow: Flow, call: Call) -> Value:
+    return _joined([flow.view(entry.value) for entry in call.positional], Path)
+
+
+@models("os.path.join")
+def _join(flow: Flow, call: Call) -> Value:
+    return _joined([flow.view(entry.value) for entry in call.positional], Const)
+
+
+@models("os.path.dirname")
+def _dirname(flow: Flow, call: Call) -> Value:
+    path = _join(flow, call)
+    return replace(path, value=posixpath.dirname(path.value)) if isinstance(path, Const) else INERT
+
+
+@models("os.path.abspath", "os.path.realpath", "os.fspath")
+def _same_file(flow: Flow, call: Call) -> Value:
+    return _join(flow, call)
+
+
+@PATH_METHODS("resolve", "absolute")
+def _same_path(flow: Flow, me: Value, path: Path, call: Call) -> Value:
+    return path
+
+
+@PATH_METHODS("with_name")
+def _with_name(flow: Flow, me: Value, path: Path, call: Call) -> Value:
+    return _joined([path.attribute(flow, me, "parent"), *map(flow.view, call.values())], Path)
+
+
+@models("builtins.open", "io.open")
+def _open(flow: Flow, call: Call) -> Value:
+    arguments = Arguments.of(flow, call, "file", "mode")
+    is_reading = arguments.constant("mode", str, "r") in ("r", "rt")
+    return TextFile(arguments.view("file")) if is_reading else INERT
+
+
+@PATH_METHODS("open")
+def _open_path(flow: Flow, me: Value, path: Path, call: Call) -> Value:
+    mode = Arguments.of(flow, call, "mode").constant("mode", str, "r")
+    return TextFile(path) if mode in ("r", "rt") else INERT
+
+
+@PATH_METHODS("read_text")
+def _read_text(flow: Flow, me: Value, path: Path, call: Call) -> Value:
+    return _read(flow, me, TextFile(path), Call(call.node))
+
+
+@FILE_METHODS("read")
+def _read(flow: Flow, me: Value, file: TextFile, call: Call) -> Value:
+    path = file.path
+    if call.positional or not isinstance(path, Const) or not isinstance(path.value, str):
+        return Text()
+    text = facts_of(flow).text(path.value)
+    if text is None:
+        return Text()
+    # The file may be rewritten before the program runs, or by the program itself.
+    step = Step(
+        call.node, f"`{posixpath.basename(path.value)}` keeps its present text", assumed=True
+    )
+    return Const(text, trace=(*assumptions(path.trace), step))
+
+
+@FILE_METHODS("readlines")
+def _readlines(flow: Flow, me: Value, file: TextFile, call: Call) -> Value:
+    return Seq("list", (), Text(varies=True), ANY_SIZE)

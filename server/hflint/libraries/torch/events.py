@@ -1,0 +1,31 @@
+"""What torch has to tell."""
+
+import ast
+from typing import NamedTuple
+
+from hflint.flow.values import Value
+from hflint.libraries.arrays import Tensor
+
+
+class TensorExpected(NamedTuple):
+    """A function or layer that needs a torch tensor got something that is known not to be one."""
+
+    value: Value
+    function: str
+    node: ast.AST | None
+    """The argument."""
+
+
+class ToNumpy(NamedTuple):
+    """A torch tensor is converted, by `.numpy()` or by a numpy function."""
+
+    tensor: Tensor
+    function: str
+    node: ast.AST | None
+    """The expression that gives the tensor."""
+
+
+class Backward(NamedTuple):
+    tensor: Tensor
+    has_gradient: bool | None = False
+    """Whether a gradient is passed, without which the tensor must be a scalar."""

@@ -1,0 +1,197 @@
+"""torch's functions: those that make tensors, and those that need one."""
+
+from dataclasses import replace
+
+from hflint.flow.calls import Call
+from hflint.flow.fields import Entry
+from hflint.flow.machine import Flow
+from hflint.flow.scalars import Const, Number
+from hflint.flow.sequences import Seq
+from hflint.flow.sizes import ANY_SIZE, Size
+from hflint.flow.trace import Step, combine
+from hflint.flow.values import INERT, UNKNOWN, Symbol, Unknown, Value
+from hflint.libraries.arrays import METHODS, Stacked, Tensor, layout_of, to_tensor
+from hflint.libraries.dtypes import CLASSES, cast, dtype_of
+from hflint.libraries.registry import CallModel, models, models_family
+from hflint.libraries.torch.events import TensorExpected
+from hflint.libraries.torch.methods import ELEMENTWISE, REDUCTIONS, computed
+from hflint.libraries.torch.reshaping import axis_of, has_axis, shape_from
+
+_LIKE_METHODS = frozenset(
+    {*ELEMENTWISE, *REDUCTIONS, "argmax", "argmin", "max", "min"}
+    | {"squeeze", "unsqueeze", "flatten", "clone", "reshape"}
+)
+_KEEP_SHAPE = frozenset({"dropout", "normalize", "gelu", "layer_norm", "clamp"})
+_NEED_TENSORS = frozenset({"topk", "sort", "argsort", "cosine_similarity", "matmul", "multinomial"})
+_LOSSES = frozenset(
+    {"cross_entropy", "nll_loss", "mse_loss", "l1_loss", "binary_cross_entropy"}
+    | {"binary_cross_entropy_with_logits"}
+)
+
+
+def expect_tensor(flow: Flow, entry: Entry | None, function: str) -> Tensor | None:
+    view = flow.view(entry.value) if entry else UNKNOWN
+    if isinstance(view, Tensor) and view.framework in ("pt", None):
+        return view
+    if (
+        entry
+        and not isinstance(view, Unknown | Symbol)
+        and view.is_instance("torch.Tensor") is False
+    ):
+        flow.emit(TensorExpected(flow.snapshot(entry.value), function, entry.node))
+    return None
+
+
+def loss_of(flow: Flow, call: Call, name: str, *, reduces: bool) -> Value:
+    scores = expect_tensor(flow, call.get("input", 0), name)
+    expect_tensor(flow, call.get("target", 1), name)
+    grad = scores and computed(flow, scores, None).requires_grad
+    return Tensor("pt", () if reduces else None, Number("float"), None, grad or None, call.node)
+
+
+def _converted(flow: Flow, call: Call, dtype: str | None = None) -> Tensor:
+    data = call.get("data", 0)
+    snapshot = flow.snapshot(data.value) if data else UNKNOWN
+    if isinstance(snapshot, Seq):
+        flow.emit(Stacked(layout_of(snapshot), "pt"))
+    tensor = to_tensor(flow, snapshot, "pt")
+    step = Step(call.node, "Made a tensor here.")
+    tensor = replace(tensor, requires_grad=False, trace=combine(tensor.trace, (step,)))
+    if call.keywords.get("requires_grad"):
+        tensor = replace(tensor, requires_grad=None)
+    if given := call.keywords.get("dtype"):
+        return cast(tensor, dtype_of(flow.view(given.value)))
+    return cast(tensor, dtype) if dtype else tensor
+
+
+@models("torch.tensor", "torch.from_numpy")
+def _tensor(flow: Flow, call: Call) -> Value:
+    return _converted(flow, call)
+
+
+@models("torch.as_tensor")
+def _as_tensor(flow: Flow, call: Call) -> Value:
+    return replace(_converted(flow, call), requires_grad=None)
+
+
+def _typed(dtype: str) -> CallModel:
+    def construct(flow: Flow, call: Call) -> Value:
+        # Given numbers rather than a list, these classes take them for a shape.
+        if len(call.positional) == 1 and isinstance(
+            flow.view(call.positional[0].value), Seq | Tensor
+        ):
+            return _converted(flow, call, dtype)
+        return Tensor("pt", dtype=dtype, node=call.node)
+
+    return construct
+
+
+for _name, _dtype in CLASSES.items():
+    models(f"torch.{_name}")(_typed(_dtype))
+
+
+def _filled(number: int | None, default: str) -> CallModel:
+    def fill(flow: Flow, call: Call) -> Value:
+        given = call.keywords.get("dtype")
+        element = Number("int", frozenset() if number is None else frozenset([number]))
+        tensor = Tensor("pt", shape_from(flow, call), element, node=call.node)
+        return cast(tensor, dtype_of(flow.view(given.value)) if given else default)
+
+    return fill
+
+
+models("torch.zeros")(_filled(0, "float32"))
+models("torch.ones")(_filled(1, "float32"))
+models("torch.rand", "torch.randn", "torch.empty")(_filled(None, "float32"))
+
+
+@models("torch.full")
+def _full(flow: Flow, call: Call) -> Value:
+    shape = shape_from(flow, call._replace(positional=call.positional[:1]))
+    filler = call.get("fill_value", 1)
+    scalar = call._replace(positional=(filler or Entry(UNKNOWN),))
+    return replace(_converted(flow, scalar), shape=shape)
+
+
+@models("torch.zeros_like", "torch.ones_like", "torch.full_like")
+def _like(flow: Flow, call: Call) -> Value:
+    model = expect_tensor(flow, call.get("input", 0), "ones_like")
+    dtype = None if model is None or call.keywords.get("dtype") else model.dtype
+    return cast(Tensor("pt", model and model.shape, requires_grad=False, node=call.node), dtype)
+
+
+def _members(flow: Flow, call: Call, function: str) -> tuple[Seq, Tensor | None]:
+    given = call.get("tensors", 0) or call.get("sequences")
+    members = flow.snapshot(given.value) if given else UNKNOWN
+    if not isinstance(members, Seq):
+        return flow.sequence(UNKNOWN), None
+    return members, expect_tensor(flow, Entry(members.member(), given and given.node), function)
+
+
+@models("torch.stack")
+def _stack(flow: Flow, call: Call) -> Value:
+    members, member = _members(flow, call, "stack")
+    if member is None:
+        return Tensor("pt", node=call.node)
+    flow.emit(Stacked(layout_of(members), "pt"))
+    rest = call._replace(positional=call.positional[1:])
+    is_first = not has_axis(rest) or (
+        member.rank is not None and axis_of(flow, rest, member.rank + 1) == 0
+    )
+    return member.reshaped(flow, to_tensor(flow, members, "pt").shape if is_first else None)
+
+
+@models("torch.cat", "torch.concat")
+def _cat(flow: Flow, call: Call) -> Value:
+    members, member = _members(flow, call, "cat")
+    if member is None or not member.shape:
+        return member or Tensor("pt", node=call.node)
+    rest = call._replace(positional=call.positional[1:])
+    at = axis_of(flow, rest, member.rank) if has_axis(rest) else 0
+    if at != 0:
+        return member.reshaped(flow, (ANY_SIZE,) * len(member.shape))
+    rows = (
+        members.size
+        if member.shape[0].exact == 1
+        else Size(members.size.low, peak=members.size.peak)
+    )
+    layout = layout_of(replace(member, shape=(rows, *member.shape[1:])))
+    flow.emit(Stacked(layout, "pt"))
+    return member.reshaped(
+        flow, (rows, *(size._replace(varies=size.varies and None) for size in member.shape[1:]))
+    )
+
+
+@models("torch.nn.utils.rnn.pad_sequence")
+def _pad_sequence(flow: Flow, call: Call) -> Value:
+    _, member = _members(flow, call, "pad_sequence")
+    if member is None:
+        return Tensor("pt", node=call.node)
+    return member.reshaped(flow, member.shape and (ANY_SIZE,) * (len(member.shape) + 1))
+
+
+@models("torch.is_tensor")
+def _is_tensor(flow: Flow, call: Call) -> Value:
+    answer = (
+        flow.view(call.positional[0].value).is_instance("torch.Tensor") if call.positional else None
+    )
+    return INERT if answer is None else Const(answer)
+
+
+@models_family("torch")
+def _on_a_tensor(flow: Flow, path: str, call: Call) -> Value | None:
+    module, _, name = path.rpartition(".")
+    if module not in ("torch", "torch.nn.functional"):
+        return None
+    if name in _LOSSES:
+        return loss_of(flow, call, name, reduces=call.keywords.get("reduction") is None)
+    if name not in _LIKE_METHODS and name not in _KEEP_SHAPE and name not in _NEED_TENSORS:
+        return None
+    first = call.get("input", 0)
+    tensor = expect_tensor(flow, first, name)
+    method = METHODS.find(name) if name in _LIKE_METHODS else None
+    if tensor is None or first is None or name in _NEED_TENSORS:
+        return INERT
+    if method is None:
+        return computed(flow, tensor, tensor.shape)
+    return method(flow, first.value, tensor, call._replace(positional=call.positional[1:]))

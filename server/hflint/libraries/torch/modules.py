@@ -1,0 +1,143 @@
+"""`nn.Module` as the base of the user's classes, its layers, and wrappers around a module."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+from hflint.flow.calls import Call
+from hflint.flow.classes import Instance
+from hflint.flow.machine import Flow
+from hflint.flow.scalars import Const
+from hflint.flow.sizes import ANY_SIZE, Size
+from hflint.flow.trace import Step
+from hflint.flow.values import INERT, UNKNOWN, Method, Methods, Symbol, Unknown, Value
+from hflint.libraries.arguments import Arguments
+from hflint.libraries.arrays import Tensor, is_recording
+from hflint.libraries.registry import CallModel, models
+from hflint.libraries.torch.functions import expect_tensor, loss_of
+from hflint.libraries.torch.methods import computed
+from hflint.libraries.transformers.models.events import Score
+
+METHODS: Methods[TorchModule] = Methods()
+_CHAINING = ("to", "cuda", "cpu", "eval", "train", "half", "float", "double", "bfloat16")
+_SHAPE_KEEPING = ("Dropout", "ReLU", "GELU", "Tanh", "LayerNorm")
+_LOSSES = ("CrossEntropyLoss", "NLLLoss", "MSELoss", "L1Loss", "BCELoss", "BCEWithLogitsLoss")
+
+
+@dataclass(frozen=True)
+class TorchModule(Value):
+    """The `nn.Module` part of an instance of the user's class."""
+
+    owner: Value
+
+    methods: ClassVar[Methods[Any]] = METHODS
+
+    def attribute(self, flow: Flow, me: Value, name: str) -> Value:
+        if name == "module":
+            return self.owner
+        if self.methods.find(name):
+            return Method(me, name)
+        return (
+            INERT if name in ("training", "device") else Unknown(owner=self.owner, reached_by=name)
+        )
+
+    def call(self, flow: Flow, me: Value, call: Call) -> Value:
+        return flow.call(flow.attribute(self.owner, "forward"), call)
+
+
+@METHODS(*_CHAINING)
+def _chain(flow: Flow, me: Value, module: TorchModule, call: Call) -> Value:
+    # A cast or a move reaches the pretrained models inside.
+    instance = flow.view_as(module.owner, Instance)
+    name = getattr(getattr(call.node, "func", None), "attr", "")
+    for _, entry in instance.fields.items() if instance and name in _CHAINING else ():
+        part = flow.view(entry.value)
+        if part.mutable and not isinstance(part, Tensor) and part.methods.find(name):
+            flow.call(Method(entry.value, name), call)
+    return module.owner
+
+
+@METHODS("parameters", "named_parameters", "modules", "named_modules", "children")
+def _parts(flow: Flow, me: Value, module: TorchModule, call: Call) -> Value:
+    return flow.sequence(Unknown(owner=module.owner, reached_by="parameters", inert=True))
+
+
+@METHODS("zero_grad", "state_dict", "load_state_dict", "register_buffer")
+def _harmless(flow: Flow, me: Value, module: TorchModule, call: Call) -> Value:
+    return INERT
+
+
+@dataclass(frozen=True)
+class Layer(Value):
+    name: str | None
+    outputs: Size = ANY_SIZE
+    reduces: bool | None = True
+
+    def attribute(self, flow: Flow, me: Value, name: str) -> Value:
+        if name == "out_features" and self.outputs.exact is not None:
+            return Const(self.outputs.exact, trace=self.outputs.trace)
+        return _Returning(self) if name in _CHAINING else INERT
+
+    def set_attribute(self, flow: Flow, me: Value, name: str, value: Value) -> None:
+        pass
+
+    def call(self, flow: Flow, me: Value, call: Call) -> Value:
+        if self.name is None:
+            return INERT
+        if self.name in _LOSSES:
+            return loss_of(flow, call, self.name, reduces=bool(self.reduces))
+        tensor = expect_tensor(flow, call.get("input", 0), self.name)
+        if self.name != "Linear":
+            kept = (
+                tensor.element.thinned()
+                if tensor and isinstance(tensor.element, Score)
+                else UNKNOWN
+            )
+            return computed(flow, tensor, tensor.shape, kept) if tensor else Tensor("pt")
+        shape = (*tensor.shape[:-1], self.outputs) if tensor and tensor.shape else None
+        grad = is_recording(flow) and ((tensor and tensor.requires_grad) or None)
+        step = Step(call.node, "The output of a linear layer.")
+        return Tensor("pt", shape, Score("float"), None, grad, call.node, trace=(step,))
+
+
+@dataclass(frozen=True)
+class _Returning(Value):
+    result: Value
+
+    def call(self, flow: Flow, me: Value, call: Call) -> Value:
+        return self.result
+
+
+@models("torch.nn.Module", "torch.nn.modules.Module")
+def _module(flow: Flow, call: Call) -> Value:
+    return TorchModule(call.subclass) if call.subclass else INERT
+
+
+def _layer(name: str) -> CallModel:
+    def build(flow: Flow, call: Call) -> Value:
+        if call.subclass:
+            return UNKNOWN
+        if name != "Linear":
+            return Layer(name, reduces=call.keywords.get("reduction") is None)
+        arguments = Arguments.of(flow, call, "in_features", "out_features")
+        outputs = arguments.constant("out_features", int)
+        return Layer(
+            name,
+            ANY_SIZE if outputs is None else Size.of(outputs, arguments.assumed("out_features")),
+        )
+
+    return build
+
+
+for _name in ("Linear", "Softmax", "LogSoftmax", "Sigmoid", *_SHAPE_KEEPING, *_LOSSES):
+    models(f"torch.nn.{_name}")(_layer(_name))
+
+
+@models("torch.nn.DataParallel", "torch.nn.DistributedDataParallel", "torch.compile")
+def _wrapper(flow: Flow, call: Call) -> Value:
+    """A wrapper passes its arguments on and gives the same outputs, so it is the module itself."""
+    wrapped = call.get("module", 0) or call.get("model")
+    if call.subclass:
+        return flow.call_unknown(call)
+    return wrapped.value if wrapped else Symbol("torch.compile")
