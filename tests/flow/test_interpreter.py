@@ -1,5 +1,7 @@
 """The values that plain Python programs are inferred to have."""
 
+import textwrap
+
 import pytest
 
 from hflint.flow.events import KeyMissing, LimitReached, Misused
@@ -24,64 +26,221 @@ def plain(value):
 
 KNOWN = {
     "arithmetic": "2 ** 3 + len('abc') - 1",
-    "text": "n = 'a/b'\nf\"{n.split('/')[-1]}-{1 + 1}\".upper() + '{}{x}'.format(1, x='y')",
-    "alias": "a = {}\nb = a\nb['k'] = 1\na",
-    "helper changes its argument": "def f(d):\n    d.update(x=1)\nd = {'y': 2}\nf(d)\nd",
-    "closure reads late": "def outer():\n    def inner():\n        return n\n    n = 3\n    return inner\nouter()()",
-    "global": "n = 1\ndef f():\n    global n\n    n = 2\nf()\nn",
-    "nonlocal": "def f():\n    n = 1\n    def g():\n        nonlocal n\n        n += 1\n    g()\n    return n\nf()",
-    "parameters": "def f(a, b=2, *c, d, **e):\n    return [a, b, list(c), d, e]\nf(*[1, 3, 4], **{'d': 5, 'z': 6})",
-    "early return": "def f(x):\n    if x > 1:\n        return 'big'\n    return 'small'\n[f(2), f(0)]",
-    "unpacking": "a, *b, (c, d) = 1, 2, 3, (4, 5)\n[a, b, c, d]",
-    "comprehensions": "d = {'a': 1, 'b': 2}\n{k: [v * n for n in (1, 2)] for k, v in d.items() if k != 'a'}",
-    "unrolled loop": "d = {}\nfor i, k in enumerate(['a', 'b', 'c']):\n    if k == 'b':\n        continue\n    d[k] = i\nd",
-    "break": "for k in ['a', 'b', 'c']:\n    if k == 'b':\n        break\nk",
-    "inheritance": (
-        "class A:\n    n = 1\n    def __init__(self, x):\n        self.x = x\n"
-        "    @property\n    def both(self):\n        return [self.x, self.n]\n"
-        "class B(A):\n    n = 2\n    def __init__(self):\n        super().__init__(5)\nB().both"
-    ),
-    "dataclass": (
-        "from dataclasses import dataclass, field\n@dataclass\nclass C:\n    a: int\n    b: int = 2\n"
-        "    c: list = field(default_factory=list)\n    def __post_init__(self):\n"
-        "        self.c.append(self.a)\nc = C(1)\n[c.a, c.b, c.c]"
-    ),
-    "decorator": (
-        "import functools\ndef twice(f):\n    @functools.wraps(f)\n    def wrapper(*a, **k):\n"
-        "        return 2 * f(*a, **k)\n    return wrapper\n@twice\n@twice\ndef one(x):\n    return x\none(3)"
-    ),
-    "partial": "from functools import partial\npartial(lambda a, b: a - b, b=1)(5)",
-    "match": "match 'b':\n    case 'a':\n        n = 1\n    case 'b':\n        n = 2\nn",
+    "text": """
+        n = 'a/b'
+        f"{n.split('/')[-1]}-{1 + 1}".upper() + '{}{x}'.format(1, x='y')
+    """,
+    "alias": """
+        a = {}
+        b = a
+        b['k'] = 1
+        a
+    """,
+    "helper changes its argument": """
+        def f(d):
+            d.update(x=1)
+        d = {'y': 2}
+        f(d)
+        d
+    """,
+    "closure reads late": """
+        def outer():
+            def inner():
+                return n
+            n = 3
+            return inner
+        outer()()
+    """,
+    "global": """
+        n = 1
+        def f():
+            global n
+            n = 2
+        f()
+        n
+    """,
+    "nonlocal": """
+        def f():
+            n = 1
+            def g():
+                nonlocal n
+                n += 1
+            g()
+            return n
+        f()
+    """,
+    "parameters": """
+        def f(a, b=2, *c, d, **e):
+            return [a, b, list(c), d, e]
+        f(*[1, 3, 4], **{'d': 5, 'z': 6})
+    """,
+    "early return": """
+        def f(x):
+            if x > 1:
+                return 'big'
+            return 'small'
+        [f(2), f(0)]
+    """,
+    "unpacking": """
+        a, *b, (c, d) = 1, 2, 3, (4, 5)
+        [a, b, c, d]
+    """,
+    "comprehensions": """
+        d = {'a': 1, 'b': 2}
+        {k: [v * n for n in (1, 2)] for k, v in d.items() if k != 'a'}
+    """,
+    "unrolled loop": """
+        d = {}
+        for i, k in enumerate(['a', 'b', 'c']):
+            if k == 'b':
+                continue
+            d[k] = i
+        d
+    """,
+    "break": """
+        for k in ['a', 'b', 'c']:
+            if k == 'b':
+                break
+        k
+    """,
+    "inheritance": """
+        class A:
+            n = 1
+            def __init__(self, x):
+                self.x = x
+            @property
+            def both(self):
+                return [self.x, self.n]
+        class B(A):
+            n = 2
+            def __init__(self):
+                super().__init__(5)
+        B().both
+    """,
+    "dataclass": """
+        from dataclasses import dataclass, field
+        @dataclass
+        class C:
+            a: int
+            b: int = 2
+            c: list = field(default_factory=list)
+            def __post_init__(self):
+                self.c.append(self.a)
+        c = C(1)
+        [c.a, c.b, c.c]
+    """,
+    "decorator": """
+        import functools
+        def twice(f):
+            @functools.wraps(f)
+            def wrapper(*a, **k):
+                return 2 * f(*a, **k)
+            return wrapper
+        @twice
+        @twice
+        def one(x):
+            return x
+        one(3)
+    """,
+    "partial": """
+        from functools import partial
+        partial(lambda a, b: a - b, b=1)(5)
+    """,
+    "match": """
+        match 'b':
+            case 'a':
+                n = 1
+            case 'b':
+                n = 2
+        n
+    """,
     "isinstance": "[isinstance(x, (list, str)) for x in ([], 'a', 1, {})]",
-}  # fmt: skip
+}
 
 
 @pytest.mark.parametrize("source", KNOWN.values(), ids=KNOWN)
 def test_agrees_with_python(source):
-    setup, _, last = source.rpartition("\n")
+    setup, _, last = textwrap.dedent(source).strip().rpartition("\n")
     namespace = {"__name__": __name__}
     exec(setup, namespace)
     assert plain(infer(source)) == eval(last, namespace)
 
 
 UNDECIDED = {
-    "branches differ": "x = 1 if flag else 2\nx",
-    "unknown code": "d = {'a': 1}\nmystery(d)\nd",
-    "unknown code, nested": "d = {'a': 1}\nmystery([d])\nd",
-    "unknown method": "d = {'a': 1}\nmystery.register(key=d)\nd",
-    "callback": "d = {}\ndef f():\n    d['a'] = 1\nmystery(f)\nd",
-    "unknown decorator": "d = {}\n@mystery\ndef f():\n    d['a'] = 1\nf()\nd",
-    "broken line": "d = {'a': 1}\nd[(\nd",
-    "counter": "n = 0\nfor _ in things:\n    n += 1\nn",
-    "while": "n = 0\nwhile n < 5:\n    n += 1\nn",
-    "exception": "try:\n    n = 1\n    risky()\n    n = 2\nexcept OSError:\n    pass\nn",
-    "recursion": "def f(n):\n    return f(n - 1) if n else 0\nf(3)",
+    "branches differ": """
+        x = 1 if flag else 2
+        x
+    """,
+    "unknown code": """
+        d = {'a': 1}
+        mystery(d)
+        d
+    """,
+    "unknown code, nested": """
+        d = {'a': 1}
+        mystery([d])
+        d
+    """,
+    "unknown method": """
+        d = {'a': 1}
+        mystery.register(key=d)
+        d
+    """,
+    "callback": """
+        d = {}
+        def f():
+            d['a'] = 1
+        mystery(f)
+        d
+    """,
+    "unknown decorator": """
+        d = {}
+        @mystery
+        def f():
+            d['a'] = 1
+        f()
+        d
+    """,
+    "broken line": """
+        d = {'a': 1}
+        d[(
+        d
+    """,
+    "counter": """
+        n = 0
+        for _ in things:
+            n += 1
+        n
+    """,
+    "while": """
+        n = 0
+        while n < 5:
+            n += 1
+        n
+    """,
+    "exception": """
+        try:
+            n = 1
+            risky()
+            n = 2
+        except OSError:
+            pass
+        n
+    """,
+    "recursion": """
+        def f(n):
+            return f(n - 1) if n else 0
+        f(3)
+    """,
     "huge text": "'a' * 10**10",
-    "a default prunes no branch": (
-        "import argparse\np = argparse.ArgumentParser()\np.add_argument('--big', action='store_true')\n"
-        "n = 2 if p.parse_args().big else 1\nn"
-    ),
-}  # fmt: skip
+    "a default prunes no branch": """
+        import argparse
+        p = argparse.ArgumentParser()
+        p.add_argument('--big', action='store_true')
+        n = 2 if p.parse_args().big else 1
+        n
+    """,
+}
 
 
 @pytest.mark.parametrize("source", UNDECIDED.values(), ids=UNDECIDED)
@@ -106,12 +265,26 @@ def test_a_default_is_assumed():
 
 
 def test_harmless_calls_keep_facts():
-    source = "import json, logging\nd = {'a': 1}\nprint(d)\nlogging.getLogger().info(d)\njson.dumps(d)\nd"
+    source = """
+        import json, logging
+        d = {'a': 1}
+        print(d)
+        logging.getLogger().info(d)
+        json.dumps(d)
+        d
+    """
     assert plain(infer(source)) == {"a": 1}
 
 
 def test_the_first_pass_of_a_loop_is_not_taken_for_all():
-    source = "best = None\nfor x in xs:\n    if x.first:\n        best = [x]\n    else:\n        best.append(x)"
+    source = """
+        best = None
+        for x in xs:
+            if x.first:
+                best = [x]
+            else:
+                best.append(x)
+    """
     assert events(source, Misused) == []
 
 

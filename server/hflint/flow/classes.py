@@ -188,7 +188,7 @@ class Instance(Value):
         for _, entry in self.fields.items():
             if type(entry.value) in (Ref, Either, Seq):
                 flow.escape(entry.value)
-        if type(self.base) is Ref:
+        if isinstance(self.base, Ref):
             flow.escape(self.base)
         return replace(self, fields=self.fields.mapped(_objects_only))
 

@@ -3,7 +3,7 @@
 import ast
 from typing import Literal, NamedTuple
 
-from hflint.flow.values import Guard, Ref, Value
+from hflint.flow.values import Guard, Value
 
 HANDLED = ("handled", True)
 """In a path: an exception raised here is caught, and the program has a fallback."""
@@ -51,7 +51,7 @@ class Bound(NamedTuple):
     """A name, an attribute or a parameter now refers to this object."""
 
     target: ast.AST
-    ref: Ref
+    ref: Value
 
 
 class Defined(NamedTuple):

@@ -76,7 +76,7 @@ ROWS = Join(rows=True)
 def summarise(members: Iterable[Value]) -> Value:
     """One value for all members of a collection."""
     values = list(members)
-    return reduce(ROWS, values) if values else UNKNOWN
+    return reduce(ROWS.__call__, values) if values else UNKNOWN
 
 
 def either(options: Iterable[tuple[Guard, Value]]) -> Value:
@@ -101,7 +101,7 @@ def either(options: Iterable[tuple[Guard, Value]]) -> Value:
 def unguarded(value: Value) -> Value:
     if not isinstance(value, Either):
         return value
-    return reduce(PATHS, [option for _, option in value.options])
+    return reduce(PATHS.__call__, [option for _, option in value.options])
 
 
 def contradicts(guard: Guard, path: Guard) -> bool:

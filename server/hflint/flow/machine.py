@@ -78,7 +78,7 @@ class Flow:
         self.watched: ast.AST | None = None
         self.sightings: list[Value] = []
         """Snapshots of what `watched` evaluated to."""
-        self._escaping: set[Ref] = set()
+        self._escaping: set[Value] = set()
         self._depth = 0
 
     # Objects

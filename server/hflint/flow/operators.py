@@ -114,7 +114,7 @@ def _python_value(flow: Flow, view: Value) -> object:
     return items if len(items) == len(view.items) and _NOT_CONSTANT not in items else _NOT_CONSTANT
 
 
-def _identity(value: Value) -> Hashable:
+def _identity(value: Value) -> tuple[object, ...] | None:
     if isinstance(value, Const):
         return (type(value.value), value.value, assumptions(value.trace))
     if isinstance(value, Unknown) and value.key is not None:

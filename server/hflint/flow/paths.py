@@ -105,7 +105,7 @@ def _undecided(key: object) -> Outcomes:
 
 
 def _marked(sides: Outcomes, likely: bool | None, trace: Trace, *, probed: bool) -> Outcomes:
-    """A default never prunes a branch, but the other side knows that the default is not in force."""
+    """A default never prunes a branch, but the other side knows that it is not in force."""
     true, false = sides.true or ALWAYS, sides.false or ALWAYS
     if probed:
         true, false = true | {PROBED}, false | {PROBED}

@@ -190,7 +190,7 @@ def _deepcopy(flow: Flow, call: Call) -> Value:
     state = flow.snapshot(original)
     if isinstance(state, Dict | Seq | Const):
         return state
-    # A copy of a library's object would share its parts with the original, so it only keeps its kind.
+    # Its parts would be shared with the original, so the copy keeps only what cannot change.
     before = flow.store.mark()
     with flow.muted():
         forgotten = state.escaped(flow)
