@@ -1,0 +1,64 @@
+"""accelerate. What `prepare` wraps behaves as it did before."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+from hflint.flow.calls import Call
+from hflint.flow.machine import Flow
+from hflint.flow.scalars import NONE
+from hflint.flow.sequences import Seq
+from hflint.flow.values import UNKNOWN, Method, Methods, Unknown, Value
+from hflint.libraries.arrays import Tensor
+from hflint.libraries.events import LossNeeded
+from hflint.libraries.registry import instantiates, models
+
+METHODS: Methods[Accelerator] = Methods()
+
+
+@dataclass(frozen=True)
+class Accelerator(Value):
+    methods: ClassVar[Methods[Any]] = METHODS
+    classes: ClassVar[tuple[str, ...]] = ("accelerate.Accelerator",)
+
+    def attribute(self, flow: Flow, me: Value, name: str) -> Value:
+        if self.methods.find(name):
+            return Method(me, name)
+        return Unknown(key=("accelerator", name), inert=True)
+
+    def set_attribute(self, flow: Flow, me: Value, name: str, value: Value) -> None:
+        """Its settings do not change what the objects that it prepares hold."""
+
+
+@models("accelerate.Accelerator")
+def _accelerator(flow: Flow, call: Call) -> Value:
+    return Accelerator()
+
+
+@instantiates("accelerate")
+def _annotated(flow: Flow, name: str) -> Value | None:
+    return Accelerator() if name == "accelerate.Accelerator" else None
+
+
+@METHODS("prepare")
+def _prepare(flow: Flow, me: Value, state: Accelerator, call: Call) -> Value:
+    if call.more_positional:
+        return flow.call_unknown(call)
+    objects = [entry.value for entry in call.positional]
+    return objects[0] if len(objects) == 1 else Seq.of("tuple", objects)
+
+
+@METHODS("prepare_model", "prepare_data_loader", "unwrap_model")
+def _same_object(flow: Flow, me: Value, state: Accelerator, call: Call) -> Value:
+    given = call.get("model", 0) or call.get("data_loader")
+    return given.value if given else UNKNOWN
+
+
+@METHODS("backward")
+def _backward(flow: Flow, me: Value, state: Accelerator, call: Call) -> Value:
+    if loss := call.get("loss", 0):
+        flow.emit(LossNeeded(flow.snapshot(loss.value)))
+        if flow.view_as(loss.value, Tensor):
+            flow.invoke(flow.attribute(loss.value, "backward"))
+    return NONE

@@ -1,0 +1,99 @@
+"""What making a batch has to tell."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from hflint.flow.fields import ANY_FIELDS, Entry, Fields
+from hflint.flow.mappings import Dict
+from hflint.flow.scalars import Const, Text, widened
+from hflint.flow.sequences import Seq
+from hflint.flow.sizes import Size
+from hflint.flow.values import Value
+from hflint.libraries.arrays import layout_of
+from hflint.libraries.batching.collator import Collator
+from hflint.libraries.batching.feed import Feed, TrainerStep
+
+
+class Cell(NamedTuple):
+    """What each row holds under one key, or at one position of a tuple."""
+
+    key: object
+    entry: Entry
+
+
+class Collated(NamedTuple):
+    """A library's collator is called: by a loader, by a Trainer, or by the user's own code."""
+
+    collator: Collator
+    row: Value
+    """A snapshot of one row as the collator gets it, so after Trainer has dropped columns."""
+    batch_size: Size
+    """`peak` is above 1 if some batch certainly holds several rows."""
+    feed: Feed | None = None
+    """Its `collator` differs from the one above if the user's collator calls the library's."""
+    step: TrainerStep | None = None
+
+    @property
+    def fields(self) -> Fields:
+        return self.row.fields if isinstance(self.row, Dict) else ANY_FIELDS
+
+    @property
+    def is_direct(self) -> bool:
+        """Whether the feed's own collator is this one, so that a fix may swap it."""
+        return self.feed is not None and isinstance(self.feed.collator, Collator)
+
+    def cells(self) -> list[Cell]:
+        if isinstance(self.row, Dict):
+            return [Cell(key, entry) for key, entry in self.row.fields.items() if entry.certain]
+        if self.collator.kind != "torch":
+            return []
+        if isinstance(self.row, Seq) and self.row.kind == "tuple":
+            return [Cell(at, Entry(item)) for at, item in enumerate(self.row.items)]
+        return [Cell(None, Entry(self.row))]
+
+    def ragged(self) -> list[tuple[Cell, Size]]:
+        """The cells that differ in length and that the collator stacks as they are."""
+        if max(self.batch_size.peak, self.batch_size.low) < 2:
+            return []
+        # NumPy makes an array of objects from what a tokenizer leaves uneven.
+        if self.collator.kind != "default" and self.collator.framework not in ("pt", "tf"):
+            return []
+        return [
+            (cell, size)
+            for cell in self.cells()
+            if self.collator.pads(cell.key, self.fields) is False
+            if (size := next((s for s in layout_of(cell.entry.value).shape if s.varies), None))
+        ]
+
+    def texts(self) -> list[Cell]:
+        """The cells of text that the collator tries to turn into a torch tensor."""
+        if self.collator.kind in ("torch", None) or self.collator.framework != "pt":
+            return []
+        skips_strings = self.collator.kind == "default"
+        return [
+            cell
+            for cell in self.cells()
+            if isinstance(layout_of(cell.entry.value).element, Text)
+            if cell.key == "label"
+            or not (skips_strings and isinstance(widened(cell.entry.value), Text))
+        ]
+
+
+class CollatorMade(NamedTuple):
+    collator: Collator
+
+
+class NotACollator(NamedTuple):
+    """`feed.collator` is a collator's class, or a tokenizer."""
+
+    feed: Feed
+
+
+class DroppedColumnRead(NamedTuple):
+    """The user's collator or transform reads a column that Trainer has just removed."""
+
+    key: Const
+    feed: Feed
+    step: TrainerStep | None
+    by_transform: bool

@@ -1,0 +1,136 @@
+"""Taking one batch from a dataset."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+
+from hflint.flow.classes import Class, Instance
+from hflint.flow.events import KeyMissing, Occurrence
+from hflint.flow.fields import NO_FIELDS, Entry
+from hflint.flow.machine import Flow
+from hflint.flow.mappings import Dict
+from hflint.flow.scalars import Const
+from hflint.flow.sequences import Seq
+from hflint.flow.sizes import Size
+from hflint.flow.trace import assumptions, combine
+from hflint.flow.values import UNKNOWN, Either, Symbol, Value
+from hflint.libraries.arguments import Arguments
+from hflint.libraries.arrays import Tensor
+from hflint.libraries.batching.collator import described
+from hflint.libraries.batching.events import DroppedColumnRead, NotACollator
+from hflint.libraries.batching.feed import Feed, TrainerStep
+from hflint.libraries.batching.rows import Keep, any_row, kept, refused, row_count
+from hflint.libraries.batching.stacking import innermost
+from hflint.libraries.datasets.state import Dataset
+from hflint.libraries.registry import canonical
+from hflint.libraries.transformers.tokenizers.state import Tokenizer
+
+MAX_NESTING = 3
+
+
+def fetch(
+    flow: Flow,
+    dataset: Entry,
+    collator: Entry,
+    batch_size: Size,
+    arguments: Arguments,
+    collator_keyword: str,
+    keep: Keep | None = None,
+) -> Value:
+    """What the collator makes of some rows, without the columns that `keep` refuses.
+
+    Every tensor of the batch has a `Feed` as its origin. A batch that cannot be made is unknown.
+    """
+    feed = Feed(
+        dataset=flow.snapshot(dataset.value),
+        dataset_node=dataset.node,
+        collator=described(flow, collator.value),
+        collator_node=collator.node,
+        arguments=arguments,
+        collator_keyword=collator_keyword,
+    )
+    feed, row = _read(flow, dataset.value, feed, keep)
+    if _is_no_collator(flow, feed.collator):
+        return flow.fail(NotACollator(feed))
+    rows = Seq("list", (), row, _first_batch(batch_size, row_count(flow, dataset.value)))
+    with flow.within(feed), _blaming_dropped_columns(flow, feed, by_transform=False):
+        batch = flow.invoke(collator.value, rows)
+    _stamp(flow, batch, feed, MAX_NESTING)
+    return batch
+
+
+def _read(flow: Flow, dataset: Value, feed: Feed, keep: Keep | None) -> tuple[Feed, Value]:
+    table = flow.view_as(dataset, Dataset)
+    if keep is None or table is None or table.streaming is not False:
+        row = any_row(flow, dataset)
+        if keep is None:
+            return replace(feed, row=row, dropped=NO_FIELDS), row
+        trimmed = kept(row, keep)
+        if isinstance(row, Dict) and isinstance(trimmed, Dict):
+            feed = replace(feed, dropped=row.fields.without(*trimmed.fields))
+        return replace(feed, row=row), trimmed
+    from hflint.libraries.datasets.access import rows_keeping
+
+    with flow.muted():
+        feed = replace(feed, row=any_row(flow, dataset), dropped=refused(table.columns, keep))
+    with _blaming_dropped_columns(flow, feed, by_transform=True) as blamed:
+        row = flow.snapshot(rows_keeping(flow, table, keep))
+    return feed, UNKNOWN if blamed else row
+
+
+def _first_batch(wanted: Size, rows: Size) -> Size:
+    if wanted.high is None:
+        return wanted._replace(low=max(wanted.low, 1))
+    most = max(wanted.high if rows.high is None else min(wanted.high, rows.high), 1)
+    fewest = max(min(wanted.low, rows.low), 1)
+    trace = combine(wanted.trace, assumptions(rows.trace) if most < wanted.high else ())
+    if fewest >= most:
+        return Size.of(most, trace)
+    return Size(fewest, most, peak=min(max(wanted.low, wanted.peak), most), trace=trace)
+
+
+def _is_no_collator(flow: Flow, collator: Value) -> bool:
+    if isinstance(collator, Symbol):
+        return canonical(collator.path).startswith(
+            (
+                "transformers.DataCollatorFor",
+                "transformers.DataCollatorWith",
+                "transformers.Default",
+            )
+        )
+    if isinstance(collator, Class):
+        # A class whose constructor takes the rows is a batch, and a proper collator.
+        is_callable = collator.member(flow, "__call__") is not None
+        return is_callable and not collator.member(flow, "__new__")
+    return isinstance(collator, Tokenizer)
+
+
+@contextmanager
+def _blaming_dropped_columns(
+    flow: Flow, feed: Feed, *, by_transform: bool
+) -> Iterator[list[Const]]:
+    """A key that is missing because Trainer removed it is told as that."""
+    mark, blamed = len(flow.occurrences), list[Const]()
+    yield blamed
+    for at, seen in enumerate(flow.occurrences[mark:], mark):
+        key = seen.event.key if isinstance(seen.event, KeyMissing) else None
+        if isinstance(key, Const) and feed.dropped.has(key.value):
+            event = DroppedColumnRead(key, feed, innermost(flow, TrainerStep), by_transform)
+            flow.occurrences[at] = Occurrence(event, seen.node, seen.callers, seen.path)
+            blamed.append(key)
+
+
+def _stamp(flow: Flow, value: Value, feed: Feed, depth: int) -> None:
+    if isinstance(value, Either):
+        for _, option in value.options:
+            _stamp(flow, option, feed, depth)
+        return
+    state = flow.view(value)
+    if isinstance(state, Tensor):
+        flow.update(value, replace(state, origin=feed))
+    elif depth and isinstance(state, Dict | Instance):
+        for _, entry in state.fields.items():
+            _stamp(flow, entry.value, feed, depth - 1)
+    elif depth and isinstance(state, Seq):
+        for member in (*state.items, state.others or UNKNOWN):
+            _stamp(flow, member, feed, depth - 1)

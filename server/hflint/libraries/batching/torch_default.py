@@ -1,0 +1,73 @@
+"""What a DataLoader does to rows when it has no `collate_fn`."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+from hflint.flow.fields import Fields
+from hflint.flow.joins import Join
+from hflint.flow.machine import Flow
+from hflint.flow.mappings import Dict
+from hflint.flow.scalars import Number, Text, widened
+from hflint.flow.sequences import Seq
+from hflint.flow.trace import Step, combine
+from hflint.flow.values import UNKNOWN, Value
+from hflint.libraries.arrays import Tensor
+from hflint.libraries.batching.collator import TORCH_DEFAULT
+from hflint.libraries.batching.events import Collated
+from hflint.libraries.batching.feed import Feed
+from hflint.libraries.batching.stacking import announce, stacked
+
+
+@dataclass(frozen=True)
+class Unstacked(Seq):
+    """A list in a batch: of strings, or with one tensor for each position of the rows' lists."""
+
+    key: object = None
+    feed: Feed | None = None
+
+    @property
+    def is_text(self) -> bool:
+        member = self.member()
+        while isinstance(member, Seq):
+            member = member.member()
+        return isinstance(widened(member), Text)
+
+    def merged(self, other: Value, join: Join) -> Value | None:
+        seq = super().merged(other, join)
+        if isinstance(seq, Seq) and isinstance(other, Unstacked) and other.key == self.key:
+            return replace(self, **vars(seq))
+        return seq
+
+
+def collate(flow: Flow, rows: Value) -> Value:
+    event = announce(flow, TORCH_DEFAULT, rows)
+    return UNKNOWN if event.ragged() else _collated(flow, event, event.row, None)
+
+
+def _collated(flow: Flow, event: Collated, cell: Value, key: object) -> Value:
+    cell, rows = widened(cell), event.batch_size
+    if isinstance(cell, Dict):
+        entries = {
+            name: entry._replace(value=_collated(flow, event, entry.value, name))
+            for name, entry in cell.fields.items()
+        }
+        return replace(cell, fields=Fields(entries, cell.fields.rest))
+    if isinstance(cell, Number | Tensor):
+        tensor = stacked(flow, cell, rows, "pt")
+        is_double = isinstance(cell, Number) and cell.kind == "float"
+        return (
+            replace(tensor, dtype="float64") if is_double and isinstance(tensor, Tensor) else tensor
+        )
+    if isinstance(cell, Text):
+        members = Seq("list", (), cell, rows)
+    elif isinstance(cell, Seq) and cell.kind in ("list", "tuple"):
+        members = replace(cell.mapped(lambda m: _collated(flow, event, m, key)), kind="list")
+    else:
+        return UNKNOWN
+    if isinstance(cell, Seq) and cell.kind == "tuple":
+        return members
+    loader = event.feed and event.feed.arguments and event.feed.arguments.node
+    step = Step(loader or flow.node, "torch's default collation leaves it a list.")
+    listed = Unstacked(members.kind, members.items, members.others, members.size)
+    return replace(listed, key=key, feed=event.feed, trace=combine(cell.trace, (step,)))
