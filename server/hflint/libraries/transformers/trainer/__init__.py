@@ -1,0 +1,1 @@
+"""Trainer, its arguments, and the trip of a batch from the dataset to the loss."""

@@ -1,0 +1,122 @@
+"""Building a Trainer, and its callbacks."""
+
+from __future__ import annotations
+
+import ast
+from dataclasses import dataclass, replace
+
+from hflint.flow.calls import Call
+from hflint.flow.classes import Instance
+from hflint.flow.fields import NO_FIELDS
+from hflint.flow.functions import Function, Partial
+from hflint.flow.machine import Flow
+from hflint.flow.scalars import NONE
+from hflint.flow.sequences import Seq
+from hflint.flow.values import INERT, UNKNOWN, Symbol, Value
+from hflint.libraries.arguments import Arguments
+from hflint.libraries.datasets.state import Dataset
+from hflint.libraries.dispatch import facts_of
+from hflint.libraries.registry import CallModel, models
+from hflint.libraries.transformers.tokenizers.state import Tokenizer
+from hflint.libraries.transformers.trainer import settings
+from hflint.libraries.transformers.trainer.events import TrainerBuilt
+from hflint.libraries.transformers.trainer.settings import Settings, settings_of
+from hflint.libraries.transformers.trainer.state import METHODS, PLAIN, SEQ2SEQ, Trainer
+
+
+@dataclass(frozen=True)
+class EarlyStopping(Value):
+    node: ast.AST | None
+
+    def attribute(self, flow: Flow, me: Value, name: str) -> Value:
+        return INERT
+
+
+def trainer_arguments(flow: Flow, cls: str, call: Call) -> Arguments:
+    signature = facts_of(flow).signature(cls)
+    names = signature.names if signature else ("model",)
+    # Where the candidate versions disagree, only the first few positions are certain.
+    return Arguments.of(flow, call, *(names[:5] if signature and signature.uncertain else names))
+
+
+def assemble(flow: Flow, cls: str, call: Call, arguments: Arguments, model: Value) -> Trainer:
+    """A trainer of any library, with the settings and the callbacks that it was given."""
+    given = arguments.view("callbacks")
+    callbacks = Seq.of("tuple", ()) if given.is_none() else given
+    return Trainer(
+        cls,
+        arguments,
+        model,
+        arguments.value("args") if arguments.given("args") else UNKNOWN,
+        arguments.value("data_collator") if arguments.given("data_collator") else UNKNOWN,
+        replace(callbacks, kind="tuple") if isinstance(callbacks, Seq) else UNKNOWN,
+        call.subclass or NONE,
+    )
+
+
+def announce(flow: Flow, trainer: Trainer) -> None:
+    has_length = _has_length(flow, trainer.arguments.view("train_dataset"))
+    model, state = flow.snapshot(trainer.model), settings_of(flow, trainer.settings)
+    flow.emit(TrainerBuilt(trainer.cls or PLAIN, trainer.arguments, model, state, has_length))
+
+
+def _constructor(cls: str) -> CallModel:
+    def build(flow: Flow, call: Call) -> Value:
+        arguments = trainer_arguments(flow, cls, call)
+        trainer = assemble(flow, cls, call, arguments, _model(flow, arguments))
+        if arguments.given("args") is False:
+            defaults = Settings(settings.PLAIN, Arguments(None, NO_FIELDS, NO_FIELDS))
+            trainer = replace(trainer, settings=flow.new(defaults))
+        if arguments.given("data_collator") is False:
+            trainer = replace(trainer, collator=_default_collator(flow, trainer.processor))
+        flow.node = call.node
+        announce(flow, trainer)
+        return trainer
+
+    return build
+
+
+for _cls in (PLAIN, SEQ2SEQ):
+    models(_cls)(_constructor(_cls))
+
+
+def _model(flow: Flow, arguments: Arguments) -> Value:
+    if not arguments.fields.has("model_init") or arguments.given("model_init") is False:
+        return arguments.value("model") if arguments.given("model") is not False else UNKNOWN
+    make = arguments.view("model_init")
+    function = make.function if isinstance(make, Partial) else make
+    if not isinstance(function, Function):
+        return UNKNOWN
+    bound = len(make.positional) if isinstance(make, Partial) else 0
+    takes_trial = len(function.positional_names) > bound
+    return flow.invoke(make, UNKNOWN) if takes_trial else flow.invoke(make)
+
+
+def _default_collator(flow: Flow, processor: Value) -> Value:
+    view = flow.view(processor)
+    if isinstance(view, Tokenizer):
+        with flow.muted():
+            return flow.invoke(Symbol("transformers.DataCollatorWithPadding"), processor)
+    return Symbol("transformers.default_data_collator") if view.is_none() else UNKNOWN
+
+
+def _has_length(flow: Flow, dataset: Value) -> bool | None:
+    if isinstance(dataset, Dataset):
+        return None if dataset.streaming is None else not dataset.streaming
+    if isinstance(dataset, Instance) and dataset.cls.foreign_base(flow) is None:
+        return dataset.cls.member(flow, "__len__") is not None
+    return None
+
+
+@models("transformers.EarlyStoppingCallback")
+def _early_stopping(flow: Flow, call: Call) -> Value:
+    return UNKNOWN if call.subclass else EarlyStopping(call.node)
+
+
+@METHODS("add_callback")
+def _add_callback(flow: Flow, me: Value, trainer: Trainer, call: Call) -> Value:
+    given = call.get("callback", 0)
+    added = Seq.of("tuple", [flow.snapshot(given.value) if given else UNKNOWN])
+    callbacks = replace(trainer.all_callbacks(flow).plus(added), kind="tuple")
+    flow.update(me, replace(trainer, callbacks=callbacks))
+    return NONE

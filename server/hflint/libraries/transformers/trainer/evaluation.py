@@ -1,0 +1,163 @@
+"""`evaluate` and `predict`."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from hflint.flow.calls import Call
+from hflint.flow.fields import ANY_FIELDS, NO_FIELDS, Entry, Fields
+from hflint.flow.machine import Flow
+from hflint.flow.mappings import Dict, fields_of
+from hflint.flow.scalars import NONE, Number
+from hflint.flow.values import INERT, UNKNOWN, Value
+from hflint.libraries.arguments import Arguments
+from hflint.libraries.arrays import GradMode
+from hflint.libraries.batching.feed import TrainerStep
+from hflint.libraries.events import LibraryCalled
+from hflint.libraries.transformers.tokenizers.state import Encoding
+from hflint.libraries.transformers.trainer import predictions
+from hflint.libraries.transformers.trainer.batches import next_batch, own_dataset, step_of
+from hflint.libraries.transformers.trainer.events import MetricsComputed
+from hflint.libraries.transformers.trainer.loss import compute_loss, run_model
+from hflint.libraries.transformers.trainer.predictions import Gathered, Gathering
+from hflint.libraries.transformers.trainer.settings import settings_of
+from hflint.libraries.transformers.trainer.signatures import label_names, stock_model
+from hflint.libraries.transformers.trainer.state import METHODS, SEQ2SEQ, Trainer
+
+_LOOP = ("evaluation_loop", "prediction_loop", "prediction_step", "_prepare_inputs", "label_names")
+_TIMINGS = ("runtime", "samples_per_second", "steps_per_second", "model_preparation_time")
+_EXTRA_MEMBERS = ("include_for_metrics", "include_inputs_for_metrics")
+
+
+class Evaluation(NamedTuple):
+    predictions: Value = UNKNOWN
+    labels: Value = UNKNOWN
+    has_labels: bool | None = None
+    computed: Fields = ANY_FIELDS
+    """What `compute_metrics` gave."""
+
+    def metrics(self, prefix: str) -> Fields:
+        named = {}
+        for name, entry in self.computed.items():
+            has_prefix = str(name).startswith(f"{prefix}_")
+            named[name if has_prefix else f"{prefix}_{name}"] = entry
+        if self.has_labels is not False:
+            named[f"{prefix}_loss"] = Entry(Number("float"), certain=bool(self.has_labels))
+        named |= {f"{prefix}_{name}": Entry(Number("float"), certain=False) for name in _TIMINGS}
+        return Fields(named, self.computed.rest)
+
+
+def evaluate_sets(flow: Flow, trainer: Trainer, given: Entry) -> dict[str | None, Evaluation]:
+    """By the name of the set, which is None if there is just one."""
+    step, state = step_of(flow, trainer, "evaluate"), flow.view(given.value)
+    if isinstance(state, Encoding) or not state.is_instance("builtins.dict"):
+        return {None: _evaluate(flow, trainer, given, step)}
+    sets = fields_of(flow, given.value)
+    if not sets.exact or not sets.names:
+        return {None: Evaluation()}
+    return {
+        name: _evaluate(flow, trainer, Entry(sets.value(name), given.node), step)
+        for name in sets.names
+    }
+
+
+def _evaluate(flow: Flow, trainer: Trainer, dataset: Entry, step: TrainerStep) -> Evaluation:
+    node = flow.node
+    batch = next_batch(flow, trainer, dataset, step)
+    if not trainer.is_stock or trainer.overrides(flow, *_LOOP):
+        return Evaluation()
+    with flow.within(step, GradMode(enabled=False)):
+        evaluation = _prediction_step(flow, trainer, batch, step)
+    flow.node = node
+    computed = _compute_metrics(flow, trainer, evaluation, step)
+    flow.node = node
+    return evaluation._replace(computed=computed)
+
+
+def _prediction_step(flow: Flow, trainer: Trainer, batch: Value, step: TrainerStep) -> Evaluation:
+    inputs, stock = fields_of(flow, batch), stock_model(flow, trainer.model)
+    origin = Gathering(step, trainer.cls, stock and stock.head)
+    generates = trainer.cls == SEQ2SEQ and step.settings.flag("predict_with_generate")
+    names = label_names(flow, trainer.model, settings_of(flow, trainer.settings))
+    has_labels = _has_labels(flow, inputs, ("labels",) if generates else names)
+    labels = NONE if has_labels is False else UNKNOWN
+    if names and len(names) == 1 and has_labels:
+        labels = predictions.as_array(flow, inputs.value(names[0]), origin)
+    if generates is False:
+        found = _scores(flow, trainer, batch, origin, has_labels=has_labels)
+    else:
+        if has_labels:
+            run_model(flow, trainer.model, inputs, step)
+        found = predictions.generated_ids(flow, origin) if generates else UNKNOWN
+    if step.settings.flag("eval_do_concat_batches", default=True) is False:
+        return Evaluation(has_labels=has_labels)
+    is_raw = trainer.arguments.given("preprocess_logits_for_metrics") is False
+    return Evaluation(found if is_raw else UNKNOWN, labels, has_labels)
+
+
+def _scores(
+    flow: Flow, trainer: Trainer, batch: Value, origin: Gathering, *, has_labels: bool | None
+) -> Value:
+    is_own_loss = has_labels is not False and trainer.overrides(flow, "compute_loss")
+    if has_labels:
+        output = compute_loss(flow, trainer, batch, origin.step)
+    elif is_own_loss:
+        return UNKNOWN
+    else:
+        output = run_model(flow, trainer.model, fields_of(flow, batch), origin.step)
+    stock = stock_model(flow, trainer.model)
+    if stock and (not is_own_loss or flow.view(output).has_attribute(flow, "logits")):
+        return predictions.stock_predictions(flow, stock, origin)
+    if has_labels is None:
+        return UNKNOWN
+    return predictions.own_predictions(flow, output, origin, has_loss=has_labels)
+
+
+def _has_labels(flow: Flow, inputs: Fields, names: tuple[str, ...] | None) -> bool | None:
+    if not names:
+        # A model with no labels may still return a loss, if it takes `return_loss`.
+        return None
+    present = [inputs.has(name) and not flow.view(inputs.value(name)).is_none() for name in names]
+    return False if False in present else None if None in present else True
+
+
+def _compute_metrics(
+    flow: Flow, trainer: Trainer, evaluation: Evaluation, step: TrainerStep
+) -> Fields:
+    given = trainer.arguments.given("compute_metrics")
+    if given is False or evaluation.has_labels is False:
+        return NO_FIELDS
+    modes = ("prediction_loss_only", "batch_eval_metrics")
+    if given is None or any(step.settings.flag(name) for name in modes):
+        return ANY_FIELDS
+    members = Fields.of({"predictions": evaluation.predictions, "label_ids": evaluation.labels})
+    is_whole = not any(step.settings.view(name).truth() for name in _EXTRA_MEMBERS)
+    function = trainer.arguments.value("compute_metrics")
+    result = flow.snapshot(flow.invoke(function, Gathered("EvalPrediction", members, is_whole)))
+    node = trainer.arguments.node_of("compute_metrics")
+    flow.emit(MetricsComputed(flow.view(function), node, result))
+    return result.fields if isinstance(result, Dict) else ANY_FIELDS
+
+
+@METHODS("evaluate")
+def _evaluate_method(flow: Flow, me: Value, trainer: Trainer, call: Call) -> Value:
+    arguments = Arguments.of(flow, call, "eval_dataset")
+    if trainer.is_stock:
+        flow.emit(LibraryCalled(f"{trainer.cls}.evaluate", arguments))
+    dataset = Entry(arguments.value("eval_dataset"), arguments.node_of("eval_dataset"))
+    if arguments.given("eval_dataset") is False:
+        dataset = own_dataset(trainer, "eval_dataset")
+    evaluate_sets(flow, trainer, dataset)
+    return Dict(ANY_FIELDS, call.node)
+
+
+@METHODS("predict")
+def _predict(flow: Flow, me: Value, trainer: Trainer, call: Call) -> Value:
+    if not trainer.is_stock:
+        return INERT
+    arguments = Arguments.of(flow, call, "test_dataset")
+    flow.emit(LibraryCalled(f"{trainer.cls}.predict", arguments))
+    dataset = Entry(arguments.value("test_dataset", UNKNOWN), arguments.node_of("test_dataset"))
+    result = _evaluate(flow, trainer, dataset, step_of(flow, trainer, "predict"))
+    members = {"predictions": result.predictions, "label_ids": result.labels, "metrics": INERT}
+    return Gathered("PredictionOutput", Fields.of(members))

@@ -1,0 +1,137 @@
+"""From a batch to the loss: the model call, or the user's `compute_loss`."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from hflint.flow.calls import Call
+from hflint.flow.classes import Instance
+from hflint.flow.fields import Fields
+from hflint.flow.machine import Flow
+from hflint.flow.mappings import Dict, fields_of
+from hflint.flow.scalars import NONE, TRUE, Const, Number
+from hflint.flow.sequences import Seq
+from hflint.flow.values import INERT, UNKNOWN, Unknown, Value
+from hflint.libraries.arguments import Arguments
+from hflint.libraries.arrays import Tensor
+from hflint.libraries.batching.feed import Feed, TrainerStep
+from hflint.libraries.events import LossNeeded
+from hflint.libraries.transformers.trainer.events import LossComputed, OwnLossTaken, OwnModelCalled
+from hflint.libraries.transformers.trainer.overrides import call_for_loss
+from hflint.libraries.transformers.trainer.settings import settings_of
+from hflint.libraries.transformers.trainer.signatures import function_of, own_forward
+from hflint.libraries.transformers.trainer.state import METHODS, Trainer
+
+_LOSS = Tensor("pt", (), Number("float"))
+
+
+def compute_loss(flow: Flow, trainer: Trainer, batch: Value, step: TrainerStep) -> Value:
+    """Emits `LossNeeded`. Gives the model's output if the step is an evaluation."""
+    training = step.phase == "train"
+    override = trainer.override(flow, "compute_loss")
+    if override is None:
+        return _stock_loss(flow, trainer, trainer.model, batch, step)[1]
+    if isinstance(override, Unknown):
+        return UNKNOWN
+    keywords = {} if training else {"return_outputs": TRUE}
+    result = call_for_loss(
+        flow, "compute_loss", override, trainer.model, batch, training=training, **keywords
+    )
+    snapshot = flow.snapshot(result)
+    if found := function_of(override):
+        flow.emit(LossComputed(found[0], snapshot, wants_outputs=not training))
+    if training:
+        flow.emit(LossNeeded(snapshot))
+    elif isinstance(snapshot, Seq):
+        loss, output = flow.unpack(result, 2)
+        if flow.view(loss).is_none():
+            flow.emit(LossNeeded(flow.view(loss)))
+        return output
+    return UNKNOWN
+
+
+def run_model(flow: Flow, model: Value, inputs: Fields, step: TrainerStep) -> Value:
+    if called := _own_call(flow, model, inputs, step):
+        flow.emit(called)
+    with flow.within(step):
+        return flow.call(model, Call(flow.node, (), inputs))
+
+
+def feed_of(flow: Flow, inputs: Fields) -> Feed | None:
+    tensors = (flow.view_as(entry.value, Tensor) for _, entry in inputs.items())
+    return next((t.origin for t in tensors if t and isinstance(t.origin, Feed)), None)
+
+
+def _stock_loss(
+    flow: Flow, trainer: Trainer, model: Value, batch: Value, step: TrainerStep
+) -> tuple[Value, Value]:
+    """The loss and the model's output."""
+    inputs = fields_of(flow, batch)
+    takers = {
+        "compute_loss_func": trainer.arguments.given("compute_loss_func"),
+        "label_smoothing_factor": step.settings.flag("label_smoothing_factor"),
+    }
+    taker = next((name for name, takes in takers.items() if takes), None)
+    has_labels, labels = inputs.has("labels"), inputs.value("labels")
+    if taker and has_labels is not False:
+        step = replace(step, labels_taken_by=taker, labels=flow.snapshot(labels))
+        inputs = inputs.without("labels")
+    output = run_model(flow, model, inputs, step)
+    if taker == "compute_loss_func":
+        function, labels = trainer.arguments.value(taker), NONE if has_labels is False else labels
+        return call_for_loss(flow, taker, function, output, labels, training=True), output
+    if step.labels_taken_by:
+        return _LOSS, output
+    if takers["compute_loss_func"] is None:
+        return UNKNOWN, output
+    called = _own_call(flow, model, inputs, step)
+    if called and (takers["label_smoothing_factor"] is False or has_labels is False):
+        flow.emit(OwnLossTaken(called, flow.snapshot(output)))
+    loss = _loss_in(flow, output)
+    snapshot = flow.snapshot(loss)
+    # Evaluation needs a loss too, but no gradient.
+    if step.phase == "train" or not isinstance(snapshot, Tensor):
+        flow.emit(LossNeeded(snapshot))
+    return UNKNOWN if snapshot.is_none() or loss is output else loss, output
+
+
+def _loss_in(flow: Flow, output: Value) -> Value:
+    """The loss, or the output itself if it is of a class that has none."""
+    state = flow.view(output)
+    if isinstance(state, Seq):
+        return flow.item(output, Const(0))
+    if type(state) is Dict:
+        return state.fields.value("loss")
+    if isinstance(state, Tensor | Const | Instance):
+        return UNKNOWN
+    return output if state.has_attribute(flow, "loss") is False else flow.attribute(output, "loss")
+
+
+def _own_call(flow: Flow, model: Value, inputs: Fields, step: TrainerStep) -> OwnModelCalled | None:
+    instance, forward = flow.view_as(model, Instance), own_forward(flow, model)
+    if instance is None or forward is None or instance.cls.member(flow, "__call__"):
+        return None
+    feed = feed_of(flow, inputs)
+    return OwnModelCalled(instance.cls.node.name, forward, inputs.mapped(flow.snapshot), feed, step)
+
+
+@METHODS("compute_loss")
+def _inherited_loss(flow: Flow, me: Value, trainer: Trainer, call: Call) -> Value:
+    step = next((c for c in reversed(flow.contexts) if isinstance(c, TrainerStep)), None)
+    if not trainer.is_stock:
+        return INERT
+    step = step or TrainerStep(
+        None, trainer.arguments, settings_of(flow, trainer.settings).arguments
+    )
+    arguments = Arguments.of(flow, call, "model", "inputs", "return_outputs")
+    model, batch = arguments.value("model", UNKNOWN), arguments.value("inputs", UNKNOWN)
+    loss, output = _stock_loss(flow, trainer, model, batch, step)
+    wants_outputs = arguments.flag("return_outputs")
+    if wants_outputs is None:
+        return UNKNOWN
+    return Seq.of("tuple", (loss, output)) if wants_outputs else loss
+
+
+@METHODS("_prepare_inputs", "_prepare_input")
+def _prepare_inputs(flow: Flow, me: Value, trainer: Trainer, call: Call) -> Value:
+    return flow.view(call.positional[0].value) if call.positional else UNKNOWN

@@ -1,0 +1,149 @@
+"""What an evaluation gathers: the arrays that `compute_metrics` gets and `predict` returns."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from typing import ClassVar
+
+from hflint.flow.events import Misused
+from hflint.flow.fields import Fields
+from hflint.flow.machine import Flow
+from hflint.flow.mappings import Dict
+from hflint.flow.scalars import Const, Number, python_index
+from hflint.flow.sequences import Seq
+from hflint.flow.sizes import ANY_SIZE, Size
+from hflint.flow.trace import Step, combine
+from hflint.flow.values import INERT, UNKNOWN, Value
+from hflint.libraries.arrays import Tensor
+from hflint.libraries.batching.feed import TrainerStep
+from hflint.libraries.transformers.models.events import Score
+from hflint.libraries.transformers.models.state import Model
+
+_ROWS = Size(1)
+_RANKS = {
+    "sequence-classification": 2,
+    "image-classification": 2,
+    "audio-classification": 2,
+    "multiple-choice": 2,
+    "token-classification": 3,
+    "masked-lm": 3,
+    "causal-lm": 3,
+    "ctc": 3,
+}
+_OTHER_ATTRIBUTES = {
+    "EvalPrediction": ("inputs", "losses", "elements"),
+    "PredictionOutput": ("count", "index"),
+}
+
+
+@dataclass(frozen=True)
+class Gathered(Value):
+    """An `EvalPrediction` or a `PredictionOutput`."""
+
+    cls: str | None
+    fields: Fields
+    is_whole: bool | None = True
+    """False if settings may have added members."""
+
+    mutable: ClassVar[bool] = True
+
+    def attribute(self, flow: Flow, me: Value, name: str) -> Value:
+        if self.has_attribute(flow, name) is False:
+            return flow.fail(Misused(self, "attribute", name))
+        return self.fields.value(name) if self.fields.has(name) else INERT
+
+    def has_attribute(self, flow: Flow, name: str) -> bool | None:
+        if self.cls is None or name.startswith("_") or not self.fields.closed:
+            return None
+        return bool(self.fields.has(name)) or name in _OTHER_ATTRIBUTES[self.cls]
+
+    def set_attribute(self, flow: Flow, me: Value, name: str, value: Value) -> None:
+        flow.update(me, UNKNOWN)
+
+    def item(self, flow: Flow, me: Value, index: Value) -> Value:
+        key = flow.view(index)
+        if isinstance(key, Const) and isinstance(key.value, str):
+            return flow.fail(Misused(self, "item", key.value))
+        members = self.iterate(flow, me)
+        is_fixed = python_index(flow, index) is not None
+        return members.item(flow, members, index) if members and is_fixed else UNKNOWN
+
+    def iterate(self, flow: Flow, me: Value) -> Seq | None:
+        members = Seq.of("tuple", [entry.value for _, entry in self.fields.items()])
+        return members if self.is_whole else members.plus(flow.sequence(INERT))
+
+    def is_instance(self, name: str) -> bool | None:
+        return None
+
+    def escaped(self, flow: Flow) -> Value:
+        for _, entry in self.fields.items():
+            flow.escape(entry.value)
+        return self
+
+    def frozen(self, flow: Flow) -> Value:
+        return replace(self, fields=self.fields.mapped(flow.snapshot))
+
+    def thawed(self, flow: Flow) -> Value:
+        return replace(self, fields=self.fields.mapped(flow.settle))
+
+
+@dataclass(frozen=True)
+class Gathering(Value):
+    """The `origin` of the arrays of an evaluation."""
+
+    step: TrainerStep
+    trainer_class: str | None
+    head: str | None
+
+
+def stock_predictions(flow: Flow, model: Model, origin: Gathering) -> Value:
+    """Every field of the output but the loss and the cache; a tuple if there are several."""
+    trace = (Step(flow.node, f"The predictions are the logits of {model.name or 'the model'}."),)
+
+    def scores(rank: int | None, last: Size = ANY_SIZE) -> Tensor:
+        shape = None if rank is None else (_ROWS, *(ANY_SIZE,) * (rank - 2), last)
+        return Tensor("np", shape, Score("float"), None, False, flow.node, origin, trace=trace)
+
+    if model.head in ("seq2seq-lm", "speech-seq2seq"):
+        return replace(Seq.of("tuple", (scores(3), scores(3))), trace=trace)
+    if model.head == "question-answering" and model.encoder_decoder is False:
+        return replace(Seq.of("tuple", (scores(2), scores(2))), trace=trace)
+    if model.head not in _RANKS:
+        return UNKNOWN
+    if model.encoder_decoder is not False:
+        return scores(None)
+    count = flow.view(model.num_labels)
+    if model.head.endswith("classification") and isinstance(count, Const):
+        return scores(_RANKS[model.head], Size.of(count.value, count.trace))
+    return scores(_RANKS[model.head])
+
+
+def own_predictions(flow: Flow, output: Value, origin: Gathering, *, has_loss: bool) -> Value:
+    state = flow.view(output)
+    members: tuple[Value, ...] = ()
+    if isinstance(state, Seq) and state.is_exact:
+        members = state.items[1:] if has_loss else state.items
+    elif type(state) is Dict and state.fields.exact:
+        members = tuple(entry.value for _, entry in state.fields.without("loss").items())
+    return as_array(flow, members[0], origin) if len(members) == 1 else UNKNOWN
+
+
+def generated_ids(flow: Flow, origin: Gathering) -> Tensor:
+    return Tensor("np", (_ROWS, ANY_SIZE), Number("int"), "int64", False, flow.node, origin)
+
+
+def as_array(flow: Flow, value: Value, origin: Gathering) -> Value:
+    """The tensors of all batches, put together."""
+    tensor = flow.view_as(value, Tensor)
+    if tensor is None:
+        return UNKNOWN
+    inner = (size._replace(varies=None, key=None) for size in (tensor.shape or ())[1:])
+    return replace(
+        tensor,
+        framework="np",
+        shape=(_ROWS, *inner) if tensor.shape else None,
+        dtype=None if tensor.dtype == "bfloat16" else tensor.dtype,
+        requires_grad=False,
+        origin=origin,
+        trace=combine(tensor.trace, (Step(flow.node, "Gathered for the metrics here."),)),
+    )

@@ -1,0 +1,56 @@
+"""The trip that a batch would make if training started now. Looking changes nothing."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from hflint.flow.fields import ANY_FIELDS, Fields
+from hflint.flow.machine import Flow
+from hflint.flow.mappings import fields_of
+from hflint.flow.values import UNKNOWN, Value
+from hflint.libraries.arrays import Tensor
+from hflint.libraries.batching.feed import Feed, TrainerStep
+from hflint.libraries.events import LossNeeded
+from hflint.libraries.transformers.models.events import ModelCalled
+from hflint.libraries.transformers.trainer import batches
+from hflint.libraries.transformers.trainer.events import OwnModelCalled
+from hflint.libraries.transformers.trainer.loss import feed_of
+from hflint.libraries.transformers.trainer.state import Trainer
+from hflint.libraries.transformers.trainer.training import training_step
+
+
+@dataclass(frozen=True)
+class Trip(Value):
+    feed: Feed | None = None
+    """The dataset's row, the columns that are dropped, and the collator."""
+    batch: Fields = ANY_FIELDS
+    """What the collator gives."""
+    inputs: Fields = ANY_FIELDS
+    """What `forward` receives."""
+    has_loss: bool | None = None
+
+
+def preview(flow: Flow, trainer: Trainer) -> Trip:
+    """For the training set or, if there is none, the evaluation set."""
+    if not trainer.is_stock or any(isinstance(c, TrainerStep) for c in flow.contexts):
+        return Trip()
+    node, writes, events = flow.node, flow.store.mark(), len(flow.occurrences)
+    trains = trainer.arguments.given("train_dataset") is not False
+    step = batches.step_of(flow, trainer, "train" if trains else "evaluate")
+    dataset = batches.own_dataset(trainer, "train_dataset" if trains else "eval_dataset")
+    with flow.muted(), flow.within(step):
+        batch = batches.next_batch(flow, trainer, dataset, step)
+        fields = fields_of(flow, batch).mapped(flow.snapshot)
+        training_step(flow, trainer, batch)
+        happened = [occurrence.event for occurrence in flow.occurrences[events:]]
+    flow.store.undo(writes)
+    flow.node = node
+    calls = (e.inputs for e in happened if isinstance(e, ModelCalled | OwnModelCalled))
+    loss = next((e.loss for e in happened if isinstance(e, LossNeeded)), UNKNOWN)
+    return Trip(feed_of(flow, fields), fields, next(calls, ANY_FIELDS), _is_loss(flow, loss))
+
+
+def _is_loss(flow: Flow, loss: Value) -> bool | None:
+    if isinstance(loss, Tensor):
+        return True if loss.rank == 0 else None
+    return False if loss.is_none() or loss.has_attribute(flow, "loss") is False else None

@@ -1,0 +1,157 @@
+"""`TrainingArguments` and its subclasses."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from typing import ClassVar, NamedTuple
+
+from hflint.flow.calls import Call
+from hflint.flow.classes import Instance
+from hflint.flow.fields import ANY_FIELDS, UNKNOWN_ENTRY, Entry
+from hflint.flow.machine import Flow
+from hflint.flow.scalars import Const
+from hflint.flow.trace import Step, Trace, combine
+from hflint.flow.values import UNKNOWN, Symbol, Unknown, Value
+from hflint.libraries.arguments import Arguments
+from hflint.libraries.dispatch import facts_of
+from hflint.libraries.registry import CallModel, instantiates, models
+
+PLAIN = "transformers.TrainingArguments"
+SEQ2SEQ = "transformers.Seq2SeqTrainingArguments"
+ANY_ARGUMENTS = Arguments(None, ANY_FIELDS, ANY_FIELDS)
+_DEFAULT_STRATEGIES = {"eval_strategy": "no", "save_strategy": "steps", "logging_strategy": "steps"}
+# The constructor turns many other arguments into enums and lists, or derives them from the rest.
+_KEPT_AS_GIVEN = frozenset({
+    "dataset_text_field", "do_predict", "do_train", "generation_max_length",
+    "generation_num_beams", "gradient_accumulation_steps", "label_names",
+    "label_smoothing_factor", "learning_rate", "load_best_model_at_end", "max_length", "max_steps",
+    "num_train_epochs", "per_device_eval_batch_size", "per_device_train_batch_size",
+    "predict_with_generate", "push_to_hub", "remove_unused_columns", "seed",
+})  # fmt: skip
+
+
+@dataclass(frozen=True)
+class Settings(Value):
+    cls: str | None = None
+    arguments: Arguments = ANY_ARGUMENTS
+    """Those of the constructor, with later assignments. No node if Trainer made its own."""
+
+    mutable: ClassVar[bool] = True
+
+    def name_of(self, name: str) -> str:
+        """The spelling that the program uses for a setting that was renamed."""
+        is_old = name == "eval_strategy" and self.arguments.fields.has("evaluation_strategy")
+        return "evaluation_strategy" if is_old else name
+
+    def strategy(self, name: str) -> str | None:
+        view = self.arguments.view(self.name_of(name), Const(_DEFAULT_STRATEGIES[name]))
+        if isinstance(view, Symbol):
+            owner, _, member = view.path.rpartition(".")
+            return member.lower() if owner.endswith("Strategy") else None
+        return view.value if isinstance(view, Const) and isinstance(view.value, str) else None
+
+    def number(self, name: str, default: float) -> float | None:
+        view = self.arguments.view(name)
+        if view.is_none():
+            return default
+        return view.value if isinstance(view, Const) and type(view.value) in (int, float) else None
+
+    @property
+    def eval_steps(self) -> float | None:
+        steps = self.number("eval_steps", 0)
+        return self.number("logging_steps", 500) if steps == 0 else steps
+
+    @property
+    def best_metric(self) -> Value:
+        """The name of the metric by which checkpoints are ranked, or None."""
+        metric = self.arguments.view("metric_for_best_model")
+        if not metric.is_none():
+            return metric
+        loads_best = self.arguments.flag("load_best_model_at_end")
+        scheduler = self.arguments.constant("lr_scheduler_type", str, "linear")
+        if loads_best or scheduler in ("reduce_lr_on_plateau", "greedy"):
+            return Const("loss")
+        return UNKNOWN if loads_best is None or scheduler is None else metric
+
+    def because(self, *names: str) -> Trace:
+        """Where these settings were given, and what they rest on."""
+        spelled = [self.name_of(name) for name in names]
+        nodes = [(name, self.arguments.node_of(name)) for name in spelled]
+        steps = tuple(Step(node, f"`{name}` is set here.") for name, node in nodes if node)
+        return combine(self.arguments.assumed(*spelled), steps)
+
+    def attribute(self, flow: Flow, me: Value, name: str) -> Value:
+        if name.startswith("set_") or name == "__dict__":
+            return self.part(me, name)
+        entry = self.arguments.held.get(name)
+        if name in _KEPT_AS_GIVEN and entry and entry.certain:
+            return flow.narrowed(entry.value)
+        signature = facts_of(flow).signature(self.cls) if self.cls and entry is None else None
+        if name in _KEPT_AS_GIVEN and signature and name in signature.defaults:
+            return Const(signature.defaults[name])
+        key = (me, name)
+        return flow.recall(key) or Unknown(key=key, inert=True)
+
+    def has_attribute(self, flow: Flow, name: str) -> bool | None:
+        signature = facts_of(flow).signature(self.cls or PLAIN)
+        return True if signature and name in signature.names else None
+
+    def set_attribute(self, flow: Flow, me: Value, name: str, value: Value) -> None:
+        flow.remember((me, name), Unknown(key=flow.token(), inert=True))
+        flow.update(me, replace(self, arguments=assigned(flow, self.arguments, name, value)))
+
+    def truth(self) -> bool | None:
+        return True
+
+    def escaped(self, flow: Flow) -> Value:
+        return Settings(self.cls)
+
+
+class SettingsMade(NamedTuple):
+    """Event: the constructor checks its arguments against each other."""
+
+    settings: Settings
+
+
+def assigned(flow: Flow, arguments: Arguments, name: str, value: Value) -> Arguments:
+    """The arguments of a constructor, after an assignment to the attribute that keeps one."""
+    fields = arguments.fields.put(name, Entry(flow.snapshot(value), flow.assigned))
+    return Arguments(arguments.node, fields, arguments.held.put(name, Entry(value, flow.assigned)))
+
+
+def settings_of(flow: Flow, value: Value) -> Settings:
+    """The state of a library's arguments object, or of the user's subclass of one."""
+    state = flow.view(value)
+    if isinstance(state, Instance) and state.base:
+        state = flow.view(state.base)
+    if isinstance(state, Settings) and isinstance(state.arguments, Arguments):
+        return state
+    return Settings()
+
+
+def make_settings(flow: Flow, cls: str, call: Call) -> Value:
+    arguments = Arguments.of(flow, call, "output_dir")
+    subclass = flow.view_as(call.subclass, Instance) if call.subclass else None
+    if subclass is None:
+        flow.emit(SettingsMade(Settings(cls, arguments)))
+        return Settings(cls, arguments)
+    # The subclass's own fields are assigned afterwards, and it may adjust the others.
+    fields = arguments.fields
+    for name, _ in subclass.cls.declared_fields():
+        fields = fields.put(name, UNKNOWN_ENTRY)
+    if not subclass.cls.member(flow, "__post_init__"):
+        flow.emit(SettingsMade(Settings(cls, replace(arguments, fields=fields))))
+    return Settings(cls, arguments)
+
+
+def _constructor(cls: str) -> CallModel:
+    return lambda flow, call: make_settings(flow, cls, call)
+
+
+for _cls in (PLAIN, SEQ2SEQ):
+    models(_cls)(_constructor(_cls))
+
+
+@instantiates("transformers")
+def _any_settings(flow: Flow, name: str) -> Value | None:
+    return Settings() if name in (PLAIN, SEQ2SEQ) else None

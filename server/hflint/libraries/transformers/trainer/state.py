@@ -1,0 +1,125 @@
+"""What is known of a Trainer."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar
+
+from hflint.flow.classes import Instance
+from hflint.flow.fields import NO_FIELDS, Entry, Fields
+from hflint.flow.machine import Flow
+from hflint.flow.scalars import NONE
+from hflint.flow.sequences import Seq
+from hflint.flow.values import INERT, UNKNOWN, Method, Methods, Value
+from hflint.libraries.arguments import Arguments
+from hflint.libraries.dispatch import facts_of
+from hflint.libraries.events import NameMissing
+from hflint.libraries.transformers.trainer.settings import ANY_ARGUMENTS, assigned
+
+PLAIN = "transformers.Trainer"
+SEQ2SEQ = "transformers.Seq2SeqTrainer"
+METHODS: Methods[Trainer] = Methods()
+_KEPT_ARGUMENTS = frozenset({
+    "compute_loss_func", "compute_metrics", "eval_dataset", "model_init",
+    "preprocess_logits_for_metrics", "processing_class", "train_dataset",
+})  # fmt: skip
+_FILLED_IN = {"model": "model", "args": "settings", "data_collator": "collator"}
+
+
+@dataclass(frozen=True)
+class Trainer(Value):
+    cls: str | None = None
+    """The library's class."""
+    arguments: Arguments = ANY_ARGUMENTS
+    """Those of the constructor, with later assignments."""
+    model: Value = UNKNOWN
+    settings: Value = UNKNOWN
+    collator: Value = UNKNOWN
+    callbacks: Value = UNKNOWN
+    """A tuple of those that the user gave."""
+    owner: Value = NONE
+    """The instance of the user's subclass."""
+    patches: Fields = NO_FIELDS
+    """Other attributes that were assigned. They may replace methods."""
+    trip: Value = UNKNOWN
+    """In a snapshot, the `Trip` that a batch would make."""
+
+    mutable: ClassVar[bool] = True
+    methods: ClassVar[Methods[Any]] = METHODS
+
+    @property
+    def is_stock(self) -> bool:
+        """Whether it is transformers' own. Other libraries prepare data and loss in their ways."""
+        return self.cls in (PLAIN, SEQ2SEQ)
+
+    @property
+    def processor(self) -> Value:
+        is_old = self.arguments.given("processing_class") is False
+        return self.arguments.value("tokenizer" if is_old else "processing_class")
+
+    def override(self, flow: Flow, name: str) -> Value | None:
+        """What the user put in place of a method, ready to call. UNKNOWN if there may be one."""
+        if self.patches.get(name) or flow.recall(("patched", f"{PLAIN}.{name}")):
+            return UNKNOWN
+        owner = flow.view(self.owner)
+        if not isinstance(owner, Instance):
+            return None if owner.is_none() else UNKNOWN
+        return UNKNOWN if owner.fields.has(name) else owner.method(flow, self.owner, name)
+
+    def overrides(self, flow: Flow, *names: str) -> bool:
+        return any(self.override(flow, name) for name in names)
+
+    def attribute(self, flow: Flow, me: Value, name: str) -> Value:
+        if name in _FILLED_IN:
+            held: Value = getattr(self, _FILLED_IN[name])
+            return flow.narrowed(held)
+        if self.patches.has(name):
+            return self.patches.value(name)
+        if name == "tokenizer" and facts_of(flow).exists(f"{PLAIN}.tokenizer") is False:
+            is_certain = self.owner.is_none() and self.patches.exact and self.is_stock
+            return flow.fail(NameMissing(f"{PLAIN}.tokenizer", self)) if is_certain else UNKNOWN
+        if name in ("tokenizer", "processing_class"):
+            return self.processor if self.is_stock or self.processor != NONE else INERT
+        if name in _KEPT_ARGUMENTS and self.is_stock:
+            return flow.narrowed(self.arguments.value(name))
+        if self.methods.find(name):
+            return Method(me, name)
+        if name in ("callback_handler", "model_wrapped", "remove_callback", "pop_callback"):
+            return self.part(me, name)
+        return INERT
+
+    def has_attribute(self, flow: Flow, name: str) -> bool | None:
+        return True if name in _FILLED_IN or name in _KEPT_ARGUMENTS else None
+
+    def set_attribute(self, flow: Flow, me: Value, name: str, value: Value) -> None:
+        changes: dict[str, Any] = {_FILLED_IN[name]: value} if name in _FILLED_IN else {}
+        if self.has_attribute(flow, name):
+            changes["arguments"] = assigned(flow, self.arguments, name, value)
+        else:
+            changes["patches"] = self.patches.put(name, Entry(value, flow.assigned))
+        flow.update(me, replace(self, **changes))
+
+    def truth(self) -> bool | None:
+        return True
+
+    def touched(self, flow: Flow, name: str) -> Value:
+        if name == "model_wrapped":
+            flow.escape(self.model)
+            return self
+        return replace(self, callbacks=UNKNOWN)
+
+    def escaped(self, flow: Flow) -> Value:
+        flow.escape(self.model)
+        flow.escape(self.settings)
+        return Trainer(self.cls, model=self.model, settings=self.settings, owner=self.owner)
+
+    def frozen(self, flow: Flow) -> Value:
+        from hflint.libraries.transformers.trainer.preview import preview
+
+        trip = preview(flow, self)
+        return replace(
+            self, model=flow.snapshot(self.model), settings=flow.snapshot(self.settings), trip=trip
+        )
+
+    def all_callbacks(self, flow: Flow) -> Seq:
+        return flow.iterate(self.callbacks).mapped(flow.view)

@@ -1,0 +1,98 @@
+"""`train`, and the loaders that a Trainer hands out."""
+
+from __future__ import annotations
+
+from hflint.flow.calls import Call
+from hflint.flow.fields import NO_FIELDS, Entry
+from hflint.flow.machine import Flow
+from hflint.flow.sizes import Size
+from hflint.flow.values import INERT, Handler, Symbol, Value
+from hflint.libraries.arguments import Arguments
+from hflint.libraries.events import LibraryCalled
+from hflint.libraries.transformers.trainer import batches
+from hflint.libraries.transformers.trainer.construction import EarlyStopping
+from hflint.libraries.transformers.trainer.evaluation import evaluate_sets
+from hflint.libraries.transformers.trainer.events import BestMetricSought, TrainingStarted
+from hflint.libraries.transformers.trainer.loss import compute_loss
+from hflint.libraries.transformers.trainer.overrides import check_training_overrides
+from hflint.libraries.transformers.trainer.settings import Settings, settings_of
+from hflint.libraries.transformers.trainer.state import METHODS, PLAIN, Trainer
+
+_STEP = ("training_step", "_prepare_inputs", "_prepare_input", "_inner_training_loop")
+_EVALUATING = ("evaluate", "_evaluate", "_maybe_log_save_evaluate", "_inner_training_loop")
+
+
+def training_step(flow: Flow, trainer: Trainer, batch: Value) -> None:
+    if trainer.is_stock and not trainer.overrides(flow, *_STEP):
+        step = batches.step_of(flow, trainer, "train")
+        with flow.within(step):
+            compute_loss(flow, trainer, batch, step)
+
+
+def training_batch(flow: Flow, trainer: Trainer) -> Value:
+    dataset = batches.own_dataset(trainer, "train_dataset")
+    return batches.next_batch(flow, trainer, dataset, batches.step_of(flow, trainer, "train"))
+
+
+@METHODS("train")
+def _train(flow: Flow, me: Value, trainer: Trainer, call: Call) -> Value:
+    settings = settings_of(flow, trainer.settings)
+    callbacks = trainer.all_callbacks(flow)
+    if trainer.is_stock:
+        flow.emit(LibraryCalled(f"{PLAIN}.train", Arguments.of(flow, call)))
+    flow.emit(TrainingStarted(trainer.arguments, settings, callbacks.items))
+    check_training_overrides(flow, trainer)
+    training_step(flow, trainer, training_batch(flow, trainer))
+    flow.node = call.node
+    if trainer.is_stock and _evaluates(settings) and not trainer.overrides(flow, *_EVALUATING):
+        _evaluate_in_training(flow, trainer, settings)
+    return INERT
+
+
+def _evaluates(settings: Settings) -> bool:
+    strategy = settings.strategy("eval_strategy")
+    if strategy != "steps":
+        return strategy == "epoch"
+    last, first = settings.number("max_steps", -1), settings.eval_steps
+    return last is None or first is None or not 0 < last < first
+
+
+def _evaluate_in_training(flow: Flow, trainer: Trainer, settings: Settings) -> None:
+    dataset = batches.own_dataset(trainer, "eval_dataset")
+    if flow.view(dataset.value).is_none():
+        return
+    evaluations = evaluate_sets(flow, trainer, dataset)
+    # The user's callbacks and `log` see the metrics first, and may add to them.
+    callbacks = trainer.all_callbacks(flow)
+    is_stock = all(isinstance(c, EarlyStopping | Symbol) for c in callbacks.items)
+    if not is_stock or not callbacks.is_exact or trainer.overrides(flow, "log"):
+        return
+    metrics = NO_FIELDS
+    for name, evaluation in evaluations.items():
+        metrics = metrics.updated(evaluation.metrics(f"eval_{name}" if name else "eval"))
+    first, names = next(iter(evaluations.values())), tuple(filter(None, evaluations))
+    flow.emit(
+        BestMetricSought(
+            settings, trainer.arguments, metrics, first.computed, first.has_labels, names
+        )
+    )
+
+
+def _loader(phase: batches.Phase, keyword: str) -> Handler[Trainer]:
+    def get(flow: Flow, me: Value, trainer: Trainer, call: Call) -> Value:
+        dataset: Entry = call.get(keyword, 0) or batches.own_dataset(trainer, keyword)
+        if flow.view(dataset.value).is_none():
+            dataset = batches.own_dataset(trainer, keyword)
+        step = batches.step_of(flow, trainer, phase)
+        if flow.view(dataset.value).is_instance("builtins.str"):
+            return INERT
+        return flow.sequence(
+            flow.snapshot(batches.stock_batch(flow, trainer, dataset, step)), Size(1)
+        )
+
+    return get
+
+
+METHODS("get_train_dataloader")(_loader("train", "train_dataset"))
+METHODS("get_eval_dataloader")(_loader("evaluate", "eval_dataset"))
+METHODS("get_test_dataloader")(_loader("predict", "test_dataset"))
