@@ -73,7 +73,9 @@ def test_signatures(facts, found):
     pairs = [(n, facts.signature(n), real) for n, real in found["signatures"].items() if real]
     known = [pair for pair in pairs if pair[1]]
     assert [each for pair in known for each in differences(*pair)] == []
-    assert len(known) > 0.9 * len(pairs)
+    # The methods of model configs are not shipped.
+    wanted = [signature for name, signature, _ in pairs if "Config." not in name]
+    assert wanted.count(None) < len(wanted) / 10
 
 
 def test_models(facts, found):
