@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from hflint.flow.fields import Fields
 from hflint.flow.scalars import Const, Number
@@ -24,13 +25,31 @@ class ModelCalled(Value):
     feed: Feed | None = None
     """How the batch was made, if it came from a dataset."""
     step: TrainerStep | None = None
+    recording: bool | None = None
+    """Whether gradients are on."""
+
+
+class ModelLoaded(NamedTuple):
+    """A library class loads a checkpoint."""
+
+    loader: str
+    """The Auto or concrete class, as the program names it."""
+    model: Model
+
+
+class OutputUnpacked(NamedTuple):
+    """An output, or the tuple that stands for one, is assigned to several targets."""
+
+    output: Value
+    targets: ast.Tuple | ast.List
 
 
 @dataclass(frozen=True, eq=False)
 class AbsentField(Const):
     """The None in an output's field: `loss` without labels, `hidden_states` if not requested.
 
-    Using it emits `Misused` or `LossNeeded` with this as the value.
+    Using it emits `Misused` or `LossNeeded` with this as the value. So does reading `loss` from
+    an output that has no such field, or by key from one that holds none.
     """
 
     field: str | None = None

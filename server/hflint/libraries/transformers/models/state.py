@@ -2,30 +2,44 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-from typing import Any, ClassVar, Literal
+import ast
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar, Literal, NamedTuple
 
 from hflint.facts import Checkpoint, ModelClass
+from hflint.flow.calls import Call
+from hflint.flow.machine import Flow
+from hflint.flow.trace import Trace
 from hflint.flow.values import UNKNOWN, Methods, Ref, Value
 from hflint.libraries.arguments import Arguments
+from hflint.libraries.transformers.models.config import Config
+from hflint.libraries.transformers.models.heads import Head, head_accepts
 
-Head = Literal[
-    "base",
-    "causal-lm",
-    "masked-lm",
-    "seq2seq-lm",
-    "sequence-classification",
-    "token-classification",
-    "question-answering",
-    "multiple-choice",
-    "image-classification",
-    "audio-classification",
-    "ctc",
-    "speech-seq2seq",
-    "image-text-to-text",
-    "other",
-]
+__all__ = ["METHODS", "Adapter", "Freeze", "Head", "Model"]
+
 METHODS: Methods[Model] = Methods()
+
+
+class Freeze(NamedTuple):
+    """What left a model without a trainable parameter."""
+
+    cause: Literal["assignment", "loaded-adapter", "inference-mode", "merged", "kbit"]
+    node: ast.AST
+    trace: Trace
+
+
+@dataclass(frozen=True)
+class Adapter(Value):
+    """A peft method that has been applied to a model."""
+
+    node: ast.AST | None
+    """The call that applied it."""
+    settings: Arguments | None = None
+    """Those of its config. None for one that was loaded."""
+    adds_tokens: bool | None = None
+    """Whether, like prompt tuning, it makes the sequence longer."""
+    inner_layers_only: bool | None = None
+    """Whether everything that it trains lies between the embeddings and the head."""
 
 
 @dataclass(frozen=True)
@@ -43,19 +57,55 @@ class Model(Value):
     loaded: Arguments | None = None
     """The call that made it."""
     config: Value = UNKNOWN
-    """A reference to its config."""
+    """A reference to its config. In a snapshot, the `Config` itself: see `setting`."""
     num_labels: Value = UNKNOWN
     """The size of the head as it was built: a `Const` with its trace, or unknown."""
     encoder_decoder: bool | None = None
+    generation_config: Value = UNKNOWN
+    compiled: Value | None = None
+    """What Keras's `compile` was told. None if it has not been called."""
+    embedding_rows: Value | None = None
+    """The argument of `resize_token_embeddings`. None if it has not been called."""
+    dtype: str | None = None
+    trainable: bool | None = None
+    """Whether any parameter requires a gradient."""
+    freeze: Freeze | None = None
+    training: bool | None = None
+    checkpointing: Arguments | None = None
+    """The call that turned gradient checkpointing on."""
+    input_grads: bool | None = False
+    """Whether the output of the embeddings is made to require a gradient."""
+    adapter: Value | None = None
+    """An `Adapter`. None if it has none."""
+    remote_code: bool | None = False
+    """Its class may come from the checkpoint, so only the head's task is known."""
+    owner: Value | None = None
+    """The instance of the user's subclass of which this is the inherited part."""
+    whole: Value | None = None
+    """The model of which this is the encoder or the base."""
 
     mutable: ClassVar[bool] = True
     methods: ClassVar[Methods[Any]] = METHODS
 
     def accepts(self, parameter: str) -> bool | None:
         """Whether `forward` names this parameter. With no class known, the head may tell."""
-        if self.cls and self.cls.forward and parameter not in self.cls.forward.uncertain:
-            return parameter in self.cls.forward.names
-        return None
+        if self.cls and self.cls.forward:
+            forward = self.cls.forward
+            return None if parameter in forward.uncertain else parameter in forward.names
+        usual = head_accepts(self.head, parameter)
+        return usual if self.remote_code is False else usual or None
+
+    def setting(self, name: str) -> Value:
+        """In a snapshot, an attribute of the config."""
+        return self.config.setting(name) if isinstance(self.config, Config) else UNKNOWN
+
+    @property
+    def problem_type(self) -> Value:
+        return self.setting("problem_type")
+
+    @property
+    def model_type(self) -> str | None:
+        return self.cls and self.cls.model_type
 
     @property
     def label_names(self) -> tuple[str, ...] | None:
@@ -65,3 +115,54 @@ class Model(Value):
         if self.head in ("base", "other", None):
             return () if self.head == "base" else None
         return ("labels",)
+
+    def attribute(self, flow: Flow, me: Value, name: str) -> Value:
+        from hflint.libraries.transformers.models import members
+
+        return members.read(flow, me, self, name)
+
+    def has_attribute(self, flow: Flow, name: str) -> bool | None:
+        return True if name == "config" else None
+
+    def set_attribute(self, flow: Flow, me: Value, name: str, value: Value) -> None:
+        from hflint.libraries.transformers.models import members
+
+        flow.update(me, members.assigned(flow, self, name, value))
+
+    def call(self, flow: Flow, me: Value, call: Call) -> Value:
+        from hflint.libraries.transformers.models import forward
+
+        return forward.call_model(flow, self, call)
+
+    def truth(self) -> bool | None:
+        return True
+
+    def touched(self, flow: Flow, name: str) -> Value:
+        from hflint.libraries.transformers.models import members
+
+        return members.touched(flow, self, name)
+
+    def escaped(self, flow: Flow) -> Value:
+        for held in (self.config, self.generation_config, self.whole):
+            flow.escape(held or UNKNOWN)
+        return replace(
+            self,
+            num_labels=UNKNOWN,
+            compiled=UNKNOWN,
+            embedding_rows=UNKNOWN,
+            dtype=None,
+            trainable=None,
+            freeze=None,
+            training=None,
+            input_grads=None,
+            adapter=UNKNOWN,
+        )
+
+    def frozen(self, flow: Flow) -> Value:
+        return replace(self, config=flow.snapshot(self.config))
+
+    def thawed(self, flow: Flow) -> Value:
+        if not (self.config.mutable or self.generation_config.mutable):
+            return self
+        config, generation = flow.settle(self.config), flow.settle(self.generation_config)
+        return replace(self, config=config, generation_config=generation)

@@ -1,0 +1,176 @@
+"""A model's configuration: the checkpoint's settings, and what the program changes in them."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar
+
+from hflint.facts import Checkpoint
+from hflint.flow.calls import Call
+from hflint.flow.fields import ANY_FIELDS, NO_FIELDS, Entry, Fields
+from hflint.flow.machine import Flow
+from hflint.flow.mappings import fields_of
+from hflint.flow.scalars import NONE, Const, Number
+from hflint.flow.trace import Step, Trace, assumption, assumptions, combine
+from hflint.flow.values import INERT, UNKNOWN, Method, Methods, Unknown, Value
+from hflint.libraries.arguments import Arguments
+from hflint.libraries.dispatch import facts_of
+from hflint.libraries.registry import instantiates, models, models_family
+
+METHODS: Methods[Config] = Methods()
+SOURCE = "pretrained_model_name_or_path"
+_DEFAULTS = {
+    "output_hidden_states": False,
+    "output_attentions": False,
+    "is_decoder": False,
+    "problem_type": None,
+}
+_HUB_NAME = r"\w[\w.-]*/\w[\w.-]*"
+
+
+@dataclass(frozen=True)
+class Config(Value):
+    """Its trace holds the assumptions on which the choice of checkpoint rests."""
+
+    changes: Fields = NO_FIELDS
+    """What the program set, by keyword or by assignment."""
+    checkpoint: Checkpoint | None = None
+    model_type: str | None = None
+    defaults: Trace | None = None
+    """If settings that few checkpoints state have the library's defaults, what that rests on."""
+    fresh: bool | None = False
+    """It was constructed, not loaded."""
+
+    mutable: ClassVar[bool] = True
+    methods: ClassVar[Methods[Any]] = METHODS
+
+    def setting(self, name: str) -> Value:
+        if entry := self.changes.get(name):
+            return entry.value if entry.certain else UNKNOWN
+        if self.checkpoint and name in self.checkpoint.config:
+            return Const(self.checkpoint.config[name], trace=self.trace)
+        if name == "model_type" and self.model_type:
+            return Const(self.model_type, trace=self.trace)
+        if name == "num_labels":
+            count = self.checkpoint.num_labels if self.checkpoint else 2 if self.fresh else None
+            return UNKNOWN if count is None else Const(count, trace=self.trace)
+        if name in _DEFAULTS and self.defaults is not None:
+            return Const(_DEFAULTS[name], trace=self.defaults)
+        return UNKNOWN
+
+    def changed(self, flow: Flow, settings: Fields) -> Config:
+        """As `update`. The number of labels follows `id2label`."""
+        labels = settings.get("id2label")
+        if labels and labels.certain and not settings.has("num_labels"):
+            count = UNKNOWN if flow.view(labels.value).is_none() else flow.length(labels.value)
+            settings = settings.put("num_labels", labels._replace(value=count))
+        # A keyword that is spelled out cannot be among those that are spread.
+        return replace(self, changes=self.changes.updated(settings))
+
+    def attribute(self, flow: Flow, me: Value, name: str) -> Value:
+        if self.methods.find(name):
+            return Method(me, name)
+        value = flow.narrowed(self.setting(name))
+        if not isinstance(value, Unknown):
+            return value
+        if name in ("hidden_size", "vocab_size", "num_labels"):
+            return Number("int")
+        return Unknown(owner=me, reached_by=name, inert=True)
+
+    def set_attribute(self, flow: Flow, me: Value, name: str, value: Value) -> None:
+        flow.update(me, self.changed(flow, Fields({name: Entry(value, flow.assigned)})))
+
+    def touched(self, flow: Flow, name: str) -> Value:
+        if name.startswith("_") or name.startswith("update"):
+            return self.escaped(flow)
+        affected = "num_labels" if name == "id2label" else name
+        return replace(self, changes=self.changes.put(affected, Entry(UNKNOWN)))
+
+    def escaped(self, flow: Flow) -> Value:
+        return replace(self, changes=ANY_FIELDS)
+
+    def frozen(self, flow: Flow) -> Value:
+        return replace(self, changes=self.changes.mapped(flow.snapshot))
+
+    def thawed(self, flow: Flow) -> Value:
+        if all(flow.is_settled(entry.value) for _, entry in self.changes.items()):
+            return self
+        return replace(self, changes=self.changes.mapped(flow.settle))
+
+    def truth(self) -> bool | None:
+        return True
+
+
+def load_config(flow: Flow, arguments: Arguments, source: str = SOURCE) -> Config:
+    """The checkpoint's own configuration, without the keywords of the call."""
+    name = arguments.constant(source, str)
+    if name is None or any(arguments.fields.has(key) for key in ("subfolder", "gguf_file")):
+        return Config()
+    assumed = arguments.assumed(source)
+    if checkpoint := facts_of(flow).checkpoint(name):
+        return Config(NO_FIELDS, checkpoint, checkpoint.model_type, assumed, trace=assumed)
+    node = arguments.node_of(source)
+    if node is None or not re.fullmatch(_HUB_NAME, name):
+        return Config()
+    usual = assumption(node, f"the config of {name} does not set this")
+    return Config(defaults=combine(assumed, usual))
+
+
+def label_count(flow: Flow, config: Config, arguments: Arguments) -> Value:
+    """The size of a head that is built from this config now."""
+    count = flow.view(config.setting("num_labels"))
+    if not isinstance(count, Const) or type(count.value) is not int:
+        return UNKNOWN
+    entry = config.changes.get("num_labels")
+    node = entry.node if entry and entry.node else arguments.node
+    note = f"The head has {count.value} output{'s' * (count.value != 1)}"
+    steps = (Step(node, f"{note}." if entry else f"{note} by default."),) if node else ()
+    return Const(count.value, count.node, trace=combine(assumptions(count.trace), steps))
+
+
+def is_config_class(flow: Flow, name: str) -> bool:
+    if not name.endswith("Config"):
+        return False
+    lineage = (name, *(facts_of(flow).bases(name) or ()))
+    return any(base.lower() == "transformers.pretrainedconfig" for base in lineage)
+
+
+@models("transformers.AutoConfig.from_pretrained")
+def _from_pretrained(flow: Flow, call: Call) -> Value:
+    arguments = Arguments.of(flow, call, SOURCE)
+    if arguments.fields.has("return_unused_kwargs"):
+        return INERT
+    return load_config(flow, arguments).changed(flow, arguments.held.without(SOURCE))
+
+
+@models_family("transformers")
+def _concrete(flow: Flow, name: str, call: Call) -> Value | None:
+    owner = name.removesuffix(".from_pretrained")
+    if not is_config_class(flow, owner):
+        return None
+    if owner != name:
+        return _from_pretrained(flow, call)
+    if call.subclass:
+        return None
+    # BART's config class has three labels by default.
+    fresh = Config(defaults=(), fresh=not name.endswith(("BartConfig", "MvpConfig")))
+    return fresh.changed(flow, call.named(["vocab_size"]))
+
+
+@instantiates("transformers")
+def _any_config(flow: Flow, name: str) -> Value | None:
+    return Config(ANY_FIELDS) if is_config_class(flow, name) else None
+
+
+@METHODS("update")
+def _update(flow: Flow, me: Value, config: Config, call: Call) -> Value:
+    given = call.get("config_dict", 0)
+    flow.update(me, config.changed(flow, fields_of(flow, given.value) if given else NO_FIELDS))
+    return NONE
+
+
+@METHODS("to_dict", "to_diff_dict", "to_json_string", "to_json_file")
+@METHODS("save_pretrained", "push_to_hub")
+def _read_only(flow: Flow, me: Value, config: Config, call: Call) -> Value:
+    return INERT

@@ -1,0 +1,99 @@
+"""Calling a model."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from hflint.flow.calls import Call
+from hflint.flow.classes import Instance
+from hflint.flow.fields import OPEN, Fields
+from hflint.flow.machine import Flow
+from hflint.flow.mappings import Dict
+from hflint.flow.sequences import Seq
+from hflint.flow.values import UNKNOWN, Value
+from hflint.libraries.arrays import Tensor, is_recording, layout_of
+from hflint.libraries.batching.feed import Feed, TrainerStep
+from hflint.libraries.transformers.models import heads
+from hflint.libraries.transformers.models.events import ModelCalled
+from hflint.libraries.transformers.models.results import result_of
+from hflint.libraries.transformers.models.state import METHODS, Adapter, Model
+from hflint.libraries.transformers.tokenizers.state import TokenId
+
+
+def call_model(flow: Flow, model: Model, call: Call) -> Value:
+    """`model(...)`, which runs the `forward` of the user's subclass if there is one."""
+    if model.owner is not None:
+        instance = flow.view_as(model.owner, Instance)
+        if instance is None:
+            return flow.call_unknown(call)
+        name = "call" if model.framework == "tf" else "forward"
+        if own := instance.method(flow, model.owner, name):
+            return flow.call(own, call)
+    return _forward(flow, UNKNOWN, model, call)
+
+
+@METHODS("forward", "call", "__call__")
+def _forward(flow: Flow, me: Value, model: Model, call: Call) -> Value:
+    if model.head is None and model.cls is None and not model.remote_code and model.owner:
+        return flow.call_unknown(call)
+    inputs = _bound(flow, model, call).mapped(flow.snapshot)
+    step = next((c for c in reversed(flow.contexts) if isinstance(c, TrainerStep)), None)
+    feed = next(_feeds(inputs), None)
+    called = ModelCalled(_current(flow, model), inputs, call.node, feed, step, is_recording(flow))
+    flow.emit(called)
+    return result_of(flow, called)
+
+
+def _current(flow: Flow, model: Model) -> Model:
+    """A snapshot. A part shares the state of the whole."""
+    whole = flow.view_as(model.whole, Model) if model.whole else None
+    if whole:
+        # With its head frozen or not, a part that the program has left alone is trainable.
+        model = replace(
+            model, trainable=whole.trainable, dtype=whole.dtype, input_grads=whole.input_grads
+        )
+    return replace(model, config=flow.snapshot(model.config))
+
+
+def _bound(flow: Flow, model: Model, call: Call) -> Fields:
+    fields = call.named(_positional_names(flow, model, call))
+    if model.framework == "pt" or not call.positional:
+        return fields
+    # Keras hands over all inputs as the first argument, and the model takes them apart.
+    first = flow.view(call.positional[0].value)
+    if isinstance(first, Dict):
+        return first.fields.updated(call.keywords)
+    if isinstance(first, Tensor):
+        return fields
+    return call.keywords.with_rest(OPEN)
+
+
+def _positional_names(flow: Flow, model: Model, call: Call) -> tuple[str, ...]:
+    forward = model.cls and model.cls.forward
+    names = forward.names if forward else heads.leading_parameters(model.head)
+    if not names and call.positional and _is_token_input(flow.snapshot(call.positional[0].value)):
+        names = ("input_ids", "attention_mask")
+    if isinstance(model.adapter, Adapter) and names[:1] == ("input_ids",):
+        # peft's wrappers for a task have an order of their own.
+        return ("input_ids", "attention_mask")
+    if forward and forward.uncertain and names[1:2] != ("attention_mask",):
+        return names[:1]
+    return names
+
+
+def _is_token_input(snapshot: Value) -> bool:
+    if isinstance(snapshot, Dict):
+        return bool(snapshot.fields.has("input_ids"))
+    return isinstance(layout_of(snapshot).element, TokenId) or (
+        isinstance(snapshot, Tensor) and isinstance(snapshot.element, TokenId)
+    )
+
+
+def _feeds(inputs: Fields) -> Iterator[Feed]:
+    for _, entry in inputs.items():
+        value = entry.value
+        while isinstance(value, Seq):
+            value = value.member()
+        if isinstance(value, Tensor) and isinstance(value.origin, Feed):
+            yield value.origin

@@ -1,0 +1,216 @@
+"""The ways to get a model: Auto and concrete classes, `from_pretrained`, configs, annotations."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from hflint.facts import ModelClass
+from hflint.flow.calls import Call
+from hflint.flow.classes import Class, Instance
+from hflint.flow.fields import ANY_FIELDS
+from hflint.flow.machine import Flow
+from hflint.flow.scalars import Const
+from hflint.flow.trace import Step
+from hflint.flow.values import UNKNOWN, Ref, Symbol, Value
+from hflint.libraries.arguments import Arguments
+from hflint.libraries.dispatch import facts_of
+from hflint.libraries.registry import instantiates, models_family
+from hflint.libraries.transformers.models import heads
+from hflint.libraries.transformers.models.config import SOURCE, Config, label_count, load_config
+from hflint.libraries.transformers.models.events import ModelLoaded
+from hflint.libraries.transformers.models.state import Model
+
+_ROOTS = ("PreTrainedModel", "TFPreTrainedModel")
+_QUANTIZING = ("quantization_config", "load_in_4bit", "load_in_8bit")
+_DTYPES = {"half": "float16", "float": "float32", "double": "float64"} | {
+    name: name for name in ("bfloat16", "float16", "float32", "float64")
+}
+
+
+def load_pretrained(flow: Flow, loader: str, call: Call, source: str = SOURCE) -> Ref:
+    """`from_pretrained` of the Auto or concrete class with this bare name."""
+    arguments = Arguments.of(flow, call, source)
+    config = saved = load_config(flow, arguments, source)
+    if arguments.fields.has("config") and arguments.given("config") is not False:
+        given = flow.view_as(arguments.value("config"), Config) or Config(ANY_FIELDS)
+        config = given
+    else:
+        config = saved.changed(flow, arguments.held.without(source))
+    model = _built(flow, loader, config, arguments)
+    name = arguments.constant(source, str)
+    step = Step(call.node, f"{model.name} is loaded{f' from {name}' if name else ''}.")
+    model = replace(
+        model,
+        checkpoint=saved.checkpoint,
+        config=flow.new(config),
+        generation_config=_generation_config(flow),
+        dtype=_loaded_dtype(flow, arguments, config),
+        trainable=_loads_trainable(arguments, saved),
+        training=False,
+        trace=(*model.trace, step),
+    )
+    flow.emit(ModelLoaded(loader, model))
+    return allocate(flow, model)
+
+
+def allocate(flow: Flow, model: Model) -> Ref:
+    ref = flow.token()
+    flow.update(ref, replace(model, ref=ref))
+    return ref
+
+
+def dtype_of(view: Value) -> str | None:
+    """The floating-point type that `torch.float16` or `"float16"` names."""
+    if isinstance(view, Symbol):
+        return _DTYPES.get(view.path.removeprefix("torch."))
+    return _DTYPES.get(view.value) if isinstance(view, Const) else None
+
+
+def describe(cls: ModelClass) -> Model:
+    """What the class alone tells."""
+    return Model(
+        None,
+        cls.name,
+        heads.head_of(cls) if cls.forward else None,
+        "tf" if cls.name.startswith("TF") else "pt",
+        cls,
+        encoder_decoder=cls.encoder_decoder,
+    )
+
+
+@models_family("transformers")
+def _load(flow: Flow, name: str, call: Call) -> Value | None:
+    _, loader, *method = name.split(".")
+    if not _is_model_class(flow, loader):
+        return None
+    if method == ["from_pretrained"]:
+        if isinstance(call.subclass, Class):
+            return _load_subclass(flow, loader, call.subclass, call)
+        return load_pretrained(flow, loader, call)
+    is_constructor = not method and not _is_auto(loader)
+    if is_constructor or method in (["from_config"], ["_from_config"]):
+        return _construct(flow, loader, call)
+    return None
+
+
+@instantiates("transformers")
+def _any_model(flow: Flow, name: str) -> Value | None:
+    loader = name.partition(".")[2]
+    # As annotations, `AutoModel` and the base classes stand for any model.
+    if not _is_model_class(flow, loader) or loader.removeprefix("TF") == "AutoModel":
+        return None
+    model = _of_class(flow, loader, None)
+    if model.head is None:
+        return None
+    step = Step(flow.node, f"The annotation says that this is a {loader}.")
+    model = replace(model, config=Config(ANY_FIELDS), trace=(step,))
+    ref = allocate(flow, model)
+    flow.escape(ref)
+    return ref
+
+
+def _construct(flow: Flow, loader: str, call: Call) -> Value:
+    arguments = Arguments.of(flow, call, "config")
+    held = arguments.value("config", UNKNOWN)
+    config = flow.view_as(held, Config)
+    if config is None:
+        # The user's own config class is kept, so that `self.config` gives it back.
+        config = Config(ANY_FIELDS)
+        held = held if flow.view_as(held, Instance) else flow.new(config)
+    model = _built(flow, loader, config, arguments)
+    step = Step(call.node, f"{model.name} is built from a config.")
+    model = replace(model, config=held, trace=(*model.trace, step))
+    if call.subclass:
+        # The subclass may replace any layer.
+        return allocate(flow, replace(model, owner=call.subclass, num_labels=UNKNOWN))
+    generation = _generation_config(flow)
+    return allocate(
+        flow, replace(model, generation_config=generation, trainable=True, training=True)
+    )
+
+
+def _load_subclass(flow: Flow, loader: str, cls: Class, call: Call) -> Value:
+    """The user's constructor runs on the checkpoint's config."""
+    arguments = Arguments.of(flow, call, SOURCE)
+    config = arguments.value("config", UNKNOWN)
+    if arguments.entry("config") is None and not cls.member(flow, "config_class"):
+        config = flow.new(load_config(flow, arguments).changed(flow, call.keywords))
+    # Which keywords reach the constructor depends on the attributes of the config.
+    passed = Call.of(call.node, config)._replace(keywords=ANY_FIELDS, more_positional=True)
+    instance = flow.call(cls, passed)
+    state = flow.view_as(instance, Instance)
+    if state and state.base and (model := flow.view_as(state.base, Model)):
+        flow.update(state.base, replace(model, embedding_rows=UNKNOWN))
+    return instance
+
+
+def _built(flow: Flow, loader: str, config: Config, arguments: Arguments) -> Model:
+    trusts = arguments.fields.has("trust_remote_code") and arguments.flag("trust_remote_code")
+    is_stock = config.checkpoint is not None and not config.checkpoint.remote_code
+    if _is_auto(loader) and trusts is not False and not is_stock and not config.fresh:
+        model = _of_class(flow, loader, None)
+        # Remote code registers chat models under `AutoModel`.
+        is_task = model.head != "base"
+        if arguments.fields.has("trust_remote_code"):
+            model = replace(model, remote_code=True, head=model.head if is_task else None)
+    else:
+        model = _of_class(flow, loader, config.model_type)
+    if model.head in heads.CLASSIFIERS:
+        model = replace(model, num_labels=label_count(flow, config, arguments))
+    return replace(model, loaded=arguments, trace=config.trace)
+
+
+def _of_class(flow: Flow, loader: str, model_type: str | None) -> Model:
+    facts = facts_of(flow)
+    framework = "tf" if loader.startswith("TF") else "pt"
+    if not _is_auto(loader):
+        cls = facts.model_class(loader)
+        return describe(cls) if cls else Model(None, loader, None, framework)
+    auto = loader.removeprefix("TF")
+    head = heads.AUTO_CLASSES.get(auto)
+    concrete = facts.auto_class(loader, model_type) if model_type else None
+    if concrete and (cls := facts.model_class(concrete)):
+        model = describe(cls)
+        return replace(model, head=head or model.head)
+    head = head or ("base" if auto == "AutoModel" else "other")
+    has_decoder = {"seq2seq-lm": True, "causal-lm": False}.get(head)
+    return Model(None, loader, head, framework, encoder_decoder=has_decoder)
+
+
+def _is_auto(loader: str) -> bool:
+    return loader.removeprefix("TF").startswith("AutoModel")
+
+
+def _is_model_class(flow: Flow, loader: str) -> bool:
+    if _is_auto(loader) or loader in _ROOTS:
+        return True
+    if loader.startswith("Flax") or not any(word in loader for word in ("Model", "For")):
+        return False
+    return facts_of(flow).model_class(loader) is not None
+
+
+def _generation_config(flow: Flow) -> Value:
+    with flow.muted():
+        return flow.invoke(Symbol("transformers.GenerationConfig"))
+
+
+def _loaded_dtype(flow: Flow, arguments: Arguments, config: Config) -> str | None:
+    if not arguments.fields.closed or any(arguments.entry(name) for name in _QUANTIZING):
+        return None
+    saved = config.checkpoint and config.checkpoint.dtype
+    if config.changes.get("dtype") or config.changes.get("torch_dtype"):
+        saved = None
+    name = "dtype" if arguments.entry("dtype") else "torch_dtype"
+    view = arguments.view(name)
+    if view.is_none():
+        keeps_saved = facts_of(flow).at_least("transformers", "5.0")
+        return "float32" if keeps_saved is False else saved if keeps_saved else None
+    if isinstance(view, Const) and view.value == "auto":
+        return config.checkpoint and config.checkpoint.dtype
+    return None if arguments.assumed(name) else dtype_of(view)
+
+
+def _loads_trainable(arguments: Arguments, config: Config) -> bool | None:
+    """An adapter's folder loads frozen."""
+    is_adapter = config.checkpoint is not None and config.checkpoint.adapter_base is not None
+    return None if is_adapter else True

@@ -1,0 +1,231 @@
+"""A model's attributes, and the methods that move, cast, resize or split it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from hflint.flow.calls import Call
+from hflint.flow.machine import Flow
+from hflint.flow.scalars import NONE, Const, Text
+from hflint.flow.trace import Step, assumptions
+from hflint.flow.values import INERT, UNKNOWN, Method, Symbol, Unknown, Value
+from hflint.libraries.arguments import Arguments
+from hflint.libraries.dispatch import facts_of
+from hflint.libraries.events import NameMissing
+from hflint.libraries.transformers.models.loading import allocate, describe, dtype_of
+from hflint.libraries.transformers.models.state import METHODS, Model
+
+_READ_ONLY = frozenset(
+    {"device", "dtype", "training", "name_or_path", "hf_device_map", "main_input_name", "__class__"}
+    | {"save_pretrained", "push_to_hub", "state_dict", "load_state_dict", "zero_grad", "summary"}
+    | {"num_parameters", "get_memory_footprint", "print_trainable_parameters", "can_generate"}
+    | {"get_nb_trainable_parameters", "tie_weights", "init_weights", "post_init", "buffers"}
+    | {"named_buffers", "save", "save_weights", "load_weights", "is_gradient_checkpointing"}
+    | {"prepare_decoder_input_ids_from_labels", "compute_transition_scores", "no_sync"}
+)
+_PLAIN_SETTINGS = frozenset({"is_parallelizable", "model_parallel", "name_or_path", "seqlen"})
+_BACKBONES = frozenset(
+    {"base_model", "bert", "distilbert", "roberta", "electra", "albert", "deberta", "mpnet"}
+)
+_REMOVED_METHODS = frozenset(
+    {"get_extended_attention_mask", "get_head_mask", "invert_attention_mask", "prune_heads"}
+    | {"to_bettertransformer", "reverse_bettertransformer"}
+)
+_HEAD_LAYERS = frozenset({"classifier", "score", "classification_head", "num_labels"})
+# Any layer can be reached through these.
+_TRAVERSALS = frozenset(
+    {"modules", "named_modules", "children", "named_children", "apply", "get_submodule"}
+    | {"add_module", "_modules", "__dict__", "base_model", "model"}
+)
+_CASTS = {"half": "float16", "float": "float32", "double": "float64", "bfloat16": "bfloat16"}
+
+
+def read(flow: Flow, me: Value, model: Model, name: str) -> Value:
+    if model.methods.find(name):
+        return Method(me, name)
+    if name == "module":
+        return itself(me, model)
+    if name in ("config", "generation_config"):
+        held: Value = getattr(model, name)
+        return model.part(me, name) if isinstance(held, Unknown) else held
+    if name == "num_labels" and isinstance(model.num_labels, Const):
+        return model.num_labels
+    if name in _READ_ONLY:
+        return INERT
+    if name in _REMOVED_METHODS and model.cls and model.owner is None:
+        member = f"transformers.{model.cls.name}.{name}"
+        if facts_of(flow).exists(member) is False:
+            return flow.fail(NameMissing(member, model))
+    if name == "encoder" and (encoder := _encoder(flow, me, model)):
+        return encoder
+    if (name in _BACKBONES or name == "transformer") and (base := _base(flow, me, model, name)):
+        return base
+    return model.part(me, name)
+
+
+def assigned(flow: Flow, model: Model, name: str, value: Value) -> Value:
+    """The state after `model.name = value`."""
+    if name == "config":
+        return replace(model, config=value)
+    if name == "generation_config":
+        return replace(model, generation_config=value)
+    if name in ("forward", "call", "generate", "__class__"):
+        flow.escape(value)
+        return model.escaped(flow) if name == "generate" else UNKNOWN
+    if name in _PLAIN_SETTINGS:
+        return model
+    flow.escape(value)
+    return touched(flow, model, name)
+
+
+def touched(flow: Flow, model: Model, name: str) -> Value:
+    """The state after something that is not modelled was done to a part of it."""
+    if name in ("config", "generation_config"):
+        return model
+    if model.whole is not None:
+        flow.touch(model.whole, "encoder")
+    if model.owner is not None and name in _TRAVERSALS:
+        flow.escape(model.owner)
+    model = replace(model, trainable=None, freeze=None, input_grads=None, dtype=None)
+    if name in _HEAD_LAYERS or name in _TRAVERSALS:
+        model = replace(model, num_labels=UNKNOWN)
+    if name.startswith("get_") or name in ("lm_head", "cls", "generator_lm_head"):
+        return model
+    return replace(model, embedding_rows=UNKNOWN)
+
+
+def itself(me: Value, model: Model) -> Value:
+    """What a method that returns `self` gives."""
+    return model.owner or me
+
+
+def _base(flow: Flow, me: Value, model: Model, name: str) -> Value | None:
+    """The model without its head. peft's `base_model` is something else."""
+    if model.adapter is not None or model.owner is not None or model.framework != "pt":
+        return None
+    if model.head == "base":
+        return me if name == "base_model" else None
+    if model.encoder_decoder is not False or model.model_type is None:
+        return None
+    facts = facts_of(flow)
+    loaded = facts.auto_class("AutoModel", model.model_type)
+    cls = facts.model_class(loaded) if loaded else None
+    return cls and _submodel(flow, me, model, describe(cls))
+
+
+def _encoder(flow: Flow, me: Value, model: Model) -> Value | None:
+    if not model.encoder_decoder or model.head not in ("base", "seq2seq-lm"):
+        return None
+    name = f"the encoder of {model.name}"
+    return _submodel(flow, me, model, Model(None, name, "base", encoder_decoder=False))
+
+
+def _submodel(flow: Flow, me: Value, whole: Model, part: Model) -> Value:
+    step = Step(flow.node, f"This is {part.name}.")
+    return allocate(
+        flow,
+        replace(
+            part,
+            framework=whole.framework,
+            checkpoint=whole.checkpoint,
+            config=whole.config,
+            embedding_rows=UNKNOWN,
+            whole=me,
+            trace=(*whole.trace, step),
+        ),
+    )
+
+
+@METHODS("get_encoder")
+def _get_encoder(flow: Flow, me: Value, model: Model, call: Call) -> Value:
+    return _encoder(flow, me, model) or model.part(me, "encoder")
+
+
+@METHODS("cuda", "cpu", "xpu", "share_memory")
+def _move(flow: Flow, me: Value, model: Model, call: Call) -> Value:
+    return itself(me, model)
+
+
+@METHODS("to", "type")
+def _to(flow: Flow, me: Value, model: Model, call: Call) -> Value:
+    arguments = Arguments.of(flow, call, "device", "dtype")
+    first = arguments.view("device")
+    if arguments.entry("dtype"):
+        _cast(flow, me, model, dtype_of(arguments.view("dtype")))
+    elif isinstance(first, Symbol):
+        _cast(flow, me, model, dtype_of(first))
+    elif first == UNKNOWN or not isinstance(first, Const | Text | Unknown):
+        # It is nearly always a device, but only a 16-bit model's type is worth knowing.
+        _cast(flow, me, model, model.dtype if model.dtype == "float32" else None)
+    return itself(me, model)
+
+
+def _caster(dtype: str) -> Callable[[Flow, Value, Model, Call], Value]:
+    def cast(flow: Flow, me: Value, model: Model, call: Call) -> Value:
+        _cast(flow, me, model, dtype)
+        return itself(me, model)
+
+    return cast
+
+
+for _name, _dtype in _CASTS.items():
+    METHODS(_name)(_caster(_dtype))
+
+
+def _cast(flow: Flow, me: Value, model: Model, dtype: str | None) -> None:
+    if model.whole is not None:
+        flow.touch(model.whole, "encoder")
+    flow.update(me, replace(model, dtype=dtype))
+
+
+@METHODS("eval")
+def _eval(flow: Flow, me: Value, model: Model, call: Call) -> Value:
+    flow.update(me, replace(model, training=False))
+    return itself(me, model)
+
+
+@METHODS("train")
+def _train(flow: Flow, me: Value, model: Model, call: Call) -> Value:
+    mode = Arguments.of(flow, call, "mode").flag("mode", default=True)
+    flow.update(me, replace(model, training=mode))
+    return itself(me, model)
+
+
+@METHODS("resize_token_embeddings")
+def _resize(flow: Flow, me: Value, model: Model, call: Call) -> Value:
+    arguments = Arguments.of(flow, call, "new_num_tokens", "pad_to_multiple_of")
+    rows = arguments.view("new_num_tokens")
+    if arguments.given("pad_to_multiple_of") is not False:
+        rows = UNKNOWN
+    elif rows.is_none():
+        return model.part(me, "get_input_embeddings")
+    elif not isinstance(rows, Unknown):
+        step = Step(arguments.node_of("new_num_tokens") or call.node, "The embeddings are resized.")
+        rows = replace(rows, trace=(*assumptions(rows.trace), step))
+    if model.whole is not None:
+        flow.touch(model.whole, "encoder")
+    flow.set_attribute(model.config, "vocab_size", UNKNOWN)
+    flow.update(me, replace(model, embedding_rows=rows))
+    return model.part(me, "get_input_embeddings")
+
+
+@METHODS("gradient_checkpointing_enable")
+def _enable_checkpointing(flow: Flow, me: Value, model: Model, call: Call) -> Value:
+    arguments = Arguments.of(flow, call, "gradient_checkpointing_kwargs")
+    adds_hook = facts_of(flow).at_least("transformers", "5.0")
+    input_grads = model.input_grads if adds_hook is False else model.input_grads or adds_hook
+    flow.update(me, replace(model, checkpointing=arguments, input_grads=input_grads))
+    return NONE
+
+
+@METHODS("gradient_checkpointing_disable")
+def _disable_checkpointing(flow: Flow, me: Value, model: Model, call: Call) -> Value:
+    flow.update(me, replace(model, checkpointing=None))
+    return NONE
+
+
+@METHODS("enable_input_require_grads")
+def _enable_input_grads(flow: Flow, me: Value, model: Model, call: Call) -> Value:
+    flow.update(me, replace(model, input_grads=True))
+    return NONE

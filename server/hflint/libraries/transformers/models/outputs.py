@@ -1,0 +1,185 @@
+"""What `forward` returns: a `ModelOutput`, or a tuple."""
+
+from __future__ import annotations
+
+import ast
+from collections import OrderedDict
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar
+
+from hflint.flow.calls import Call
+from hflint.flow.events import Misused
+from hflint.flow.fields import NO_FIELDS, Entry, Fields
+from hflint.flow.machine import Flow
+from hflint.flow.mappings import METHODS as DICT_METHODS
+from hflint.flow.mappings import Dict
+from hflint.flow.scalars import ARITHMETIC, Const, python_index
+from hflint.flow.sequences import Seq
+from hflint.flow.sizes import Size
+from hflint.flow.values import INERT, UNKNOWN, Method, Methods, Slice, Value
+from hflint.libraries.transformers.models.events import AbsentField, ModelCalled, OutputUnpacked
+
+METHODS: Methods[Output] = Methods(DICT_METHODS)
+TENSOR_MEMBERS = frozenset(
+    {"shape", "size", "dim", "ndim", "argmax", "argmin", "softmax", "log_softmax", "sigmoid", "max"}
+    | {"mean", "sum", "topk", "detach", "cpu", "cuda", "to", "numpy", "tolist", "item", "squeeze"}
+    | {"unsqueeze", "view", "reshape", "flatten", "permute", "transpose", "float", "backward"}
+)
+
+
+@dataclass(frozen=True)
+class Output(Dict):
+    """As a mapping it holds the fields that are not None, in order."""
+
+    called: ModelCalled | None = None
+    absent: Fields = NO_FIELDS
+    """An `AbsentField` for each field that is None."""
+    lacks: frozenset[str] | None = frozenset()
+    """If its class is not known, the fields that no class for this head has."""
+    aliases: frozenset[str] | None = frozenset()
+    """Older names under which it serves a field."""
+    is_mapping: bool | None = True
+    """None if it may be a tuple instead."""
+
+    methods: ClassVar[Methods[Any]] = METHODS
+    classes: ClassVar[tuple[str, ...]] = ()
+
+    def declares(self, name: str) -> bool | None:
+        """Whether its class has this field."""
+        if name in self.fields or self.absent.has(name):
+            return True
+        if self.aliases is None or name in self.aliases or not self.absent.exact:
+            return None
+        return False if self.fields.closed or name in (self.lacks or ()) else None
+
+    def values(self) -> Seq:
+        """As `to_tuple`."""
+        entries = [entry for _, entry in self.fields.items()]
+        known = next((at for at, e in enumerate(entries) if not e.certain), len(entries))
+        items = tuple(entry.value for entry in entries[:known])
+        if self.fields.exact:
+            return OutputTuple("tuple", items, None, Size.of(known), output=self, trace=self.trace)
+        size = Size(sum(e.certain for e in entries), len(entries) if self.fields.closed else None)
+        return OutputTuple("tuple", items, INERT, size, output=self, trace=self.trace)
+
+    def attribute(self, flow: Flow, me: Value, name: str) -> Value:
+        if name in self.fields:
+            return self.fields.get(name).value  # type: ignore[union-attr]
+        if self.absent.has(name):
+            return self.absent.value(name)
+        if self.methods.find(name):
+            return Method(me, name)
+        if self.has_attribute(flow, name) is False:
+            return self._missing(flow, "attribute", name)
+        return INERT
+
+    def has_attribute(self, flow: Flow, name: str) -> bool | None:
+        if name.startswith("_") or hasattr(OrderedDict, name) or name == "to_tuple":
+            return None
+        declared = False if name in TENSOR_MEMBERS else self.declares(name)
+        return declared if self.is_mapping else declared and None
+
+    def set_attribute(self, flow: Flow, me: Value, name: str, value: Value) -> None:
+        self.set_item(flow, me, Const(name), value)
+
+    def item(self, flow: Flow, me: Value, index: Value) -> Value:
+        key = flow.view(index)
+        if isinstance(key, Const) and isinstance(key.value, str):
+            if key.value in self.fields:
+                return self.attribute(flow, me, key.value)
+            if self.absent.has(key.value) or self.declares(key.value) is False:
+                return self._missing(flow, "item", key.value)
+            return INERT
+        if isinstance(key, Seq):
+            return flow.fail(Misused(flow.snapshot(self), "item"))
+        return self.values().item(flow, me, index) if isinstance(key, Const | Slice) else INERT
+
+    def set_item(self, flow: Flow, me: Value, index: Value, value: Value) -> None:
+        key = flow.view(index)
+        if not isinstance(key, Const):
+            flow.escape(value)
+            flow.update(me, UNKNOWN)
+            return
+        fields = self.fields.put(key.value, Entry(value, flow.assigned))
+        flow.update(me, replace(self, fields=fields, absent=self.absent.without(key.value)))
+
+    def iterate(self, flow: Flow, me: Value) -> Seq | None:
+        if self.is_mapping and not isinstance(flow.node, ast.Tuple | ast.List):
+            return self.keys()
+        if self.is_mapping and isinstance(flow.node, ast.Tuple | ast.List):
+            if not isinstance(flow.node.ctx, ast.Store):
+                return self.keys()
+            flow.emit(OutputUnpacked(flow.snapshot(self), flow.node))
+        return flow.sequence(INERT)
+
+    def contains(self, flow: Flow, member: Value) -> bool | None:
+        key = flow.view(member)
+        if not self.is_mapping or not isinstance(key, Const) or key.value in (self.aliases or ()):
+            return None
+        return False if self.absent.has(key.value) else self.fields.has(key.value)
+
+    def operate(self, flow: Flow, me: Value, operator: str, other: Value) -> Value | None:
+        if self.is_mapping and operator in ARITHMETIC:
+            return flow.fail(Misused(flow.snapshot(self), "arithmetic", operator))
+        return None
+
+    def truth(self) -> bool | None:
+        return True
+
+    def is_instance(self, name: str) -> bool | None:
+        if name in ("builtins.dict", "transformers.ModelOutput"):
+            return self.is_mapping
+        if name == "builtins.tuple":
+            return False if self.is_mapping else None
+        return False if name in ("torch.Tensor", "builtins.list") else None
+
+    def escaped(self, flow: Flow) -> Value:
+        return self
+
+    def _missing(self, flow: Flow, operation: Any, name: str) -> Value:
+        if self.absent.has(name):
+            return flow.fail(Misused(self.absent.value(name), operation, name))
+        if name == "loss":
+            loss = AbsentField(None, field=name, called=self.called, trace=self.trace)
+            return flow.fail(Misused(loss, operation, name))
+        return flow.fail(Misused(flow.snapshot(self), operation, name))
+
+
+@dataclass(frozen=True)
+class OutputTuple(Seq):
+    """What `return_dict=False` gives."""
+
+    output: Output | None = None
+
+    def item(self, flow: Flow, me: Value, index: Value) -> Value:
+        position, most = python_index(flow, index), self.size.high
+        if isinstance(position, int) and most is not None and not -most <= position < most:
+            return flow.fail(Misused(flow.snapshot(self), "item", str(position)))
+        if isinstance(position, int) and not (0 <= position < len(self.items) or self.is_exact):
+            return INERT
+        if isinstance(position, slice) and 0 < (position.stop or 0) <= len(self.items):
+            is_forward = (position.start or 0) >= 0 and position.step is None
+            return Seq.of("tuple", self.items[position]) if is_forward else INERT
+        if position is None or isinstance(position, slice):
+            found = super().item(flow, me, index)
+            return found if self.is_exact and position else INERT
+        return super().item(flow, me, index)
+
+    def iterate(self, flow: Flow, me: Value) -> Seq | None:
+        targets = flow.node
+        if isinstance(targets, ast.Tuple | ast.List) and isinstance(targets.ctx, ast.Store):
+            flow.emit(OutputUnpacked(flow.snapshot(self), targets))
+            if not self.is_exact and len(targets.elts) >= len(self.items):
+                rest = [INERT] * (len(targets.elts) - len(self.items))
+                return Seq.of("tuple", (*self.items, *rest))
+        return Seq(self.kind, self.items, self.others, self.size, trace=self.trace)
+
+
+@METHODS("to_tuple")
+def _to_tuple(flow: Flow, me: Value, output: Output, call: Call) -> Value:
+    return output.values()
+
+
+@METHODS("values")
+def _values(flow: Flow, me: Value, output: Output, call: Call) -> Value:
+    return output.values().iterate(flow, me) or INERT

@@ -1,0 +1,93 @@
+"""A model's parameters, and freezing them."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+from hflint.flow.calls import Call
+from hflint.flow.machine import Flow
+from hflint.flow.scalars import TRUE, Text
+from hflint.flow.sequences import Seq
+from hflint.flow.sizes import Size
+from hflint.flow.trace import Step, assumptions
+from hflint.flow.values import INERT, Unknown, Value
+from hflint.libraries.arguments import Arguments
+from hflint.libraries.transformers.models.members import itself
+from hflint.libraries.transformers.models.state import METHODS, Freeze, Model
+
+
+@dataclass(frozen=True)
+class Parameter(Value):
+    model: Value
+    every: bool | None = True
+    """It stands for each of the model's parameters, not for some."""
+
+    def attribute(self, flow: Flow, me: Value, name: str) -> Value:
+        if name == "requires_grad_":
+            return _GradSwitch(self)
+        return INERT
+
+    def set_attribute(self, flow: Flow, me: Value, name: str, value: Value) -> None:
+        if name == "requires_grad":
+            set_trainable(flow, self.model, flow.view(value), every=bool(self.every))
+        elif name == "data" and (model := flow.view_as(self.model, Model)):
+            flow.update(self.model, replace(model, dtype=None))
+
+    def escaped(self, flow: Flow) -> Value:
+        flow.touch(self.model, "get_parameter")
+        return self
+
+    def thinned(self) -> Value:
+        return replace(self, every=False)
+
+
+@dataclass(frozen=True)
+class _GradSwitch(Value):
+    parameter: Parameter
+
+    def call(self, flow: Flow, me: Value, call: Call) -> Value:
+        self.parameter.set_attribute(flow, me, "requires_grad", _wanted(flow, call))
+        return self.parameter
+
+
+def set_trainable(flow: Flow, me: Value, wanted: Value, *, every: bool) -> None:
+    model = flow.view_as(me, Model)
+    if model is None:
+        return
+    state = None if assumptions(wanted.trace) or isinstance(wanted, Unknown) else wanted.truth()
+    if model.owner is not None:
+        flow.escape(model.owner)
+    elif model.whole is not None:
+        _set_part(flow, model.whole, state)
+    elif state is False and every:
+        step = Step(flow.node, "Every parameter is frozen.")
+        freeze = Freeze("assignment", flow.node, (step,))
+        flow.update(me, replace(model, trainable=False, freeze=freeze))
+    elif state is not False or model.trainable is not False:
+        flow.update(me, replace(model, trainable=state or None, freeze=None))
+
+
+def _set_part(flow: Flow, me: Value, state: bool | None) -> None:
+    if whole := flow.view_as(me, Model):
+        flow.update(me, replace(whole, trainable=state or None, freeze=None))
+
+
+def _wanted(flow: Flow, call: Call) -> Value:
+    return Arguments.of(flow, call, "requires_grad").view("requires_grad", TRUE)
+
+
+@METHODS("parameters")
+def _parameters(flow: Flow, me: Value, model: Model, call: Call) -> Value:
+    return flow.sequence(Parameter(me, every=not any(call.values())), Size(1))
+
+
+@METHODS("named_parameters")
+def _named_parameters(flow: Flow, me: Value, model: Model, call: Call) -> Value:
+    parameter = Parameter(me, every=not any(call.values()))
+    return flow.sequence(Seq.of("tuple", (Text(), parameter)), Size(1))
+
+
+@METHODS("requires_grad_")
+def _requires_grad(flow: Flow, me: Value, model: Model, call: Call) -> Value:
+    set_trainable(flow, me, _wanted(flow, call), every=True)
+    return itself(me, model)
