@@ -320,3 +320,15 @@ def test_fifty_nested_branches_end():
 def test_a_call_tree_that_explodes_is_cut_and_says_so():
     levels = [f"def f{n}():\n" + f"    f{n + 1}()\n" * 4 for n in range(12)]
     assert events("".join(levels) + "f0()", LimitReached)
+
+
+@pytest.mark.parametrize(("guard", "length"), [("True", 100), ("n > 5", None)])
+def test_a_list_filled_by_a_loop(guard, length):
+    rows = infer(
+        f"rows = []\nfor n in range(100):\n    if {guard}:\n        rows.append([n])\nrows"
+    )
+    assert (rows.size.exact, rows.member().size.exact) == (length, 1)
+
+
+def test_unpacking_one_of_two_lists():
+    assert plain(infer("a, b = [1, 2] if flag else [1, 3]\na")) == 1

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import replace
-from functools import reduce
+from dataclasses import fields, replace
+from functools import cache, reduce
 from typing import Any, NamedTuple, TypeVar
 
 from hflint.flow.fields import Fields
@@ -25,6 +25,8 @@ class Join(NamedTuple):
     right: Guard = ALWAYS
     rows: bool = False
     """The two are members of one collection, so both occur."""
+    loop: bool = False
+    """The right one comes a pass later, so a bound that has moved will go on moving."""
 
     def __call__(self, left: Value, right: Value) -> Value:
         if left is right or left == right:
@@ -39,6 +41,10 @@ class Join(NamedTuple):
             return left
         return self._merge(left, right) or UNKNOWN
 
+    def sizes(self, left: Size, right: Size) -> Size:
+        size = left.merged(right, rows=self.rows)
+        return size._replace(high=None) if self.loop and size.high != left.high else size
+
     def fieldwise(self, left: V, right: Value) -> V:
         """Join two dataclasses of one type. A plain field that differs becomes None."""
         changes: dict[str, Any] = {}
@@ -47,30 +53,36 @@ class Join(NamedTuple):
             if name == "trace":
                 changes[name] = combine(mine, assumptions(right.trace))
             elif mine is not theirs[name] and mine != theirs[name]:
-                changes[name] = self._field(mine, theirs[name])
+                is_any_value = name in _untyped_fields(type(left))
+                changes[name] = (self._values if is_any_value else self._records)(
+                    mine, theirs[name]
+                )
         return replace(left, **changes)
 
-    def _field(self, mine: object, theirs: object) -> object:
+    def _values(self, mine: Any, theirs: Any) -> object:
+        return self(mine, theirs) if mine is not None and theirs is not None else UNKNOWN
+
+    def _records(self, mine: Any, theirs: Any) -> object:
+        """The field keeps its declared type, or becomes None."""
         if isinstance(mine, Value) and isinstance(theirs, Value):
-            return self(mine, theirs)
-        if isinstance(mine, Value) or isinstance(theirs, Value):
-            return UNKNOWN
+            return self._merge(mine, theirs)
         if isinstance(mine, Fields) and isinstance(theirs, Fields):
             return mine.merged(theirs, self)
         if isinstance(mine, Size) and isinstance(theirs, Size):
-            return mine.merged(theirs, rows=self.rows)
+            return self.sizes(mine, theirs)
         return None
 
     def _merge(self, left: Value, right: Value) -> Value | None:
         if isinstance(left, Ref | Either) or isinstance(right, Ref | Either):
             return None
         return left.merged(right, self) or right.merged(
-            left, Join(self.right, self.left, self.rows)
+            left, self._replace(left=self.right, right=self.left)
         )
 
 
 PATHS = Join()
 ROWS = Join(rows=True)
+LOOP = Join(loop=True)
 
 
 def summarise(members: Iterable[Value]) -> Value:
@@ -106,6 +118,14 @@ def unguarded(value: Value) -> Value:
 
 def contradicts(guard: Guard, path: Guard) -> bool:
     return any((condition, not outcome) in path for condition, outcome in guard)
+
+
+@cache
+def _untyped_fields(kind: type[Value]) -> frozenset[str]:
+    """The fields that are declared to hold any value at all."""
+    declared = {field.name: field.type for field in fields(kind)}
+    any_value = (Value, Value | None, "Value", "Value | None")
+    return frozenset(name for name, annotation in declared.items() if annotation in any_value)
 
 
 def _fewer(options: list[tuple[Guard, Value]]) -> list[tuple[Guard, Value]]:

@@ -7,11 +7,13 @@ from collections.abc import Callable, Hashable, Sequence
 from dataclasses import replace
 
 from hflint.flow import expressions, functions, statements, targets
-from hflint.flow.joins import PATHS, unguarded
+from hflint.flow.joins import LOOP, unguarded
 from hflint.flow.machine import Flow
 from hflint.flow.paths import End, merge_ends, outcomes
 from hflint.flow.scalars import NONE, Const
 from hflint.flow.scopes import Exits
+from hflint.flow.sequences import Seq
+from hflint.flow.sizes import Size
 from hflint.flow.store import Changes
 from hflint.flow.values import UNKNOWN, Ref, Unknown, Value
 from hflint.source.syntax import line_count
@@ -43,7 +45,8 @@ def run_for(flow: Flow, node: ast.For | ast.AsyncFor) -> bool:
             return False
         if members.others is None:
             return True
-        return _repeat(flow, body_for(members.others), members.size.low > len(members.items))
+        passes = Size(members.size.low - len(members.items)) if members.items else members.size
+        return _repeat(flow, body_for(members.others), passes)
 
     return _loop(flow, iterations, node.orelse)
 
@@ -56,7 +59,7 @@ def run_while(flow: Flow, node: ast.While) -> bool:
         flow.path |= entered or frozenset()
         return entered is not None and statements.run_block(flow, node.body)
 
-    return _loop(flow, lambda: _repeat(flow, body, endless) and not endless, node.orelse)
+    return _loop(flow, lambda: _repeat(flow, body, Size(endless)) and not endless, node.orelse)
 
 
 def _loop(flow: Flow, iterations: Callable[[], bool], orelse: Sequence[ast.stmt]) -> bool:
@@ -94,10 +97,11 @@ def _gather(flow: Flow, exits: Exits, falls_through: bool) -> bool:
     return True
 
 
-def _repeat(flow: Flow, body: Callable[[], bool], at_least_once: bool) -> bool:
+def _repeat(flow: Flow, body: Callable[[], bool], passes: Size) -> bool:
     """Only the last pass counts: it starts from a state that covers every iteration."""
     store, frame = flow.store, flow.frame
-    first = len(flow.occurrences)
+    first, at_least_once = len(flow.occurrences), passes.low > 0
+    appended: dict[Hashable, Size] = {}
     jumps = [(exits.ends, len(exits.ends)) for exits in (frame.returns, frame.breaks) if exits]
     for attempt in range(1, MAX_PASSES + 1):
         read_mark, mark = len(store.reads), store.mark()
@@ -107,6 +111,13 @@ def _repeat(flow: Flow, body: Callable[[], bool], at_least_once: bool) -> bool:
             store.undo(mark)
             return True
         before = store.before(mark)
+        if attempt == 1:
+            appended = {
+                k: old.size for k, old in before.items() if isinstance(old, Seq) and old.is_exact
+            }
+        appended = {
+            k: size for k, size in appended.items() if _grew_by_one(before.get(k), store.data[k])
+        }
         carried = [key for key in store.inputs(read_mark, mark) if before.get(key)]
         unstable = [key for key in carried if _grows(flow, key, before[key], store.data[key])]
         if not unstable or attempt == MAX_PASSES:
@@ -120,7 +131,17 @@ def _repeat(flow: Flow, body: Callable[[], bool], at_least_once: bool) -> bool:
             del ends[count:]
     if not at_least_once:
         _widen(flow, before)
+    for key, size in appended.items() if not (frame.breaks and frame.breaks.ends) else ():
+        if isinstance(seq := store.data[key], Seq):
+            store.write(key, replace(seq, size=size.plus(passes)))
     return True
+
+
+def _grew_by_one(old: Value | None, new: Value | None) -> bool:
+    """A list that does so in every pass ends as long as what the loop runs over."""
+    if not isinstance(old, Seq) or not isinstance(new, Seq) or new.kind != "list":
+        return False
+    return new.size.low == old.size.low + 1 and old.is_exact == new.is_exact
 
 
 def _widen(flow: Flow, before: Changes) -> None:
@@ -133,16 +154,16 @@ def _widen(flow: Flow, before: Changes) -> None:
 
 def _joined(key: Hashable, old: Value, new: Value) -> Value:
     if type(key) is Ref:
-        return PATHS.states(old, new)
+        return LOOP.states(old, new)
     # The conditions of one iteration say nothing about the next.
-    return old if old == new else PATHS(unguarded(old), unguarded(new))
+    return old if old == new else LOOP(unguarded(old), unguarded(new))
 
 
 def _grows(flow: Flow, key: Hashable, old: Value | None, new: Value | None) -> bool:
     if old is None or new is None or old == new:
         return False
     joined = _joined(key, old, new)
-    if isinstance(old, Const):
+    if isinstance(old, Const) or joined == old:
         return joined != old
     was, now = flow.snapshot(old), flow.snapshot(joined)
     return was != now and not (isinstance(was, Unknown) and was.key is None)

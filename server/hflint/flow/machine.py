@@ -283,11 +283,11 @@ class Flow:
         )
 
     def unpack(self, value: Value, count: int) -> list[Value]:
-        if type(value) is Either and len(self._usable(value)) > 1:
-            return [
-                self.each(value, lambda _, me, at=at: self.unpack(me, count)[at])  # type: ignore[misc]
-                for at in range(count)
-            ]
+        if type(value) is Either:
+            usable = self._usable(value)
+            with self.muted():
+                rows = [(g, self.unpack(o, count)) for g, o in value.options if o in usable]
+            return [either((guard, row[at]) for guard, row in rows) for at in range(count)]
         members = self.iterate(value)
         if members.is_exact and members.ordered:
             return (

@@ -183,6 +183,8 @@ class Number(Value):
         # A branch may be there to keep some of a column's values out, so only constants count.
         single = [number.occurs for number in (self, other) if len(number.occurs) == 1]
         possible = self.possible.union(other.possible, *single) - occurs
+        if join.loop:
+            possible = self.possible & other.possible
         trace = combine(self.trace, assumptions(other.trace))
         return Number(kind, _bounded(occurs), _bounded(possible), trace=trace)
 
@@ -232,7 +234,8 @@ class Text(Value):
         other = widened(other)
         if not isinstance(other, Text):
             return None
-        sizes = (self.max_bytes, other.max_bytes)
+        grows = join.loop and self.max_bytes != other.max_bytes
+        sizes = (self.max_bytes, None if grows else other.max_bytes)
         varies = self.varies if self.varies == other.varies else None
         return Text(
             min(self.words, other.words),

@@ -40,6 +40,8 @@ class Seq(Value):
     """False if `items` are members, but not known to come first."""
     node: ast.AST | None = None
     """The display that made it."""
+    repeats: bool = False
+    """Its members are copies of one value, as in `[text] * 4`."""
 
     methods: ClassVar[Methods[Any]] = METHODS
 
@@ -183,7 +185,7 @@ class Seq(Value):
     def merged(self, other: Value, join: Join) -> Value | None:
         if not isinstance(other, Seq) or other.kind != self.kind:
             return None
-        size = self.size.merged(other.size, rows=join.rows)
+        size = join.sizes(self.size, other.size)
         trace = combine(self.trace, assumptions(other.trace))
         node = self.node if self.node is other.node else None
         ordered = self.ordered and other.ordered
@@ -198,7 +200,7 @@ class Seq(Value):
             for seq in (self, other)
             if (tail := [value for value in (*seq.items[shared:], seq.others) if value])
         ]
-        others = Join(rows=join.rows)(tails[0], tails[-1])
+        others = Join(rows=join.rows, loop=join.loop)(tails[0], tails[-1])
         if not join.rows and self.size != other.size:
             others, size = others.thinned(), size._replace(varies=size.varies or None)
         return Seq(self.kind, self.items[:shared], others, size, ordered, node, trace=trace)
@@ -235,7 +237,9 @@ class Seq(Value):
             size = Size.of(self.size.exact * max(times.value, 0), times.trace)
         elif isinstance(times, Number) and times.size and self.size.exact == 1:
             size = times.size
-        return Seq.of(self.kind, ()) if size.exact == 0 else Seq(self.kind, (), self.member(), size)
+        if size.exact == 0:
+            return Seq.of(self.kind, ())
+        return Seq(self.kind, (), self.member(), size, repeats=self.size.exact == 1)
 
 
 @METHODS("append", "add")

@@ -135,7 +135,7 @@ class Tensor(Value):
         shape = None
         if self.shape is not None and other.shape is not None and self.rank == other.rank:
             pairs = zip(self.shape, other.shape, strict=True)
-            shape = tuple(a.merged(b, rows=join.rows) for a, b in pairs)
+            shape = tuple(join.sizes(a, b) for a, b in pairs)
         element = join.states(self.element, other.element)
         origin = self.origin and other.origin and join.states(self.origin, other.origin)
         plain = join.fieldwise(replace(self, origin=None), replace(other, origin=None))

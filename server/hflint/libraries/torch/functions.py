@@ -117,7 +117,9 @@ def _full(flow: Flow, call: Call) -> Value:
 def _like(flow: Flow, call: Call) -> Value:
     model = expect_tensor(flow, call.get("input", 0), "ones_like")
     dtype = None if model is None or call.keywords.get("dtype") else model.dtype
-    return cast(Tensor("pt", model.shape if model else None, requires_grad=False, node=call.node), dtype)
+    return cast(
+        Tensor("pt", model.shape if model else None, requires_grad=False, node=call.node), dtype
+    )
 
 
 def _members(flow: Flow, call: Call, function: str) -> tuple[Seq, Tensor | None]:
