@@ -1,0 +1,58 @@
+"""`apply_chat_template`, whose result changed from ids to an encoding in version 5."""
+
+from dataclasses import replace
+
+from hflint.flow.calls import Call
+from hflint.flow.fields import OPEN
+from hflint.flow.machine import Flow
+from hflint.flow.mappings import Dict
+from hflint.flow.scalars import Text, concatenate, widened
+from hflint.flow.sequences import Seq
+from hflint.flow.values import INERT, UNKNOWN, Value
+from hflint.libraries.arguments import Arguments
+from hflint.libraries.dispatch import facts_of
+from hflint.libraries.transformers.tokenizers.calling import encode
+from hflint.libraries.transformers.tokenizers.events import TemplateApplied
+from hflint.libraries.transformers.tokenizers.state import METHODS, Tokenizer
+from hflint.libraries.transformers.tokenizers.texts import Texts, read_texts
+
+METHOD = "apply_chat_template"
+
+
+@METHODS(METHOD)
+def _apply_chat_template(flow: Flow, me: Value, tokenizer: Tokenizer, call: Call) -> Value:
+    arguments = Arguments.of(flow, call, "conversation", "tools", "documents", "chat_template")
+    if arguments.given("chat_template") is False:
+        flow.emit(TemplateApplied(tokenizer, arguments))
+    rendered = _rendered(arguments.view("conversation"))
+    tokenizes = arguments.flag("tokenize", default=True)
+    if not tokenizes or tokenizer.api is None:
+        return rendered if tokenizes is False else INERT
+    texts = read_texts(flow, rendered)
+    texts = Texts(texts.batched, texts.rows, texts.tokens._replace(high=None))
+    encoding = encode(flow, tokenizer, arguments, METHOD, texts)
+    if any(arguments.given(name) for name in ("return_assistant_tokens_mask", "tokenizer_kwargs")):
+        encoding = replace(
+            encoding, fields=encoding.fields.mapped(lambda _: UNKNOWN).with_rest(OPEN)
+        )
+    as_dict = arguments.flag("return_dict")
+    if arguments.entry("return_dict") is None:
+        as_dict = facts_of(flow).at_least("transformers", "5.0")
+    if as_dict is None:
+        return INERT
+    return encoding if as_dict else encoding.fields.value("input_ids")
+
+
+def _rendered(conversation: Value) -> Value:
+    """A template adds to the messages' text, by how much is not known."""
+    first = conversation.member() if isinstance(conversation, Seq) else UNKNOWN
+    if not isinstance(conversation, Seq) or not isinstance(first, Seq | Dict):
+        return INERT
+    if isinstance(first, Seq):
+        if conversation.is_exact:
+            return Seq.of("list", map(_rendered, conversation.items))
+        return Seq("list", (), _rendered(first), conversation.size, repeats=conversation.repeats)
+    messages = conversation.items if conversation.is_exact else (first,)
+    contents = [m.fields.value("content") if isinstance(m, Dict) else UNKNOWN for m in messages]
+    text = widened(concatenate(contents))
+    return replace(text, max_bytes=None) if isinstance(text, Text) else Text()

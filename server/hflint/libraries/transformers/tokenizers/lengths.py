@@ -1,0 +1,117 @@
+"""What special tokens, truncation and padding do to the length of a row."""
+
+from typing import NamedTuple
+
+from hflint.flow.scalars import FALSE, Const
+from hflint.flow.sizes import Size
+from hflint.flow.trace import Trace, assumptions, combine
+from hflint.flow.values import UNKNOWN, Value
+from hflint.libraries.arguments import Arguments
+from hflint.libraries.transformers.tokenizers.state import Padding, Tokenizer
+from hflint.libraries.transformers.tokenizers.texts import RAGGED
+
+_PADDINGS: dict[object, Padding] = {
+    False: "none",
+    "do_not_pad": "none",
+    True: "longest",
+    "longest": "longest",
+    "max_length": "max_length",
+}
+_SPECIAL_TOKENS = {
+    "BertTokenizer": 2,
+    "DistilBertTokenizer": 2,
+    "RobertaTokenizer": 2,
+    "XLMRobertaTokenizer": 2,
+    "T5Tokenizer": 1,
+}
+_MOST_SPECIAL_TOKENS = 6
+# transformers takes a greater `model_max_length` to mean that there is no limit.
+_NO_LIMIT = 10**20
+
+
+class Strategy(NamedTuple):
+    padding: Padding | None
+    truncates: bool | None
+    limit: int | None
+    """`max_length`, or else the tokenizer's own."""
+    multiple: int | None
+    """What padded lengths are rounded up to."""
+    side: str | None
+    assumed: Trace
+
+
+def strategy_of(tokenizer: Tokenizer, arguments: Arguments, padding: Value = FALSE) -> Strategy:
+    padding = arguments.view("padding", padding)
+    truncation, limit = arguments.view("truncation"), arguments.view("max_length")
+    truncates = truncation.truth()
+    if isinstance(truncation, Const) and truncation.value == "do_not_truncate":
+        truncates = False
+    if truncation.is_none() and not limit.is_none():
+        is_off = padding.value is False if isinstance(padding, Const) else None
+        truncates = is_off and (True if limit.is_none() is False else None)
+    limit = tokenizer.max_length if limit.is_none() else limit
+    count = limit.value if isinstance(limit, Const) and type(limit.value) is int else None
+    side = arguments.constant("padding_side", str, tokenizer.padding_side)
+    return Strategy(
+        _PADDINGS.get(padding.value) if isinstance(padding, Const) else None,
+        truncates,
+        count if count and 0 < count < _NO_LIMIT else None,
+        arguments.constant("pad_to_multiple_of", int, 1) or None,
+        side,
+        combine(assumptions(limit.trace), arguments.assumed("padding", "truncation")),
+    )
+
+
+def with_special_tokens(size: Size, tokenizer: Tokenizer, adds: Value = UNKNOWN) -> Size:
+    if adds.truth() is False:
+        return size
+    least = _SPECIAL_TOKENS.get(tokenizer.name or "", 0) if adds.truth() else 0
+    least = 0 if tokenizer.assumed else least
+    high = None if size.high is None else size.high + _MOST_SPECIAL_TOKENS
+    return size._replace(low=size.low + least, high=high, peak=size.peak + least)
+
+
+def truncated(size: Size, strategy: Strategy) -> Size:
+    limit = strategy.limit
+    if strategy.truncates is False or (limit and size.high is not None and size.high <= limit):
+        return size
+    if strategy.truncates is None:
+        return Size(high=size.high, varies=size.varies and None)
+    if limit is None:
+        return Size(high=size.high, varies=size.varies, trace=size.trace)
+    if size.low >= limit:
+        return Size.of(limit, strategy.assumed)
+    # The bound on tokens is low, so rows that come near the limit may all reach it.
+    varies = size.varies and (True if size.low * 1.25 < limit else None)
+    trace = combine(size.trace, strategy.assumed)
+    return Size(size.low, limit, varies, min(size.peak, limit), trace=trace)
+
+
+def padded(size: Size, rows: Size, strategy: Strategy) -> Size:
+    if strategy.padding == "none":
+        return size._replace(trace=combine(size.trace, strategy.assumed)) if size.varies else size
+    if strategy.padding is None or strategy.multiple is None:
+        return Size(size.low, peak=size.peak, trace=size.trace)
+    if strategy.padding == "longest":
+        return _to_longest(size, rows, strategy.multiple)
+    if strategy.limit is None:
+        return Size(size.low, varies=False if strategy.truncates else None)
+    width = _rounded(strategy.limit, strategy.multiple)
+    if size.high is not None and size.high <= width:
+        return Size.of(width, strategy.assumed)
+    varies = size.varies and (size.peak > width or None)
+    trace = combine(size.trace if size.peak > width else (), strategy.assumed)
+    return Size(max(size.low, width), size.high, varies, max(size.peak, width), trace=trace)
+
+
+def _to_longest(size: Size, rows: Size, multiple: int) -> Size:
+    if multiple == 1 and (rows.high == 1 or size.exact is not None):
+        return size
+    high = None if size.high is None else _rounded(size.high, multiple)
+    varies = False if size.varies is False else None
+    trace = tuple(step for step in size.trace if step.note != RAGGED)
+    return Size(_rounded(size.low, multiple), high, varies, size.peak, trace=trace)
+
+
+def _rounded(length: int, multiple: int) -> int:
+    return -(-length // multiple) * multiple

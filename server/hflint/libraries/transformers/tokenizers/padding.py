@@ -1,0 +1,143 @@
+"""`tokenizer.pad`, which is also how collators pad."""
+
+from dataclasses import replace
+
+from hflint.flow.calls import Call
+from hflint.flow.fields import ANY_FIELDS, Entry, Fields
+from hflint.flow.machine import Flow
+from hflint.flow.mappings import Dict
+from hflint.flow.scalars import TRUE, Number
+from hflint.flow.sequences import Seq
+from hflint.flow.sizes import ANY_SIZE, Size
+from hflint.flow.trace import Step, combine
+from hflint.flow.values import UNKNOWN, Value
+from hflint.libraries.arguments import Arguments
+from hflint.libraries.arrays import Stacked, Tensor, layout_of, to_lists
+from hflint.libraries.transformers.tokenizers import lengths
+from hflint.libraries.transformers.tokenizers.encoding import (
+    Container,
+    converted,
+    framework_of,
+    with_token,
+)
+from hflint.libraries.transformers.tokenizers.events import PaddingAsked
+from hflint.libraries.transformers.tokenizers.state import (
+    METHODS,
+    Encoding,
+    TokenId,
+    Tokenization,
+    Tokenizer,
+    token_in,
+)
+
+_PADDED_KEYS = ("input_ids", "attention_mask", "token_type_ids", "special_tokens_mask")
+
+
+@METHODS("pad")
+def _pad(flow: Flow, me: Value, tokenizer: Tokenizer, call: Call) -> Value:
+    arguments = Arguments.of(
+        flow, call, "encoded_inputs", "padding", "max_length", "pad_to_multiple_of"
+    )
+    given = arguments.view("encoded_inputs")
+    columns = _columns(given)
+    strategy = lengths.strategy_of(tokenizer, arguments, TRUE)._replace(truncates=False)
+    if strategy.padding in ("longest", "max_length") and columns.has("input_ids") is not False:
+        flow.emit(PaddingAsked(tokenizer, arguments))
+    container = _container(arguments, columns.value("input_ids"))
+    columns = _with_mask(columns.mapped(to_lists), tokenizer, arguments)
+    columns, source = _padded(flow, columns, tokenizer, arguments, strategy)
+    if container in ("pt", "tf"):
+        for _, entry in columns.items():
+            if entry.certain:
+                flow.emit(Stacked(layout_of(entry.value), container))
+    made = given.member() if isinstance(given, Seq) else given
+    trace = combine(made.trace, (Step(call.node, "The rows are padded here."),))
+    fields = columns.mapped(lambda column: converted(flow, column, container))
+    return Encoding(fields, call.node, source, trace=trace)
+
+
+def _columns(given: Value) -> Fields:
+    if not isinstance(given, Seq):
+        return given.fields if isinstance(given, Dict) else ANY_FIELDS
+    row = given.member()
+    if not isinstance(row, Dict):
+        return ANY_FIELDS
+    return row.fields.mapped(lambda cell: Seq("list", (), cell, given.size))
+
+
+def _container(arguments: Arguments, ids: Value) -> Container | None:
+    """Unless told otherwise, it gives back what it was given."""
+    asked = framework_of(arguments)
+    if asked != "list":
+        return asked
+    while isinstance(ids, Seq):
+        ids = ids.member()
+    if isinstance(ids, Tensor):
+        return ids.framework
+    return "list" if layout_of(ids).is_complete or token_in(ids) else None
+
+
+def _with_mask(columns: Fields, tokenizer: Tokenizer, arguments: Arguments) -> Fields:
+    ids, names = columns.get("input_ids"), tokenizer.input_names
+    wanted = arguments.flag("return_attention_mask", names is None or "attention_mask" in names)
+    if ids is None or not ids.certain or columns.has("attention_mask") or wanted is False:
+        return columns
+    mask = Entry(_as_mask(ids.value), arguments.node, certain=bool(wanted))
+    return columns.put("attention_mask", mask)
+
+
+def _as_mask(ids: Value) -> Value:
+    if isinstance(ids, Seq):
+        return ids.mapped(_as_mask)
+    if isinstance(ids, TokenId):
+        return TokenId("int", role="attention_mask", source=ids.source)
+    return Number("int") if layout_of(ids).is_complete else UNKNOWN
+
+
+def _padded(
+    flow: Flow,
+    columns: Fields,
+    tokenizer: Tokenizer,
+    arguments: Arguments,
+    strategy: lengths.Strategy,
+) -> tuple[Fields, Tokenization | None]:
+    ids = columns.value("input_ids")
+    layout, token = layout_of(ids), token_in(ids)
+    is_batch = len(layout.shape) == 2
+    rows = layout.shape[0] if is_batch else Size.of(1)
+    unpadded = layout.shape[-1] if layout.shape else ANY_SIZE
+    width = lengths.padded(unpadded, rows, strategy)
+    if width != unpadded:
+        width = width._replace(key=flow.token())
+    source = None
+    if token and token.source:
+        is_unchanged = width == unpadded and token.source.padding != "none"
+        source = replace(token.source, padded_by=arguments, batched=is_batch, rows=rows)
+        if not is_unchanged:
+            source = replace(
+                source,
+                tokenizer=tokenizer,
+                unpadded=unpadded,
+                padding=strategy.padding,
+                padding_side=strategy.side,
+            )
+    for key in _PADDED_KEYS:
+        if (entry := columns.get(key)) is None or key not in list(columns):
+            continue
+        column = with_token(entry.value, lambda token: replace(token, source=source, stored=False))
+        if len(layout.shape) < 3:
+            column = _widened(column, width, is_batch=is_batch) if layout.shape else UNKNOWN
+        columns = columns.put(key, entry._replace(value=column))
+    return columns, source
+
+
+def _widened(column: Value, width: Size, *, is_batch: bool) -> Value:
+    if not isinstance(column, Seq):
+        return UNKNOWN
+    if is_batch:
+        row = _widened(column.member(), width, is_batch=False)
+        return replace(column, items=(), others=row)
+    if not layout_of(column).is_complete:
+        # This may be a batch of rows that are not known.
+        return replace(column, items=(), others=column.member())
+    return replace(column, items=(), others=column.member(), size=width)

@@ -1,0 +1,138 @@
+"""What a tokenizer makes of its input: one text or a batch, and how many tokens."""
+
+from typing import NamedTuple
+
+from hflint.flow.machine import Flow
+from hflint.flow.scalars import Const, Number, Text, widened
+from hflint.flow.sequences import Seq
+from hflint.flow.sizes import ANY_SIZE, Size
+from hflint.flow.trace import Trace, assumption, assumptions, combine
+from hflint.flow.values import Unknown, Value
+from hflint.libraries.transformers.tokenizers.events import Refusal
+
+RAGGED = "the texts differ in length"
+_ONE = Size.of(1)
+_LONGEST_USUAL_WORD = 8
+_ACCEPTED = ("builtins.str", "builtins.list", "builtins.tuple")
+
+
+class Texts(NamedTuple):
+    batched: bool | None
+    rows: Size
+    tokens: Size
+    """In one row, without special tokens."""
+
+
+def read_texts(flow: Flow, given: Value, *, is_split: bool | None = False) -> Texts:
+    if isinstance(widened(given), Text):
+        return Texts(False, _ONE, _tokens(flow, given))
+    if not isinstance(given, Seq):
+        return Texts(None, Size(1), ANY_SIZE)
+    member = widened(given.member())
+    if isinstance(member, Seq):
+        rows = member.size if is_split else ANY_SIZE
+        return Texts(True, given.size, _tokens_of_words(flow, rows))
+    if is_split and isinstance(member, Text):
+        return Texts(False, _ONE, _tokens_of_words(flow, given.size))
+    if is_split is not False:
+        return Texts(None, Size(1), ANY_SIZE)
+    return Texts(True, given.size, _tokens_of_batch(flow, given))
+
+
+def refusal(given: Value, *, is_split: bool | None) -> Refusal | None:
+    """Why `__call__` raises on this input, if it does."""
+    if given.is_none():
+        return "nothing"
+    if not isinstance(given, Seq):
+        is_other = all(given.is_instance(name) is False for name in _ACCEPTED)
+        return "container" if is_other or type(given) is Number else None
+    if given.kind in ("set", "iterator"):
+        return "container"
+    members = [*given.items, *([given.others] if given.others else [])]
+    if any(_is_not_text(member) for member in members):
+        return "member"
+    if is_split is False and any(_is_not_a_pair(member) for member in members):
+        return "words"
+    return None
+
+
+def constant_texts(given: Value) -> list[str] | None:
+    """Every string in the input, if all are known."""
+    if isinstance(given, Const):
+        return [given.value] if isinstance(given.value, str) else []
+    if not isinstance(given, Seq):
+        return None
+    parts = [constant_texts(part) for part in (*given.items, given.others) if part]
+    return None if None in parts else [text for part in parts for text in part or ()]
+
+
+def least_tokens(text: str) -> int:
+    """No vocabulary joins two words, or a word and the punctuation that ends it."""
+    return sum(1 + (word[-1] in ".,!?:;" and word[-2:-1].isalnum()) for word in text.split())
+
+
+def _tokens(flow: Flow, given: Value) -> Size:
+    text = widened(given)
+    if not isinstance(text, Text):
+        return ANY_SIZE
+    # SentencePiece may start with a token for the space that it puts first.
+    high = None if text.max_bytes is None else text.max_bytes + 1
+    trace = assumptions(text.trace)
+    if isinstance(given, Const):
+        low = least_tokens(given.value)
+        return Size(low, high, False, low, trace=trace)
+    varies = text.varies
+    if (
+        varies
+        and text.peak_words == text.words
+        and high
+        and high <= _LONGEST_USUAL_WORD * text.words
+    ):
+        varies = None
+    trace = combine(trace, _assume_ragged(flow) if varies else ())
+    return Size(text.words, high, varies, max(text.words, text.peak_words), trace=trace)
+
+
+def _tokens_of_batch(flow: Flow, batch: Seq) -> Size:
+    if not batch.is_exact or not batch.items:
+        member = batch.member()
+        size = _tokens(flow, member)
+        if batch.repeats:
+            return size._replace(varies=size.varies and None)
+        if isinstance(member, Unknown | Text) and size == ANY_SIZE and batch.size.peak > 1:
+            return Size(varies=True, trace=_assume_ragged(flow))
+        return size
+    if all(item == batch.items[0] for item in batch.items):
+        size = _tokens(flow, batch.items[0])
+        return size if len(batch.items) == 1 else size._replace(varies=size.varies and None)
+    sizes = [_tokens(flow, item) for item in batch.items]
+    low, peak = min(size.low for size in sizes), max(size.peak for size in sizes)
+    highs = [size.high for size in sizes if size.high is not None]
+    is_certain = any(high < peak for high in highs)
+    # Texts with equal counts of words may well have been chosen to be equally long.
+    varies = low < peak or None
+    trace = combine(*(size.trace for size in sizes))
+    trace = combine(trace, _assume_ragged(flow) if varies and not is_certain else ())
+    return Size(low, max(highs) if len(highs) == len(sizes) else None, varies, peak, trace=trace)
+
+
+def _tokens_of_words(flow: Flow, words: Size) -> Size:
+    trace = combine(assumptions(words.trace), _assume_ragged(flow) if words.varies else ())
+    return Size(words.low, None, words.varies or None, words.peak, trace=trace)
+
+
+def _assume_ragged(flow: Flow) -> Trace:
+    return assumption(flow.node, RAGGED)
+
+
+def _is_not_text(member: Value) -> bool:
+    if isinstance(member, Seq):
+        return isinstance(widened(member.member()), Number)
+    return isinstance(member, Number) or all(member.is_instance(n) is False for n in _ACCEPTED)
+
+
+def _is_not_a_pair(member: Value) -> bool:
+    if not isinstance(member, Seq) or not isinstance(widened(member.member()), Text):
+        return False
+    size = member.size
+    return max(size.peak, size.low) > 2 or size.exact == 1 or bool(size.varies and size.low > 0)

@@ -1,0 +1,102 @@
+"""Adding tokens, and turning tokens into ids."""
+
+import ast
+from dataclasses import replace
+
+from hflint.flow.calls import Call
+from hflint.flow.machine import Flow
+from hflint.flow.mappings import fields_of
+from hflint.flow.scalars import Const, Number, Text
+from hflint.flow.sequences import Seq
+from hflint.flow.trace import Step, assumptions, combine
+from hflint.flow.values import INERT, UNKNOWN, Either, Value
+from hflint.libraries.arguments import Arguments
+from hflint.libraries.dispatch import facts_of
+from hflint.libraries.registry import models
+from hflint.libraries.transformers.tokenizers import attributes
+from hflint.libraries.transformers.tokenizers.state import METHODS, Tokenizer
+
+EXTRA_TOKENS = ("additional_special_tokens", "extra_special_tokens")
+
+
+def with_special_token(
+    flow: Flow, tokenizer: Tokenizer, role: str, value: Value, node: ast.AST | None
+) -> Tokenizer:
+    """Unlike an assignment to the attribute, this adds the token to the vocabulary."""
+    if role in attributes.ROLES:
+        tokenizer = attributes.with_attribute(flow, tokenizer, role, value, node)
+    return _with_added(flow, tokenizer, flow.snapshot(value))
+
+
+def added_tokens(tokenizer: Tokenizer) -> tuple[Const, ...] | None:
+    """The new tokens, on the paths that the assumptions about its checkpoint lead to."""
+    options = [tokenizer.added]
+    if isinstance(tokenizer.added, Either):
+        unlikely = {(step, False) for step in tokenizer.assumed}
+        options = [added for guard, added in tokenizer.added.options if not guard & unlikely]
+    if len(options) != 1 or not isinstance(options[0], Seq) or not options[0].is_exact:
+        return None
+    tokens = tuple(token for token in options[0].items if isinstance(token, Const))
+    return tokens if len(tokens) == len(options[0].items) else None
+
+
+@METHODS("add_tokens")
+def _add_tokens(flow: Flow, me: Value, tokenizer: Tokenizer, call: Call) -> Value:
+    tokens = Arguments.of(flow, call, "new_tokens").view("new_tokens")
+    flow.update(me, _with_added(flow, tokenizer, tokens))
+    return Number("int")
+
+
+@METHODS("add_special_tokens")
+def _add_special_tokens(flow: Flow, me: Value, tokenizer: Tokenizer, call: Call) -> Value:
+    given = Arguments.of(flow, call, "special_tokens_dict").value("special_tokens_dict")
+    roles = fields_of(flow, given)
+    if not roles.closed:
+        tokenizer = tokenizer.forgetful()
+    for role, entry in roles.items():
+        tokenizer = with_special_token(flow, tokenizer, str(role), roles.value(role), entry.node)
+    flow.update(me, tokenizer)
+    return Number("int")
+
+
+@models("transformers.AddedToken")
+def _added_token(flow: Flow, call: Call) -> Value:
+    content = Arguments.of(flow, call, "content").view("content")
+    return AddedToken(content.value, trace=content.trace) if isinstance(content, Const) else INERT
+
+
+class AddedToken(Const):
+    """It stands for its content, and has attributes that a string lacks."""
+
+    def attribute(self, flow: Flow, me: Value, name: str) -> Value:
+        return INERT
+
+
+def _with_added(flow: Flow, tokenizer: Tokenizer, tokens: Value) -> Tokenizer:
+    if tokens.is_none():
+        return tokenizer
+    known, checkpoint = added_tokens(tokenizer), tokenizer.checkpoint
+    members = tokens.items if isinstance(tokens, Seq) and tokens.is_exact else (tokens,)
+    if known is None or checkpoint is None:
+        return replace(tokenizer, added=UNKNOWN)
+    added = {token.value: token for token in known}
+    for member in members:
+        if not isinstance(member, Const) or not isinstance(member.value, str):
+            return replace(tokenizer, added=UNKNOWN)
+        # A token that may be in the vocabulary is left out, so the count is a lower bound.
+        if _is_new(flow, tokenizer, member.value):
+            step = Step(flow.node, "The tokenizer gains tokens here.")
+            trace = combine(assumptions(member.trace), (step,))
+            added.setdefault(member.value, Const(member.value, flow.node, trace=trace))
+    return replace(tokenizer, added=Seq.of("tuple", added.values()))
+
+
+def _is_new(flow: Flow, tokenizer: Tokenizer, token: str) -> bool:
+    name = tokenizer.loaded and tokenizer.loaded.constant("pretrained_model_name_or_path", str)
+    return bool(name) and facts_of(flow).has_token(str(name), token) is False
+
+
+@METHODS("convert_ids_to_tokens")
+def _to_tokens(flow: Flow, me: Value, tokenizer: Tokenizer, call: Call) -> Value:
+    ids = Arguments.of(flow, call, "ids").view("ids")
+    return flow.sequence(Text(), kind="list") if isinstance(ids, Seq) else INERT

@@ -1,0 +1,124 @@
+"""What tokenizers give."""
+
+import pytest
+
+from hflint.flow.scalars import Const, Text
+from hflint.flow.sequences import Seq
+from hflint.flow.values import Unknown
+from hflint.libraries.arrays import Tensor, layout_of
+from hflint.libraries.transformers.tokenizers.state import Encoding, token_in
+from tests.support.programs import infer
+
+PRELUDE = """
+from transformers import AutoTokenizer
+from elsewhere import prepare, something
+bert = AutoTokenizer.from_pretrained("bert-base-uncased")
+gpt = AutoTokenizer.from_pretrained("gpt2")
+chat = AutoTokenizer.from_pretrained("HuggingFaceTB/SmolLM2-135M-Instruct")
+other = AutoTokenizer.from_pretrained("someone/something")
+texts = ["Rain again.", "The ferry leaves at nine and returns before the evening tide."]
+messages = [{"role": "user", "content": "Name a bird."}]
+"""
+
+
+def value(code, under="5"):
+    return infer(PRELUDE + code, under)
+
+
+@pytest.mark.parametrize(
+    ("code", "keys"),
+    [
+        ("bert(texts)", {"input_ids", "token_type_ids", "attention_mask"}),
+        ("gpt(something)", {"input_ids", "attention_mask"}),
+        ("gpt(texts, text_target=texts)", {"input_ids", "attention_mask", "labels"}),
+        ("gpt(text_target=texts, return_attention_mask=False)", {"input_ids"}),
+        ("gpt(texts, return_offsets_mapping=True)", {"input_ids", "attention_mask", "offset_mapping"}),
+        ("bert.pad([{'input_ids': [1], 'label': 0}])", {"input_ids", "attention_mask", "label"}),
+    ],
+)
+def test_keys(code, keys):
+    fields = value(code).fields
+    assert fields.exact
+    assert set(fields) == keys
+
+
+def test_only_token_types_are_uncertain_for_an_unknown_checkpoint():
+    fields = value("other(something)").fields
+    answers = [fields.has(key) for key in ("attention_mask", "token_type_ids", "labels")]
+    assert answers == [True, None, False]
+
+
+@pytest.mark.parametrize(
+    ("code", "exact", "varies"),
+    [
+        ("bert(texts)", None, True),
+        ("bert(texts, truncation=True, max_length=32)", None, True),
+        ("bert(texts, max_length=4)", 4, False),
+        ("bert(texts, padding=True)", None, None),
+        ("bert(texts, padding='max_length')", 512, False),
+        ("bert(something, padding='max_length', truncation=True, max_length=9, return_tensors='pt')", 9, False),
+        ("bert(texts, padding='max_length', max_length=8)", None, True),
+        ("bert(['good film', 'poor film'])", None, None),
+        ("bert([something] * 3)", None, None),
+        ("bert.pad(bert(texts), padding='max_length', max_length=99)", 99, False),
+        ("other.pad([other(text) for text in texts], return_tensors='pt')", None, None),
+    ],
+)
+def test_row_lengths(code, exact, varies):
+    shape = layout_of(value(code + ".input_ids")).shape
+    assert (len(shape), shape[1].exact, shape[1].varies) == (2, exact, varies)
+
+
+def test_one_text_gains_a_batch_axis_only_as_a_tensor():
+    assert len(layout_of(value("gpt.encode('Hello')")).shape) == 1
+    assert value("gpt.encode('Hello', return_tensors='pt')").shape[0].exact == 1
+
+
+def test_an_unknown_input_may_be_one_text_or_many():
+    ids = value("gpt(something)['input_ids']")
+    assert not layout_of(ids).is_complete
+    assert token_in(ids).role == "input_ids"
+
+
+def test_conversion_works_in_place():
+    ids = value("e = bert(texts, padding=True)\ne.convert_to_tensors('pt')\ne.to('cpu').input_ids")
+    assert (ids.framework, ids.rank) == ("pt", 2)
+
+
+@pytest.mark.parametrize(
+    ("code", "has_pad_token"),
+    [
+        ("", False),
+        ("gpt.save_pretrained('out')", False),
+        ("gpt.pad_token = gpt.eos_token", True),
+        ("gpt.pad_token = gpt.sep_token", False),
+        ("gpt.pad_token_id = gpt.eos_token_id", True),
+        ("gpt.pad_token = gpt.pad_token or gpt.eos_token", True),
+        ("gpt.add_special_tokens({'pad_token': '[PAD]'})", True),
+        ("gpt = AutoTokenizer.from_pretrained('gpt2', pad_token='[PAD]')", True),
+        ("gpt = AutoTokenizer.from_pretrained('gpt2', **something)", None),
+        ("prepare(gpt)", None),
+    ],
+)
+def test_pad_token(code, has_pad_token):
+    assert value(f"{code}\ngpt").has_pad_token is has_pad_token
+
+
+def test_special_tokens_are_constants():
+    assert value("bert.mask_token") == Const("[MASK]")
+
+
+@pytest.mark.parametrize(
+    ("options", "under", "kind"),
+    [
+        ("", "4", Seq),
+        ("return_tensors='pt'", "4", Tensor),
+        ("return_dict=True", "4", Encoding),
+        ("", "5", Encoding),
+        ("return_dict=False", "5", Seq),
+        ("tokenize=False", "5", Text),
+        ("", "none", Unknown),
+    ],
+)
+def test_chat_template_result(options, under, kind):
+    assert type(value(f"chat.apply_chat_template(messages, {options})", under)) is kind
