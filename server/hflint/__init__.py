@@ -1,1 +1,27 @@
 """Find Hugging Face mistakes before the program runs."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from hflint.api import CheckError, check_path, check_text
+    from hflint.results import Edit, Finding, Fix, Location, Related
+
+__all__ = [
+    "CheckError",
+    "Edit",
+    "Finding",
+    "Fix",
+    "Location",
+    "Related",
+    "check_path",
+    "check_text",
+]
+
+
+def __getattr__(name: str) -> object:
+    """The analysis is imported on first use: the server must start without waiting for it."""
+    if name not in __all__:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    module = "hflint.api" if name.lower().startswith("check") else "hflint.results"
+    return getattr(import_module(module), name)

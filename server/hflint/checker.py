@@ -2,15 +2,25 @@
 
 import os
 from collections.abc import Callable
+from functools import cache
 
+from hflint.analysis import unused_suppression
 from hflint.analysis.findings import Result
 from hflint.analysis.session import Session
+from hflint.analysis.suppression import unsuppressed
 from hflint.catalogue import all_rules
-from hflint.project.settings import Overrides, Settings, resolve_settings
+from hflint.project.settings import Overrides, Settings, is_excluded, resolve_settings
 from hflint.project.workspace import Project, Workspace
+from hflint.rule import Rule
 from hflint.source.document import Document
 
 NO_OVERRIDES = Overrides()
+
+
+@cache
+def listed_rules() -> tuple[Rule, ...]:
+    """Every rule that a user can name, sorted."""
+    return tuple(sorted((*all_rules(), unused_suppression.rule), key=lambda rule: rule.name))
 
 
 class Checker:
@@ -19,7 +29,8 @@ class Checker:
     def __init__(self, workspace: Workspace | None = None) -> None:
         self.workspace = workspace or Workspace()
         self._sessions: dict[str, Session] = {}
-        self._names = tuple(rule.name for rule in all_rules())
+        self._names = frozenset(rule.name for rule in listed_rules())
+        self._about_versions = frozenset(rule.name for rule in all_rules() if rule.versions)
 
     def check(
         self,
@@ -27,19 +38,27 @@ class Checker:
         overrides: Overrides = NO_OVERRIDES,
         is_cancelled: Callable[[], bool] = lambda: False,
     ) -> Result:
-        """Raises SettingsError or Cancelled. `workspace.refresh()` notices changes on disk."""
+        """Raises SettingsError or Cancelled. `workspace.refresh()` notices changes on disk.
+
+        An excluded document has no findings, but is analysed, so that its session can answer.
+        """
         settings = self.settings(document.path, overrides)
         project = self.workspace.project(document, settings.targets, settings.python)
-        if document.path not in self._sessions:
-            self._sessions[document.path] = Session(all_rules())
-        result = self._sessions[document.path].analyse(document, project, is_cancelled)
-        return result._replace(
-            findings=[
-                finding._replace(severity=settings.severity.get(finding.code, finding.severity))
-                for finding in result.findings
-                if finding.code in settings.enabled
-            ]
-        )
+        if (session := self._sessions.get(document.path)) is None:
+            session = self._sessions[document.path] = Session(all_rules())
+        result = session.analyse(document, project, is_cancelled)
+        if is_excluded(self.workspace.files, settings, document.path):
+            return Result([], [], result.crashes)
+        judged = settings.enabled
+        if project.versions.transformers.origin is None:
+            judged -= self._about_versions
+        assert session.syntax is not None
+        findings = [
+            finding._replace(severity=settings.severity.get(finding.code, finding.severity))
+            for finding in unsuppressed(result, session.syntax, self._names, judged)
+            if finding.code in settings.enabled
+        ]
+        return result._replace(findings=findings)
 
     def session(self, path: str) -> Session | None:
         return self._sessions.get(path)

@@ -15,7 +15,7 @@ MAX_ROUNDS = 20
 
 class Fixed(NamedTuple):
     document: Document
-    count: int  # type: ignore[assignment]
+    fixes: int
     result: Result
     """Of checking the fixed document, which is also the last one that was checked."""
 

@@ -1,24 +1,62 @@
 """The `hflint` command. Each subcommand imports only what it needs."""
 
-import argparse
+import io
+import os
+import sys
+from argparse import Namespace
 from collections.abc import Sequence
+
+from hflint.cli.arguments import parse
+
+CLEAN, FOUND, FAILED = 0, 1, 2
+_INTERRUPTED, _PIPE_CLOSED = 130, 141
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    parser = argparse.ArgumentParser(prog="hflint")
-    commands = parser.add_subparsers(dest="command", required=True)
-    check = commands.add_parser("check")
-    check.add_argument("paths", nargs="+")
-    check.add_argument("--fix", action="store_true")
-    check.add_argument("--unsafe-fixes", action="store_true")
-    check.add_argument("--output-format", choices=["json"])
-    check.add_argument("--target", action="append")
-    commands.add_parser("server").add_argument("--stdio", action="store_true")
-    options = parser.parse_args(arguments)
+    options = parse(arguments)
     if options.command == "server":
         from hflint import lsp
 
-        return lsp.main() or 0
-    from hflint.cli.check import run
+        lsp.main()
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        status = _run(options)
+        sys.stdout.flush()
+    except KeyboardInterrupt:
+        return _INTERRUPTED
+    except BrokenPipeError:
+        # Python flushes once more as it exits.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return _PIPE_CLOSED
+    except Exception as error:
+        import traceback
 
-    return run(options)
+        from hflint.cli.terminal import complain
+
+        # Python's own status for an exception is 1, which would read as a finished check.
+        if isinstance(error, OSError):
+            complain(str(error))
+        else:
+            complain("stopped because of a bug in hflint", traceback.format_exc())
+        return FAILED
+    return status
+
+
+def _run(options: Namespace) -> int:
+    if options.command == "check":
+        from hflint.cli import check
+
+        return check.run(options)
+    if options.command == "rule":
+        from hflint.cli import rule
+
+        return rule.run(" ".join(options.words))
+    print("hflint", version())
+    return CLEAN
+
+
+def version() -> str:
+    from importlib import metadata
+
+    return metadata.version("hflint")

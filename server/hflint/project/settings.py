@@ -3,12 +3,16 @@
 import os
 import re
 from collections.abc import Collection, Mapping
+from functools import partial
 from types import MappingProxyType
-from typing import Any, Literal, NamedTuple, cast, get_args
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, cast, get_args
 
 from hflint.project.files import Files
 from hflint.project.pins import LIBRARIES
 from hflint.project.version_range import VersionRange
+
+if TYPE_CHECKING:
+    from pathspec import GitIgnoreSpec
 
 Level = Literal["error", "warning", "information"]
 
@@ -76,15 +80,24 @@ def resolve_settings(
 def is_excluded(files: Files, settings: Settings, path: str, *, is_folder: bool = False) -> bool:
     if not settings.exclude or settings.file is None:
         return False
-    from pathspec import GitIgnoreSpec
-
-    key = ("exclude", settings.exclude)
-    patterns = files.cached(key, lambda: GitIgnoreSpec.from_lines(settings.exclude))
+    patterns = files.cached(("exclude", settings.exclude), lambda: _compiled(settings.exclude))
     relative = os.path.relpath(path, os.path.dirname(settings.file))
     return patterns.match_file(relative + os.sep if is_folder else relative)
 
 
-def unknown_name(kind: str, name: str, valid: Collection[str], hint: str | None = None) -> str:
+def check_rules(given: Overrides, rules: Collection[str]) -> None:
+    named = {"select": given.select or (), "ignore": given.ignore, "severity": given.severity}
+    for key, names in named.items():
+        for name in names:
+            if name not in rules:
+                raise SettingsError(unknown_rule(name, rules), key)
+
+
+def unknown_rule(name: str, rules: Collection[str]) -> str:
+    return _unknown("rule", name, rules, "`hflint rule` lists them all")
+
+
+def _unknown(kind: str, name: str, valid: Collection[str], hint: str | None = None) -> str:
     from difflib import get_close_matches
 
     if nearest := get_close_matches(name, valid, n=1):
@@ -92,12 +105,8 @@ def unknown_name(kind: str, name: str, valid: Collection[str], hint: str | None 
     return f"unknown {kind} `{name}`; {hint or 'expected one of ' + ', '.join(valid)}"
 
 
-def unknown_rule(name: str, rules: Collection[str]) -> str:
-    return unknown_name("rule", name, rules, "`hflint rule` lists them all")
-
-
 def _resolve(files: Files, folder: str, overrides: Overrides, rules: Collection[str]) -> Settings:
-    _check_rules(overrides, rules)
+    check_rules(overrides, rules)
     file, table = _nearest(files, folder)
     try:
         stored, exclude = _of_table(table, rules)
@@ -124,7 +133,7 @@ def _nearest(files: Files, folder: str) -> tuple[str | None, object]:
     for name in ("hflint.toml", "pyproject.toml"):
         path = os.path.join(folder, name)
         if files.is_file(path):
-            table = files.cached(("settings file", path), lambda: _read(files, path))  # noqa: B023
+            table = files.cached(("settings file", path), partial(_read, files, path))
             if table is not None:
                 return path, table
     parent = os.path.dirname(folder)
@@ -155,20 +164,12 @@ def _of_table(table: object, rules: Collection[str]) -> tuple[Overrides, tuple[s
         raise SettingsError("expected a table", "tool.hflint")
     for key in table:
         if key not in _KEYS:
-            raise SettingsError(unknown_name("setting", key, _KEYS))
+            raise SettingsError(_unknown("setting", key, _KEYS))
     stored = Overrides.from_mapping(table)
     if table.get("select") == []:
         stored = stored._replace(select=())
-    _check_rules(stored, rules)
+    check_rules(stored, rules)
     return stored, _patterns(table.get("exclude"))
-
-
-def _check_rules(given: Overrides, rules: Collection[str]) -> None:
-    named = {"select": given.select or (), "ignore": given.ignore, "severity": given.severity}
-    for key, names in named.items():
-        for name in names:
-            if name not in rules:
-                raise SettingsError(unknown_rule(name, rules), key)
 
 
 def _interpreter(python: str, folder: str) -> str:
@@ -188,13 +189,17 @@ def _strings(value: object, key: str) -> tuple[str, ...]:
 def _patterns(value: object) -> tuple[str, ...]:
     patterns = _strings(value, "exclude")
     if patterns:
-        from pathspec import GitIgnoreSpec
-
         try:
-            GitIgnoreSpec.from_lines(patterns)
+            _compiled(patterns)
         except (ValueError, re.error) as error:
             raise SettingsError(str(error), "exclude") from None
     return patterns
+
+
+def _compiled(patterns: tuple[str, ...]) -> "GitIgnoreSpec":
+    from pathspec import GitIgnoreSpec
+
+    return GitIgnoreSpec.from_lines(patterns)
 
 
 def _severities(value: object) -> Mapping[str, Level]:
@@ -204,7 +209,7 @@ def _severities(value: object) -> Mapping[str, Level]:
         raise SettingsError('expected a table such as { missing-labels = "warning" }', "severity")
     for rule, level in value.items():
         if level not in get_args(Level):
-            problem = unknown_name("severity", str(level), get_args(Level))
+            problem = _unknown("severity", str(level), get_args(Level))
             raise SettingsError(problem, f"severity.{rule}")
     return cast(Mapping[str, Level], dict(value))
 
@@ -221,7 +226,7 @@ def _targets(value: object) -> Mapping[str, str]:
 
 def _target(library: str, version: str) -> tuple[str, str]:
     if library not in LIBRARIES:
-        raise SettingsError(unknown_name("library", library, LIBRARIES), "target")
+        raise SettingsError(_unknown("library", library, LIBRARIES), "target")
     version = version.strip().removeprefix("==").strip()
     if not VersionRange.parse(version):
         raise SettingsError(f"expected a version of {library}, as in `{library}==1.2.3`", "target")

@@ -1,0 +1,29 @@
+"""The output formats. Each module has `lines(report, style)`."""
+
+from typing import NamedTuple
+
+from hflint.cli.terminal import harmless
+from hflint.results import Finding, Related
+from hflint.runner import Outcome, Problem
+
+
+class Report(NamedTuple):
+    outcomes: list[Outcome]
+    findings: list[Finding]
+    problems: list[Problem]
+    fixed: int
+
+    @classmethod
+    def of(cls, outcomes: list[Outcome], problems: list[Problem]) -> "Report":
+        problems = problems + [problem for outcome in outcomes for problem in outcome.problems]
+        return cls(
+            outcomes,
+            [finding for outcome in outcomes for finding in outcome.findings],
+            list(dict.fromkeys(problems)),
+            sum(outcome.change.fixes for outcome in outcomes if outcome.change),
+        )
+
+
+def place(item: Finding | Related) -> str:
+    cell = "" if item.cell is None else f"cell {item.cell}:"
+    return f"{harmless(item.filename)}:{cell}{item.location.row}:{item.location.column}"

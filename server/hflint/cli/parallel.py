@@ -1,0 +1,89 @@
+"""Spreads many files over the cores."""
+
+import gc
+import os
+import signal
+import sys
+from collections.abc import Generator, Sequence
+from contextlib import closing
+
+from hflint.cli.terminal import Progress
+from hflint.runner import Outcome, Problem, Runner, Task
+
+FILES_PER_PROCESS = 8
+_FILES_PER_MESSAGE = 4
+_MOST_PROCESSES = 32
+# Syntax trees are many small objects, and the default of 700 has the collector visit them often.
+_ALLOCATIONS_PER_COLLECTION = 50_000
+
+_runner: Runner | None = None
+
+
+def check_all(runner: Runner, task: Task, paths: Sequence[str]) -> list[Outcome]:
+    """In the order of the paths."""
+    gc.set_threshold(_ALLOCATIONS_PER_COLLECTION)
+    processes = min(_cores(), len(paths) // FILES_PER_PROCESS, _MOST_PROCESSES)
+    pending = _pooled(task, paths, processes) if processes > 1 else (runner.check(p) for p in paths)
+    outcomes = []
+    with closing(Progress(len(paths))) as progress, closing(pending):
+        for outcome in pending:
+            outcomes.append(outcome)
+            progress.advance()
+    return outcomes
+
+
+def _pooled(task: Task, paths: Sequence[str], processes: int) -> Generator[Outcome, None, None]:
+    import multiprocessing
+    from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
+
+    # A forked process inherits the imported rules, but forking is only safe on Linux.
+    context = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
+    try:
+        pool = ProcessPoolExecutor(processes, context, _start, (task,))
+    except (OSError, NotImplementedError):  # Some containers have no semaphores.
+        yield from map(Runner(task).check, paths)
+        return
+    others = set(multiprocessing.active_children())
+    done = 0
+    try:
+        for outcome in pool.map(_check, paths, chunksize=_FILES_PER_MESSAGE):
+            yield outcome
+            done += 1
+    except BrokenProcessPool:
+        message = f"a process was killed, perhaps for lack of memory; {len(paths) - done:,} files"
+        yield Outcome(paths[done], (), (Problem(None, f"{message} may not have been checked"),))
+    finally:
+        workers = set(multiprocessing.active_children()) - others
+        pool.shutdown(wait=done == len(paths), cancel_futures=True)
+        for worker in workers:
+            worker.terminate()
+
+
+def _start(task: Task) -> None:
+    import threading
+
+    global _runner
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=_exit_with_parent, daemon=True).start()
+    gc.freeze()
+    gc.set_threshold(_ALLOCATIONS_PER_COLLECTION)
+    _runner = Runner(task)
+
+
+def _exit_with_parent() -> None:
+    import multiprocessing
+
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)
+
+
+def _check(path: str) -> Outcome:
+    assert _runner is not None
+    return _runner.check(path)
+
+
+def _cores() -> int:
+    if sys.platform == "linux":
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1

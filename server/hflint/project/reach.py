@@ -1,0 +1,74 @@
+"""Tells, without parsing, whether a file can have anything to do with the modelled libraries."""
+
+import os
+import re
+from collections.abc import Iterator
+
+from hflint.project.environment import find_environment
+from hflint.project.files import Files
+from hflint.project.locations import Location
+from hflint.project.modules import Modules
+from hflint.project.sources import Sources
+from hflint.source.document import Document
+
+_LIBRARIES = (
+    "transformers", "torch", "datasets", "peft", "trl", "accelerate", "unsloth",
+    "tensorflow", "keras", "tf_keras", "lightning", "pytorch_lightning",
+)  # fmt: skip
+_IMPORT = r"\b(?:from[ \t]*(\.*)[ \t]*([\w.]*)[ \t]+)?import\b[ \t]*(\([^)]*|[^\n;]*)"
+
+Import = tuple[str, int]
+"""A module's name and the number of dots before it."""
+
+
+class Reach:
+    """It errs towards yes: a word in a comment or a string is enough."""
+
+    def __init__(self, files: Files) -> None:
+        self._files = files
+        self._sources = Sources(files)
+
+    def reaches_a_library(self, document: Document, python: str | None) -> bool:
+        """Itself, or through any chain of the user's own modules."""
+        text = "\n".join(cell.text for cell in document.cells)
+        if _names_a_library(text):
+            return True
+        folder = os.path.dirname(document.path)
+        modules = self._modules(folder, python)
+        harmless: set[str] = self._files.cached(("harmless modules", folder, python), set)
+        seen = {document.path}
+        pending = [(document.path, text)]
+        for importer, text in pending:
+            for name, level in _imports(text):
+                module = modules.find(name, level, importer)
+                if module is None or module.path in seen or module.path in harmless:
+                    continue
+                seen.add(module.path)
+                source = self._sources.text(module.path) or ""
+                if _names_a_library(source):
+                    return True
+                pending.append((module.path, source))
+        harmless |= seen
+        return False
+
+    def _modules(self, folder: str, python: str | None) -> Modules:
+        environment = find_environment(self._files, folder, python)
+        site_packages = environment.site_packages if environment else ()
+        return Modules(self._files, self._sources, Location.of(self._files, folder), site_packages)
+
+
+def _names_a_library(text: str) -> bool:
+    return any(name in text and re.search(rf"\b{name}\b", text) for name in _LIBRARIES)
+
+
+def _imports(text: str) -> Iterator[Import]:
+    """Each module that an import may run: its packages, and the names that may be submodules."""
+    text = re.sub(r"\r\n?", "\n", text)
+    text = re.sub(r"(?m)(?<=[\s,(])#.*|^#.*", "", text).replace("\\\n", " ")
+    for dots, package, names in re.findall(_IMPORT, text):
+        if dots:
+            yield "", len(dots)
+        for name in ["", *re.findall(r"(?:^|[(,])\s*([\w.]+)", names)]:
+            parts = [part for part in f"{package}.{name}".split(".") if part]
+            for depth in range(1, len(parts) + 1):
+                yield ".".join(parts[:depth]), len(dots)
