@@ -1,0 +1,70 @@
+"""`model.generate`."""
+
+from hflint.flow.calls import Call
+from hflint.flow.fields import Fields
+from hflint.flow.machine import Flow
+from hflint.flow.scalars import FALSE, Const
+from hflint.flow.sizes import Size
+from hflint.flow.trace import Step, assumptions
+from hflint.flow.values import INERT, Value
+from hflint.libraries.arguments import Arguments
+from hflint.libraries.arrays import Tensor
+from hflint.libraries.transformers.generation.events import Generated
+from hflint.libraries.transformers.generation.results import GenerateOutput, Generation
+from hflint.libraries.transformers.generation.settings import UNSEEN_CHECKPOINT, settings_in_force
+from hflint.libraries.transformers.models.state import METHODS, Model
+from hflint.libraries.transformers.tokenizers.state import TokenId
+
+_PARAMETERS = ("inputs", "generation_config", "logits_processor", "stopping_criteria")
+_INPUTS = frozenset(
+    {"input_ids", "attention_mask", "token_type_ids", "position_ids", "inputs_embeds", "labels"}
+    | {"decoder_input_ids", "decoder_attention_mask", "encoder_outputs", "past_key_values"}
+    | {"pixel_values", "input_features", "input_values"}
+)
+_TEXT_HEADS = ("causal-lm", "seq2seq-lm")
+
+
+@METHODS("generate")
+def _generate(flow: Flow, me: Value, state: Model, call: Call) -> Value:
+    model = state.frozen(flow)
+    assert isinstance(model, Model)
+    arguments = Arguments.of(flow, call, *_PARAMETERS)
+    inputs = arguments.fields.keeping(lambda name: name in _INPUTS)
+    if (first := arguments.entry("inputs")) and first.certain and not first.value.is_none():
+        inputs = inputs.put("input_ids", first)
+    settings = settings_in_force(flow, model, arguments)
+    flow.emit(Generated(model, inputs, arguments, settings, call.node))
+    # Other models wrap `generate`, and return what they like.
+    is_plain = model.head in _TEXT_HEADS and model.remote_code is False
+    if not is_plain or "custom_generate" in arguments.fields:
+        return INERT
+    return _result(model, inputs, Generation(call.node, settings), call)
+
+
+def _result(model: Model, inputs: Fields, generation: Generation, call: Call) -> Value:
+    settings = generation.settings
+    as_output = settings.value("return_dict_in_generate")
+    # Checkpoints leave the form of the result to the caller.
+    if "return_dict_in_generate" not in settings and settings.rest in (None, UNSEEN_CHECKPOINT):
+        as_output = FALSE
+    if as_output.truth() is None:
+        return INERT
+    trace = (*assumptions(as_output.trace), Step(call.node, "The ids are generated here."))
+    shape = (_rows(inputs, settings), Size(1))
+    dtype = "int64" if model.framework == "pt" else None
+    element = TokenId("int", role="sequences")
+    ids = Tensor(model.framework, shape, element, dtype, False, call.node, generation, trace=trace)
+    return GenerateOutput(ids, generation, trace=trace) if as_output.truth() else ids
+
+
+def _rows(inputs: Fields, settings: Fields) -> Size:
+    prompts = inputs.value("input_ids")
+    if not isinstance(prompts, Tensor) or prompts.shape is None or prompts.rank != 2:
+        return Size(1)
+    rows, each = prompts.shape[0], settings.get("num_return_sequences")
+    if each is None:
+        return rows
+    count = each.value.value if each.certain and isinstance(each.value, Const) else None
+    if rows.exact is None or type(count) is not int:
+        return Size(max(rows.low, 1), peak=rows.peak)
+    return Size.of(rows.exact * count, assumptions(each.value.trace))

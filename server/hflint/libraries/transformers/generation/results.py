@@ -1,0 +1,66 @@
+"""What `generate` returns."""
+
+from __future__ import annotations
+
+import ast
+from dataclasses import dataclass
+
+from hflint.flow.events import Misused
+from hflint.flow.fields import Entry, Fields
+from hflint.flow.machine import Flow
+from hflint.flow.scalars import Const
+from hflint.flow.sequences import Seq
+from hflint.flow.values import INERT, Value
+from hflint.libraries.transformers.models.outputs import TENSOR_MEMBERS
+
+REQUESTS = {"scores": "output_scores", "logits": "output_logits"}
+"""The optional fields of the output, and the setting that fills each."""
+
+
+@dataclass(frozen=True)
+class Generation(Value):
+    """The `origin` of generated ids."""
+
+    node: ast.AST | None
+    settings: Fields
+
+
+@dataclass(frozen=True, eq=False)
+class Unrequested(Const):
+    """The None in a field of `GenerateOutput`."""
+
+    field: str | None = None
+    generation: Generation | None = None
+
+
+@dataclass(frozen=True)
+class GenerateOutput(Value):
+    """The result with `return_dict_in_generate=True`."""
+
+    sequences: Value
+    generation: Generation
+
+    def attribute(self, flow: Flow, me: Value, name: str) -> Value:
+        if name == "sequences":
+            return self.sequences
+        if name in TENSOR_MEMBERS:
+            return flow.fail(Misused(self, "attribute", name))
+        if name in REQUESTS and isinstance(self.generation, Generation):
+            settings = self.generation.settings
+            if _is_off(settings.get(REQUESTS[name])):
+                return Unrequested(None, field=name, generation=self.generation, trace=self.trace)
+        return INERT
+
+    def item(self, flow: Flow, me: Value, index: Value) -> Value:
+        key = flow.view(index)
+        if isinstance(key, Seq):
+            return flow.fail(Misused(self, "item"))
+        is_sequences = isinstance(key, Const) and key.value in (0, "sequences")
+        return self.sequences if is_sequences else INERT
+
+    def truth(self) -> bool | None:
+        return True
+
+
+def _is_off(entry: Entry | None) -> bool:
+    return entry is None or (entry.certain and entry.value.truth() is False)

@@ -1,0 +1,130 @@
+"""`GenerationConfig`, and the layers of settings that `generate` combines."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Hashable
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar
+
+from hflint.facts import Checkpoint
+from hflint.flow.calls import Call
+from hflint.flow.fields import ANY_FIELDS, NO_FIELDS, OPEN, Entry, Fields
+from hflint.flow.machine import Flow
+from hflint.flow.scalars import Const
+from hflint.flow.trace import Trace, assumptions
+from hflint.flow.values import INERT, UNKNOWN, Method, Methods, Value
+from hflint.libraries.arguments import Arguments
+from hflint.libraries.dispatch import facts_of
+from hflint.libraries.registry import models
+from hflint.libraries.transformers.generation.events import SettingsBuilt
+from hflint.libraries.transformers.models.config import Config
+from hflint.libraries.transformers.models.state import Model
+
+METHODS: Methods[GenerationConfig] = Methods()
+UNSEEN_CHECKPOINT = "checkpoint"
+"""The `rest` of settings of which only the checkpoint's own are not known."""
+CONFIG_SETTINGS = frozenset(
+    {"max_length", "min_length", "do_sample", "early_stopping", "num_beams", "temperature"}
+    | {"top_k", "top_p", "typical_p", "repetition_penalty", "length_penalty"}
+    | {"no_repeat_ngram_size", "bad_words_ids", "num_return_sequences", "output_scores"}
+    | {"return_dict_in_generate", "forced_bos_token_id", "forced_eos_token_id", "suppress_tokens"}
+)
+"""Those that a model's config held before version 5."""
+
+
+@dataclass(frozen=True)
+class GenerationConfig(Value):
+    settings: Fields = NO_FIELDS
+    node: ast.AST | None = None
+    """The call that made it. For a model's own, the call that loaded the model."""
+
+    mutable: ClassVar[bool] = True
+    methods: ClassVar[Methods[Any]] = METHODS
+
+    def attribute(self, flow: Flow, me: Value, name: str) -> Value:
+        if self.methods.find(name):
+            return Method(me, name)
+        if self.settings.has(name):
+            return flow.narrowed(self.settings.value(name))
+        return self.part(me, name) if name.startswith("_") else INERT
+
+    def set_attribute(self, flow: Flow, me: Value, name: str, value: Value) -> None:
+        flow.update(
+            me, replace(self, settings=self.settings.put(name, Entry(value, flow.assigned)))
+        )
+
+    def truth(self) -> bool | None:
+        return True
+
+    def escaped(self, flow: Flow) -> Value:
+        return replace(self, settings=ANY_FIELDS)
+
+
+def settings_in_force(flow: Flow, model: Model, arguments: Arguments) -> Fields:
+    """Snapshots. `model` is one too."""
+    settings = _of_model(flow, model)
+    if arguments.given("generation_config") is not False:
+        given = flow.view_as(arguments.value("generation_config"), GenerationConfig)
+        if not facts_of(flow).at_least("transformers", "5.0"):
+            # Whether the model's settings fill the gaps depends on the checkpoint's age.
+            settings = _doubtful(settings)
+        settings = _over(settings, given.settings if given else ANY_FIELDS)
+    return _over(settings, arguments.fields).mapped(flow.snapshot)
+
+
+@models("transformers.GenerationConfig")
+def _construct(flow: Flow, call: Call) -> Value:
+    if call.subclass:
+        return flow.call_unknown(call)
+    flow.emit(SettingsBuilt(call.keywords.mapped(flow.snapshot), call.node))
+    return GenerationConfig(call.keywords, call.node)
+
+
+@models("transformers.GenerationConfig.from_pretrained")
+def _load(flow: Flow, call: Call) -> Value:
+    arguments = Arguments.of(flow, call, "pretrained_model_name", "config_file_name")
+    if arguments.fields.has("return_unused_kwargs"):
+        return INERT
+    name = arguments.constant("pretrained_model_name", str)
+    is_usual = arguments.given("config_file_name") is False and not arguments.given("subfolder")
+    checkpoint = facts_of(flow).checkpoint(name) if name and is_usual else None
+    saved = _of_checkpoint(checkpoint, arguments.assumed("pretrained_model_name"))
+    return GenerationConfig(_over(saved, call.keywords), call.node)
+
+
+@METHODS("update")
+def _update(flow: Flow, me: Value, config: GenerationConfig, call: Call) -> Value:
+    flow.update(me, replace(config, settings=_over(config.settings, call.keywords)))
+    return INERT
+
+
+def _of_model(flow: Flow, model: Model) -> Fields:
+    own = flow.view_as(model.generation_config, GenerationConfig)
+    if own is None or model.loaded is None or not isinstance(model.config, Config):
+        return ANY_FIELDS
+    if own.node is not model.loaded.node:
+        return own.settings if own.node else ANY_FIELDS
+    saved = _of_checkpoint(model.checkpoint, assumptions(model.config.trace))
+    # Whether a setting on the model's config counts depends on the version and the checkpoint.
+    changes = model.config.changes.updated(model.loaded.fields)
+    on_config = changes.keeping(lambda name: name in CONFIG_SETTINGS or name == "max_new_tokens")
+    if model.loaded.fields.has("generation_config"):
+        on_config = ANY_FIELDS
+    return _over(_over(saved, _doubtful(on_config)), own.settings)
+
+
+def _of_checkpoint(checkpoint: Checkpoint | None, assumed: Trace) -> Fields:
+    if checkpoint is None or checkpoint.generation is None:
+        return Fields(rest=UNSEEN_CHECKPOINT)
+    saved = checkpoint.generation.items()
+    return Fields.of({name: Const(value, trace=assumed) for name, value in saved})
+
+
+def _over(lower: Fields, upper: Fields) -> Fields:
+    return lower.updated(upper) if upper.closed else lower.updated(upper).with_rest(OPEN)
+
+
+def _doubtful(settings: Fields) -> Fields:
+    entries: dict[Hashable, Entry] = {name: Entry(UNKNOWN, certain=False) for name in settings}
+    return Fields(entries, settings.rest)

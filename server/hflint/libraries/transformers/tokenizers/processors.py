@@ -1,0 +1,153 @@
+"""Processors, image processors and feature extractors."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar, Literal
+
+from hflint.flow.calls import Call
+from hflint.flow.fields import OPEN, Entry, Fields
+from hflint.flow.machine import Flow
+from hflint.flow.scalars import Number
+from hflint.flow.sequences import Seq
+from hflint.flow.sizes import Size
+from hflint.flow.trace import Step
+from hflint.flow.values import INERT, UNKNOWN, Method, Methods, Value
+from hflint.libraries.arguments import Arguments
+from hflint.libraries.arrays import Tensor
+from hflint.libraries.registry import models_family
+from hflint.libraries.transformers.tokenizers.encoding import framework_of
+from hflint.libraries.transformers.tokenizers.loading import NAME, checkpoint_of
+from hflint.libraries.transformers.tokenizers.state import Encoding, Tokenizer
+
+Modality = Literal["image", "waveform", "spectrogram", "text-and-image"]
+METHODS: Methods[Processor] = Methods()
+_MAIN_KEYS: dict[Modality, str] = {
+    "image": "pixel_values",
+    "text-and-image": "pixel_values",
+    "waveform": "input_values",
+    "spectrogram": "input_features",
+}
+# By model type, and by the start of a class's name in lower case.
+_AUDIO: dict[str, Modality] = {
+    "wav2vec2": "waveform",
+    "hubert": "waveform",
+    "whisper": "spectrogram",
+}
+_TEXT_AND_IMAGE = frozenset({"clip", "blip", "siglip"})
+_PIXELS_ONLY = frozenset({"vit", "deit", "swin", "resnet", "convnext", "dinov2", "bit"})
+_SUFFIXES = ("ImageProcessorFast", "ImageProcessor", "FeatureExtractor", "Processor")
+_PLAIN_KEYWORDS = frozenset(
+    {"images", "return_tensors", "size", "do_resize", "do_rescale", "do_normalize"}
+)
+
+
+@dataclass(frozen=True)
+class Feature(Number):
+    """A number in the pixels or the sound that a processor returned."""
+
+    made: Arguments | None = None
+
+
+@dataclass(frozen=True)
+class Processor(Value):
+    modality: Modality | None = None
+    tokenizer: Value | None = None
+    """None for an image processor or a feature extractor, which have none."""
+    pixels_only: bool | None = None
+    """Whether it makes nothing else from images."""
+
+    mutable: ClassVar[bool] = True
+    methods: ClassVar[Methods[Any]] = METHODS
+
+    def attribute(self, flow: Flow, me: Value, name: str) -> Value:
+        if name == "tokenizer" and self.tokenizer:
+            return self.tokenizer
+        if name in ("decode", "batch_decode") and self.tokenizer and self.modality:
+            return flow.attribute(self.tokenizer, name)
+        if name in ("image_processor", "feature_extractor") and self.tokenizer:
+            is_image = name == "image_processor" or self.modality == "text-and-image"
+            return Processor("image" if is_image else self.modality)
+        return Method(me, name) if self.methods.find(name) else INERT
+
+    def set_attribute(self, flow: Flow, me: Value, name: str, value: Value) -> None:
+        if name == "tokenizer":
+            flow.update(me, replace(self, tokenizer=value))
+
+    def call(self, flow: Flow, me: Value, call: Call) -> Value:
+        return _process(flow, me, self, call)
+
+    def truth(self) -> bool | None:
+        return True
+
+    def escaped(self, flow: Flow) -> Value:
+        flow.escape(self.tokenizer or UNKNOWN)
+        return self
+
+
+@models_family("transformers")
+def _load(flow: Flow, name: str, call: Call) -> Value | None:
+    cls, _, method = name.removeprefix("transformers.").partition(".")
+    suffix = next((suffix for suffix in _SUFFIXES if cls.endswith(suffix)), None)
+    if method != "from_pretrained" or suffix is None or call.subclass is not None:
+        return None
+    arguments = Arguments.of(flow, call, NAME)
+    if arguments.flag("trust_remote_code") is not False:
+        return INERT
+    checkpoint = checkpoint_of(flow, arguments)
+    family = cls.removesuffix(suffix).lower()
+    if family == "auto":
+        is_certain = checkpoint is not None and not arguments.assumed(NAME)
+        family = (checkpoint.model_type or "") if checkpoint and is_certain else ""
+    if "Image" in suffix or family in _PIXELS_ONLY:
+        return Processor("image", pixels_only=family in _PIXELS_ONLY)
+    modality = _AUDIO.get(family, "text-and-image" if family in _TEXT_AND_IMAGE else None)
+    if suffix != "Processor":
+        return Processor("image" if modality == "text-and-image" else modality)
+    ref = flow.token()
+    flow.update(ref, Tokenizer(ref, loaded=arguments))
+    return Processor(modality, ref)
+
+
+@METHODS("preprocess", "__call__")
+def _process(flow: Flow, me: Value, processor: Processor, call: Call) -> Value:
+    is_image = processor.modality == "image"
+    arguments = Arguments.of(flow, call, "images" if is_image else "first")
+    has_main_input = arguments.given("images") or arguments.given("audio")
+    # A combined processor takes text or its other input first, depending on class and version.
+    if processor.tokenizer is None:
+        has_main_input = has_main_input or arguments.given("first")
+    entries: dict[Hashable, Entry] = {}
+    if processor.modality and has_main_input:
+        features = _features(flow, processor, arguments)
+        entries[_MAIN_KEYS[processor.modality]] = Entry(features, call.node)
+    if processor.modality == "text-and-image" and arguments.given("text"):
+        entries["input_ids"] = Entry(UNKNOWN, call.node)
+    is_plain = arguments.fields.closed and _PLAIN_KEYWORDS.issuperset(arguments.fields.names)
+    is_closed = bool(entries) and processor.pixels_only and is_plain
+    trace = (Step(call.node, "The processor is called here."),)
+    return BatchFeature(Fields(entries, None if is_closed else OPEN), call.node, trace=trace)
+
+
+@dataclass(frozen=True)
+class BatchFeature(Encoding):
+    classes: ClassVar[tuple[str, ...]] = ("transformers.BatchFeature", *Encoding.classes[1:])
+
+    def is_instance(self, name: str) -> bool | None:
+        # Processors that take text return either class.
+        return None if name.startswith("transformers.Batch") else super().is_instance(name)
+
+
+def _features(flow: Flow, processor: Processor, arguments: Arguments) -> Value:
+    container = framework_of(arguments)
+    if container is None or (processor.tokenizer and container == "list"):
+        return UNKNOWN
+    element = Feature("float", made=arguments)
+    trace = (Step(flow.node, "The processor is called here."),)
+    if container != "list":
+        return Tensor(container, None, element, None, False, flow.node, trace=trace)
+    if not processor.pixels_only:
+        return UNKNOWN
+    image = Tensor(None, (Size(1),) * 3, element, trace=trace)
+    return Seq("list", (), image, Size(1), trace=trace)
