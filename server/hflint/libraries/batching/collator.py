@@ -15,7 +15,7 @@ from hflint.libraries.arrays import Framework
 from hflint.libraries.registry import canonical
 
 Kind = Literal[
-    "torch", "default", "padding", "language-modeling", "seq2seq", "token-classification"
+    "torch", "numpy", "default", "padding", "language-modeling", "seq2seq", "token-classification"
 ]
 LABEL_KEYS = ("label", "labels")
 PADDED_KEYS = ("input_ids", "attention_mask", "token_type_ids", "special_tokens_mask")
@@ -48,7 +48,7 @@ class Collator(Value):
 
     @property
     def is_padding(self) -> bool | None:
-        if self.kind in ("torch", "default", None):
+        if self.kind in ("torch", "numpy", "default", None):
             return False if self.kind else None
         if self.options.has("padding") is False:
             return True

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from hflint.flow.fields import ANY_FIELDS, Entry, Fields
 from hflint.flow.mappings import Dict
-from hflint.flow.scalars import Const, Text, widened
+from hflint.flow.scalars import Const, Number, Text, widened
 from hflint.flow.sequences import Seq
 from hflint.flow.sizes import Size
 from hflint.flow.values import Value
@@ -56,8 +56,9 @@ class Collated(NamedTuple):
         """The cells that differ in length and that the collator stacks as they are."""
         if max(self.batch_size.peak, self.batch_size.low) < 2:
             return []
-        # NumPy makes an array of objects from what a tokenizer leaves uneven.
-        if self.collator.kind != "default" and self.collator.framework not in ("pt", "tf"):
+        # A tokenizer makes a NumPy array of objects from uneven rows, which only a model refuses.
+        is_lenient = self.collator.kind != "default" and self.collator.framework not in ("pt", "tf")
+        if is_lenient and self.feed is None:
             return []
         return [
             (cell, size)
@@ -66,6 +67,20 @@ class Collated(NamedTuple):
             if (size := next((s for s in layout_of(cell.entry.value).shape if s.varies), None))
         ]
 
+    def single_label(self) -> Cell | None:
+        """One number where the collator pads a list of labels."""
+        if self.collator.kind not in ("seq2seq", "token-classification"):
+            return None
+        key = "label" if self.fields.has("label") else "labels"
+        cell = next((cell for cell in self.cells() if cell.key == key), None)
+        layout = cell and layout_of(cell.entry.value)
+        is_single = layout and isinstance(layout.element, Number) and not layout.shape
+        return cell if is_single and self.collator.pads(key, self.fields) else None
+
+    def strings(self) -> list[Cell]:
+        """The cells that hold text, or lists of it."""
+        return [c for c in self.cells() if isinstance(layout_of(c.entry.value).element, Text)]
+
     def texts(self) -> list[Cell]:
         """The cells of text that the collator tries to turn into a torch tensor."""
         if self.collator.kind in ("torch", None) or self.collator.framework != "pt":
@@ -73,8 +88,7 @@ class Collated(NamedTuple):
         skips_strings = self.collator.kind == "default"
         return [
             cell
-            for cell in self.cells()
-            if isinstance(layout_of(cell.entry.value).element, Text)
+            for cell in self.strings()
             if cell.key == "label"
             or not (skips_strings and isinstance(widened(cell.entry.value), Text))
         ]

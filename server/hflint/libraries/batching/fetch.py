@@ -21,6 +21,7 @@ from hflint.libraries.batching.events import DroppedColumnRead, NotACollator
 from hflint.libraries.batching.feed import Feed, TrainerStep
 from hflint.libraries.batching.rows import Keep, any_row, kept, refused, row_count
 from hflint.libraries.batching.stacking import innermost
+from hflint.libraries.datasets.access import rows_keeping
 from hflint.libraries.datasets.state import Dataset
 from hflint.libraries.registry import canonical
 from hflint.libraries.transformers.tokenizers.state import Tokenizer
@@ -41,6 +42,22 @@ def fetch(
 
     Every tensor of the batch has a `Feed` as its origin. A batch that cannot be made is unknown.
     """
+    return fetch_with_feed(flow, dataset, collator, batch_size, arguments, collator_keyword, keep)[
+        1
+    ]
+
+
+def fetch_with_feed(
+    flow: Flow,
+    dataset: Entry,
+    collator: Entry,
+    batch_size: Size,
+    arguments: Arguments,
+    collator_keyword: str,
+    keep: Keep | None,
+    *,
+    transform_sees_all: bool = False,
+) -> tuple[Feed, Value]:
     feed = Feed(
         dataset=flow.snapshot(dataset.value),
         dataset_node=dataset.node,
@@ -49,28 +66,32 @@ def fetch(
         arguments=arguments,
         collator_keyword=collator_keyword,
     )
-    feed, row = _read(flow, dataset.value, feed, keep)
+    table = flow.view_as(dataset.value, Dataset)
+    if keep and table and table.streaming is False and not transform_sees_all:
+        feed, row = _read_kept_columns(flow, dataset.value, table, feed, keep)
+    else:
+        feed, row = _read(flow, dataset.value, feed, keep)
     if _is_no_collator(flow, feed.collator):
-        return flow.fail(NotACollator(feed))
+        return feed, flow.fail(NotACollator(feed))
     rows = Seq("list", (), row, _first_batch(batch_size, row_count(flow, dataset.value)))
     with flow.within(feed), _blaming_dropped_columns(flow, feed, by_transform=False):
         batch = flow.invoke(collator.value, rows)
     _stamp(flow, batch, feed, MAX_NESTING)
-    return batch
+    return feed, batch
 
 
 def _read(flow: Flow, dataset: Value, feed: Feed, keep: Keep | None) -> tuple[Feed, Value]:
-    table = flow.view_as(dataset, Dataset)
-    if keep is None or table is None or table.streaming is not False:
-        row = any_row(flow, dataset)
-        if keep is None:
-            return replace(feed, row=row, dropped=NO_FIELDS), row
-        trimmed = kept(row, keep)
-        if isinstance(row, Dict) and isinstance(trimmed, Dict):
-            feed = replace(feed, dropped=row.fields.without(*trimmed.fields))
-        return replace(feed, row=row), trimmed
-    from hflint.libraries.datasets.access import rows_keeping
+    row = any_row(flow, dataset)
+    trimmed = kept(row, keep) if keep else row
+    dropped = NO_FIELDS
+    if isinstance(row, Dict) and isinstance(trimmed, Dict):
+        dropped = row.fields.without(*trimmed.fields)
+    return replace(feed, row=row, dropped=dropped), trimmed
 
+
+def _read_kept_columns(
+    flow: Flow, dataset: Value, table: Dataset, feed: Feed, keep: Keep
+) -> tuple[Feed, Value]:
     with flow.muted():
         feed = replace(feed, row=any_row(flow, dataset), dropped=refused(table.columns, keep))
     with _blaming_dropped_columns(flow, feed, by_transform=True) as blamed:

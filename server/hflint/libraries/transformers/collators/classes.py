@@ -97,7 +97,7 @@ def _collate(flow: Flow, me: Value, collator: Collator, call: Call) -> Value:
     if framework := call.get("return_tensors", 1):
         collator = replace(collator, options=collator.options.put("return_tensors", framework))
     event = announce(flow, collator, rows.value if rows else UNKNOWN)
-    if collator.kind is None or event.ragged() or event.texts():
+    if collator.kind is None or event.ragged() or event.texts() or event.single_label():
         return UNKNOWN
     return _BATCHES[collator.kind](flow, event, collator)
 

@@ -56,7 +56,7 @@ def seq2seq_batch(flow: Flow, event: Collated, collator: Collator) -> Value:
     if entry is None or entry.value.is_none():
         is_sure = event.fields.has("label") is False or entry is not None
         return _encoding(event, fields.put("labels", Entry(NONE if is_sure else UNKNOWN)))
-    labels = _padded_labels(flow, event, entry.value, None) if entry.certain else UNKNOWN
+    labels = _padded_labels(flow, event, entry.value, None)
     fields = fields.put("labels", entry._replace(value=labels, certain=True))
     shifts = _shifts_labels(event.collator.options.value("model"))
     if shifts is False:
@@ -64,7 +64,7 @@ def seq2seq_batch(flow: Flow, event: Collated, collator: Collator) -> Value:
     shape = labels.shape if isinstance(labels, Tensor) else None
     ids = Tensor(event.collator.framework, shape, Number("int"), "int64", False, flow.node)
     made = event.collator.made and event.collator.made.node
-    shifted = Entry(ids, made, certain=bool(shifts) and entry.certain)
+    shifted = Entry(ids, made, certain=bool(shifts))
     return _encoding(event, fields.updated(Fields({"decoder_input_ids": shifted})))
 
 

@@ -1,0 +1,1 @@
+"""Mistakes in turning the rows of a dataset into a batch."""

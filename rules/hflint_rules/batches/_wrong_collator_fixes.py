@@ -1,0 +1,69 @@
+"""The fixes of wrong-collator."""
+
+from collections.abc import Iterator
+
+from hflint.edits.intents import Wrap
+from hflint.flow.classes import Class
+from hflint.flow.mappings import Dict
+from hflint.flow.values import Symbol
+from hflint.libraries.batching.events import Collated
+from hflint.libraries.batching.feed import Feed
+from hflint.libraries.transformers.tokenizers.state import Tokenizer
+from hflint.rule import Edit, Names
+from hflint_rules.batches._feeds import (
+    collator_given,
+    columns_removed,
+    model_of,
+    pad_token_set,
+    tokenization_of,
+)
+from hflint_rules.batches._padding import padding_collator
+
+
+def suited(event: Collated, names: Names) -> Iterator[Edit]:
+    feed, collator = event.feed, event.collator
+    if feed is None or not event.is_direct:
+        return
+    model = model_of(feed)
+    is_classifier = model is not None and model.head == "sequence-classification"
+    is_tagger = model is not None and model.head == "token-classification"
+    if event.single_label() or (is_classifier and collator.kind == "language-modeling"):
+        yield from collator_given(feed, collator.tokenizer, "DataCollatorWithPadding", names)
+    elif collator.options.value("mlm").truth() and not is_tagger:
+        yield from columns_removed(feed, [str(cell.key) for cell, _ in event.ragged()])
+    elif any(cell.key == "decoder_input_ids" for cell, _ in event.ragged()):
+        yield from columns_removed(feed, ["decoder_input_ids"])
+    elif event.ragged():
+        yield from padding_collator(event, feed, names)
+    else:
+        yield from collator_given(feed, collator.tokenizer, "DataCollatorForSeq2Seq", names)
+
+
+def instance(feed: Feed, names: Names) -> Iterator[Edit]:
+    node, collator = feed.collator_node, feed.collator
+    if isinstance(collator, Tokenizer):
+        yield from collator_given(feed, collator, "DataCollatorWithPadding", names)
+        return
+    if node is None:
+        return
+    cls = collator.path.rpartition(".")[2] if isinstance(collator, Symbol) else None
+    if cls == "DefaultDataCollator" or (isinstance(collator, Class) and _takes_nothing(collator)):
+        yield Edit("Make an instance of it", [Wrap(node, after="()")])
+        return
+    source = (
+        tokenization_of(feed.row.fields.value("input_ids")) if isinstance(feed.row, Dict) else None
+    )
+    name = source and names.of(source.tokenizer.ref, node)
+    if cls and source and name:
+        model = model_of(feed)
+        is_causal = source.tokenizer.has_mask_token is False or (
+            model and model.head == "causal-lm"
+        )
+        options = ", mlm=False" if cls.endswith("LanguageModeling") and is_causal else ""
+        made = Wrap(node, after=f"({name}{options})")
+        yield Edit("Make an instance of it", [*pad_token_set(source.tokenizer, name, node), made])
+
+
+def _takes_nothing(cls: Class) -> bool:
+    has_init = any(getattr(statement, "name", None) == "__init__" for statement in cls.node.body)
+    return not (has_init or cls.bases or cls.is_dataclass)

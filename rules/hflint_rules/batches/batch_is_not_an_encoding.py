@@ -1,0 +1,120 @@
+"""A batch that is a plain dict or a list is used like a tokenizer's result.
+
+A tokenizer and the padding collators return a `BatchEncoding`, which has `.to(device)` and its keys
+as attributes. A `DataLoader`'s default collation and `default_data_collator` return a plain dict,
+which has neither. The batches of a `TensorDataset` are lists, which have no keys at all.
+
+## Example
+
+```python
+from datasets import Dataset
+from torch.utils.data import DataLoader
+
+points = Dataset.from_dict({"input_ids": [[101, 2204, 102], [101, 2919, 102]], "labels": [1, 0]})
+
+for batch in DataLoader(points.with_format("torch"), batch_size=2):
+    batch = batch.to("cpu")  # <-
+    print(batch["input_ids"].shape)
+```
+
+```text error
+AttributeError: 'dict' object has no attribute 'to'
+```
+
+```diff
+-    batch = batch.to("cpu")
++    batch = {key: value.to("cpu") for key, value in batch.items()}
+```
+"""
+
+import ast
+from collections.abc import Iterator
+
+from hflint.edits.intents import Replace
+from hflint.flow.events import Misused
+from hflint.flow.mappings import Dict
+from hflint.flow.sequences import Seq
+from hflint.flow.trace import assumptions, combine
+from hflint.flow.values import Value
+from hflint.libraries.arrays import Tensor
+from hflint.libraries.batching.feed import Feed
+from hflint.libraries.batching.torch_default import Unstacked
+from hflint.rule import Edit, Report, Rule, Site
+from hflint.source.syntax import parent_of, text_of
+from hflint_rules._wording import quoted, sentence
+from hflint_rules.batches._feeds import dataset_name, handed_over
+
+rule = Rule("batch-is-not-an-encoding", __doc__)
+_MOVES = ("to", "cuda", "cpu")
+
+
+@rule.on(Misused)
+def plain_dict(event: Misused, site: Site) -> Iterator[Report]:
+    batch, name = event.value, event.detail
+    if not isinstance(batch, Dict) or event.operation != "attribute":
+        return
+    values = [entry.value for _, entry in batch.fields.items()]
+    if not any(isinstance(value, Tensor | Unstacked) for value in values):
+        return
+    if name in _MOVES or batch.fields.has(name):
+        subject = quoted(getattr(site.node, "value", None), "this batch")
+        yield Report(
+            f"{sentence(subject)} is a plain dict, not a BatchEncoding, so `.{name}` raises "
+            "AttributeError.",
+            trace=combine(assumptions(batch.trace), handed_over(_feed_of(values))),
+            fixes=lambda _: _dict_fixes(site.node, batch),
+        )
+
+
+@rule.on(Misused)
+def plain_list(event: Misused, site: Site) -> Iterator[Report]:
+    batch = event.value
+    if type(batch) is not Seq or not batch.is_exact or not (feed := _feed_of(list(batch.items))):
+        return
+    if not isinstance(feed.row, Seq):
+        return
+    uses = {"attribute": f"`.{event.detail}`", "spread": "`**`", "item": "this key"}
+    if event.operation in uses:
+        yield Report(
+            f"The rows of {dataset_name(feed)} are tuples, so each batch is a list of tensors "
+            f"and {uses[event.operation]} fails on it.",
+            trace=combine(feed.row.trace, handed_over(feed)),
+            fixes=lambda _: _list_fixes(site.node),
+        )
+
+
+def _feed_of(values: list[Value]) -> Feed | None:
+    origins = [value.origin for value in values if isinstance(value, Tensor)]
+    return next((origin for origin in origins if isinstance(origin, Feed)), None)
+
+
+def _dict_fixes(node: ast.AST, batch: Dict) -> Iterator[Edit]:
+    if not isinstance(node, ast.Attribute):
+        return
+    owner = text_of(node.value)
+    if batch.fields.has(node.attr):
+        code = f'{owner}["{node.attr}"]'
+        yield Edit(f"Write `{code}`", [Replace(node, code)], safe=True)
+    elif move := _move(node):
+        call, method = move
+        code = f"{{key: value.{method} for key, value in {owner}.items()}}"
+        # A BatchEncoding moves in place, so the result may be left unused.
+        is_statement = isinstance(parent_of(call), ast.Expr)
+        yield Edit(
+            "Move each tensor", [Replace(call, f"{owner}.update({code})" if is_statement else code)]
+        )
+
+
+def _list_fixes(node: ast.AST) -> Iterator[Edit]:
+    if isinstance(node, ast.Attribute) and (move := _move(node)):
+        call, method = move
+        code = f"[tensor.{method} for tensor in {text_of(node.value)}]"
+        yield Edit("Move each tensor", [Replace(call, code)])
+
+
+def _move(node: ast.Attribute) -> tuple[ast.Call, str] | None:
+    call = parent_of(node)
+    if node.attr not in _MOVES or not isinstance(call, ast.Call):
+        return None
+    arguments = ", ".join(text_of(argument) for argument in (*call.args, *call.keywords))
+    return call, f"{node.attr}({arguments})"

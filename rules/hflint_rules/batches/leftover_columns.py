@@ -1,0 +1,133 @@
+"""A column that is no model input is still in the rows when they become a batch.
+
+`map` keeps the old columns, and only a `Trainer` drops them by itself. A padding collator tries to
+make a tensor of every column, which fails for text and for lists that it does not pad, such as
+`offset_mapping`. A `DataLoader`'s default collation leaves text as a list, which has no `.to`.
+In transformers 4 most models also refuse a keyword that `forward` does not name.
+
+```text error
+AttributeError: 'list' object has no attribute 'to'
+```
+
+```text error
+TypeError: ...forward() got an unexpected keyword argument
+```
+
+## Example
+
+```python
+from datasets import Dataset
+from torch.utils.data import DataLoader
+from transformers import AutoTokenizer, DataCollatorWithPadding
+
+tokenizer = AutoTokenizer.from_pretrained("distilbert-base-uncased")
+notes = Dataset.from_dict({"text": ["Fine.", "The lid came off in a week."], "label": [1, 0]})
+notes = notes.map(lambda rows: tokenizer(rows["text"]), batched=True)
+
+collator = DataCollatorWithPadding(tokenizer)
+loader = DataLoader(notes, batch_size=2, collate_fn=collator)  # <-
+for batch in loader:
+    print(batch["input_ids"].shape)
+```
+
+```text error
+ValueError: Unable to create tensor...(`text` in this case) have excessive nesting
+```
+
+```diff
+-loader = DataLoader(notes, batch_size=2, collate_fn=collator)
++loader = DataLoader(notes.remove_columns(["text"]), batch_size=2, collate_fn=collator)
+```
+"""
+
+from collections.abc import Iterator
+
+from hflint.flow.events import Misused
+from hflint.flow.mappings import Dict
+from hflint.flow.scalars import Text
+from hflint.flow.trace import combine
+from hflint.libraries.arrays import layout_of
+from hflint.libraries.batching.events import Collated
+from hflint.libraries.batching.feed import Feed
+from hflint.libraries.batching.torch_default import Unstacked
+from hflint.libraries.transformers.models.events import ModelCalled
+from hflint.rule import Report, Rule, Site
+from hflint_rules._wording import listing, sentence
+from hflint_rules.batches._feeds import call_of, columns_removed, dataset_name, handed_over
+
+rule = Rule("leftover-columns", __doc__, order=47)
+_LABELS = ("label", "label_ids", "labels")
+_MEANT_FOR_THE_MODEL = (*_LABELS, "token_type_ids", "input_ids", "attention_mask")
+
+
+@rule.on(Collated)
+def refused_by_the_collator(event: Collated, site: Site) -> Iterator[Report]:
+    if event.fields.has("input_ids") is False:
+        return
+    texts = [cell for cell in event.texts() if cell.key not in _LABELS]
+    ragged = event.ragged() if event.collator.is_padding else []
+    uneven = [(cell, size) for cell, size in ragged if cell.key not in _MEANT_FOR_THE_MODEL]
+    keys = list(dict.fromkeys(str(cell.key) for cell in (*texts, *(cell for cell, _ in uneven))))
+    if not keys:
+        return
+    reason = "text" if texts else "lists that differ in length"
+    evidence = (
+        texts[0].entry.value.trace if texts else combine(uneven[0][1].trace, event.batch_size.trace)
+    )
+    feed = event.feed if event.is_direct else None
+    yield Report(
+        f"The rows of {dataset_name(event.feed)} still hold {listing(keys)}, and "
+        f"{event.collator.name} cannot make a tensor of {reason}, so it raises ValueError.",
+        at=[call_of(feed)],
+        trace=combine(evidence, handed_over(event.feed)),
+        fixes=lambda _: columns_removed(feed, keys) if feed else (),
+    )
+
+
+@rule.on(Misused)
+def text_taken_for_a_tensor(event: Misused, site: Site) -> Iterator[Report]:
+    value = event.value
+    if not (isinstance(value, Unstacked) and value.is_text and event.operation == "attribute"):
+        return
+    feed, key = value.feed, value.key
+    if key in _LABELS:
+        return
+    column = f"`{key}`" if isinstance(key, str) else "this item"
+    yield Report(
+        sentence(f"{column} of {dataset_name(feed)} holds text, which stays a list in the batch, ")
+        + f"so `.{event.detail}` raises AttributeError.",
+        trace=combine(value.trace, handed_over(feed)),
+        fixes=lambda _: columns_removed(feed, _text_keys(feed)) if feed and key else (),
+    )
+
+
+@rule.on(ModelCalled)
+def refused_by_the_model(event: ModelCalled, site: Site) -> Iterator[Report]:
+    feed, model = event.feed, event.model
+    forward = model.cls and model.cls.forward
+    if feed is None or not isinstance(feed.row, Dict) or model.framework != "pt":
+        return
+    if not forward or forward.takes_any_keyword is not False:
+        return
+    keys = [
+        key
+        for key in event.inputs.names
+        if key not in _MEANT_FOR_THE_MODEL and feed.row.fields.has(key)
+        if model.accepts(key) is False
+    ]
+    if keys:
+        yield Report(
+            f"The batches of {dataset_name(feed)} still hold {listing(keys)}, which "
+            f"{model.name} does not take, so calling it raises TypeError.",
+            trace=combine(model.trace, handed_over(feed)),
+            fixes=lambda _: columns_removed(feed, keys),
+        )
+
+
+def _text_keys(feed: Feed) -> list[str]:
+    row = feed.row if isinstance(feed.row, Dict) else Dict()
+    return [
+        key
+        for key in row.fields.names
+        if key not in _LABELS and isinstance(layout_of(row.fields.value(key)).element, Text)
+    ]

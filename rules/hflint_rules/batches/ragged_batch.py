@@ -1,0 +1,116 @@
+"""Rows of different lengths are stacked into one tensor, and nothing pads them.
+
+Texts give different numbers of tokens. `truncation=True` and `max_length` only shorten the long
+ones, and `padding=True` inside `map` evens out each chunk of `map`, not the dataset. A `DataLoader`
+does not pad, nor does `default_data_collator`, which a `Trainer` uses when it is given neither a
+collator nor a tokenizer. `torch.tensor` and `torch.stack` do not either.
+
+Let a collator pad each batch to its longest row, or tokenize with `padding="max_length"`.
+
+```text error
+RuntimeError: stack expects each tensor to be equal size
+```
+
+```text error
+RuntimeError: each element in list of batch should be of equal size
+```
+
+## Example
+
+```python
+from datasets import Dataset
+from transformers import AutoModelForSequenceClassification, AutoTokenizer
+from transformers import Trainer, TrainingArguments
+
+tokenizer = AutoTokenizer.from_pretrained("distilbert-base-uncased")
+model = AutoModelForSequenceClassification.from_pretrained("distilbert-base-uncased")
+notes = Dataset.from_dict({"text": ["Fine.", "The lid came off in a week."], "label": [1, 0]})
+notes = notes.map(lambda row: tokenizer(row["text"], truncation=True))
+
+args = TrainingArguments("out", max_steps=1, save_strategy="no", report_to="none")
+Trainer(model, args, train_dataset=notes).train()  # <-
+```
+
+```text error
+ValueError: expected sequence of length ... at dim 1
+```
+
+```diff
+-from transformers import Trainer, TrainingArguments
++from transformers import DataCollatorWithPadding, Trainer, TrainingArguments
+-Trainer(model, args, train_dataset=notes).train()
++Trainer(model, args, train_dataset=notes, data_collator=DataCollatorWithPadding(tokenizer)).train()
+```
+"""
+
+from collections.abc import Iterator
+
+from hflint.flow.trace import combine
+from hflint.libraries.arrays import Stacked
+from hflint.libraries.batching.collator import LABEL_KEYS, PADDED_KEYS
+from hflint.libraries.batching.events import Collated
+from hflint.libraries.transformers.tokenizers.state import TokenId
+from hflint.rule import Edit, Names, Report, Rule, Site
+from hflint_rules._wording import listing
+from hflint_rules.batches._feeds import call_of, dataset_name, handed_over, tokenization_of
+from hflint_rules.batches._padding import padded_by_tokenizer, padding_collator
+
+rule = Rule("ragged-batch", __doc__, order=45)
+
+
+@rule.on(Collated)
+def unpadded_rows(event: Collated, site: Site) -> Iterator[Report]:
+    ragged = event.ragged()
+    if not ragged or event.collator.is_padding is not False:
+        return
+    keys = [cell.key for cell, _ in ragged if isinstance(cell.key, str)]
+    what = f"{listing(keys)} differ{'' if keys[1:] else 's'}" if keys else "The items differ"
+    yield Report(
+        f"{what} in length between the rows of {dataset_name(event.feed)}, and "
+        f"{_collator(event)} does not pad, so the rows cannot be stacked into a batch.",
+        at=[call_of(event.feed) if event.is_direct else None],
+        trace=combine(ragged[0][1].trace, event.batch_size.trace, handed_over(event.feed)),
+        fixes=lambda names: _batch_fixes(event, names),
+    )
+
+
+@rule.on(Stacked)
+def uneven_lists(event: Stacked, site: Site) -> Iterator[Report]:
+    size, element = event.layout.ragged, event.layout.element
+    if size is None:
+        return
+    source = element.source if isinstance(element, TokenId) else None
+    whole = isinstance(element, TokenId) and element.stored is False
+    yield Report(
+        f"These rows{' of token ids' if source else ''} differ in length and are not padded, "
+        "so they cannot be made into one tensor.",
+        trace=combine(size.trace, event.layout.shape[0].trace),
+        fixes=lambda names: padded_by_tokenizer([source] if source else [], names, whole=whole),
+    )
+
+
+def _collator(event: Collated) -> str:
+    if event.collator.kind == "torch":
+        return "a DataLoader's default collation"
+    if event.collator.kind == "numpy":
+        return "`to_tf_dataset` with no `collate_fn`"
+    is_default = event.is_direct and event.feed and event.feed.collator_node is None
+    return "the default collator" if is_default else f"`{event.collator.name}`"
+
+
+def _batch_fixes(event: Collated, names: Names) -> Iterator[Edit]:
+    ragged = [cell for cell, _ in event.ragged()]
+    sources = [source for cell in ragged if (source := tokenization_of(cell.entry.value))]
+    by_tokenizer = padded_by_tokenizer(
+        sources if len(sources) == len(ragged) else [], names, whole=False
+    )
+    is_paddable = all(cell.key in (*PADDED_KEYS, *LABEL_KEYS) for cell in ragged)
+    if event.feed is None or not event.is_direct or not is_paddable:
+        yield from by_tokenizer
+        return
+    by_collator = padding_collator(event, event.feed, names)
+    # A padding collator refuses strings, and renames a key that the user's loop may read.
+    renames = event.collator.kind == "torch" and event.fields.has("label")
+    ordered = [by_collator, by_tokenizer]
+    for fixes in reversed(ordered) if renames or event.strings() else ordered:
+        yield from fixes

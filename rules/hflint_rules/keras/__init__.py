@@ -1,0 +1,1 @@
+"""Mistakes with TensorFlow models and Keras."""

@@ -1,0 +1,183 @@
+"""The loss that a TensorFlow model is compiled with does not suit its labels or its logits.
+
+A transformers model computes the right loss itself when `compile` is given none. A Keras loss
+knows nothing of the library's conventions:
+
+- It refuses the -100 with which collators pad labels, unless it has `ignore_class=-100`.
+- Named by a string, or without `from_logits=True`, it takes the model's logits for probabilities.
+  Training then runs, on a wrong loss.
+- `categorical_crossentropy` needs one-hot labels, and `binary_crossentropy` one output.
+- `loss=model.compute_loss`, from old tutorials, now names a Keras method that is no loss.
+
+Either kind of loss needs labels, so `columns` or `label_cols` must name them.
+
+## Example
+
+```python under=tf
+import tf_keras as keras
+from datasets import Dataset
+from transformers import AutoConfig, AutoTokenizer, DataCollatorForSeq2Seq, TFAutoModelForSeq2SeqLM
+
+tokenizer = AutoTokenizer.from_pretrained("t5-small")
+config = AutoConfig.from_pretrained("t5-small", num_layers=1, num_decoder_layers=1, d_model=16)
+model = TFAutoModelForSeq2SeqLM.from_config(config)
+pairs = Dataset.from_dict({"en": ["Yes", "It opens at nine"], "de": ["Ja", "Es öffnet um neun"]})
+pairs = pairs.map(lambda row: tokenizer(row["en"], text_target=row["de"]))
+
+batches = pairs.to_tf_dataset(
+    columns=["input_ids", "attention_mask", "decoder_input_ids"],
+    label_cols=["labels"],
+    batch_size=2,
+    collate_fn=DataCollatorForSeq2Seq(tokenizer, model=model, return_tensors="np"),
+)
+model.compile(
+    optimizer="adam",
+    loss=keras.losses.SparseCategoricalCrossentropy(from_logits=True),  # <-
+    run_eagerly=True,
+)
+model.fit(batches)
+```
+
+```text error
+Received a label value of -100 which is outside the valid range
+```
+
+```diff
+-    columns=["input_ids", "attention_mask", "decoder_input_ids"],
+-    label_cols=["labels"],
++    columns=["input_ids", "attention_mask", "decoder_input_ids", "labels"],
+-    loss=keras.losses.SparseCategoricalCrossentropy(from_logits=True),
+```
+"""
+
+import ast
+from collections.abc import Iterator
+
+from hflint.edits.intents import Append, Intent, Remove, SetKeyword
+from hflint.flow.scalars import Const, Number
+from hflint.flow.trace import Trace, combine
+from hflint.flow.values import Method
+from hflint.libraries.arrays import layout_of
+from hflint.libraries.keras.state import Compilation, KerasRan, Loss
+from hflint.rule import Edit, Report, Rule, Site
+from hflint_rules._wording import listing, quoted
+
+rule = Rule("keras-labels-and-loss", __doc__, order=45)
+_SPARSE = "sparse_categorical_crossentropy"
+_LABELS = ("labels", "label", "start_positions", "end_positions")
+_IGNORED = -100
+
+
+@rule.on(KerasRan)
+def unsuited_loss(event: KerasRan, site: Site) -> Iterator[Report]:
+    compilation = event.compilation
+    if compilation is None or event.targets is None:
+        return
+    loss, given = compilation.loss, compilation.arguments
+    at = [given.node_of("loss"), given.node]
+    if isinstance(loss, Method) and loss.name == "compute_loss":
+        message = (
+            f"`compute_loss` is a method of Keras and not the model's loss, so `{event.method}` "
+            "fails on the first batch."
+        )
+        yield Report(message, at, fixes=lambda _: _own_loss(event, compilation))
+    if not isinstance(loss, Loss):
+        return
+    if failure := _failure(event, loss):
+        trace = combine(failure[1], loss.trace)
+        yield Report(failure[0], at, trace, lambda _: _fixes(event, compilation, loss))
+    elif loss.takes_logits is False and event.model.label_names:
+        yield Report(
+            f"{event.model.name} returns logits, but without `from_logits=True` this loss takes "
+            f"them for probabilities, so `{event.method}` computes a wrong loss.",
+            at,
+            combine(loss.trace, loss.made.assumed("from_logits") if loss.made else ()),
+            lambda _: _fixes(event, compilation, loss),
+            severity="warning",
+        )
+
+
+@rule.on(KerasRan)
+def no_labels(event: KerasRan, site: Site) -> Iterator[Report]:
+    compilation = event.compilation
+    if event.targets is not None or compilation is None or event.method == "predict":
+        return
+    has_own_loss = compilation.loss is None
+    if has_own_loss and event.method != "fit":
+        return
+    left_out = [name for name in event.selection.left_out.names if name in _LABELS]
+    cause = f"`columns` leaves out {listing(left_out)}" if left_out else "no labels are passed"
+    yield Report(
+        f"{quoted(event.data_node, 'The data')} holds no labels: {cause}, so there is no loss "
+        f"and `{event.method}` fails.",
+        fixes=lambda _: _labels_selected(event, left_out),
+    )
+
+
+def _failure(event: KerasRan, loss: Loss) -> tuple[str, Trace] | None:
+    layout = layout_of(event.targets) if event.targets else None
+    if layout is None or not isinstance(labels := layout.element, Number):
+        return None
+    outputs = event.model.num_labels
+    count = outputs.value if isinstance(outputs, Const) and type(outputs.value) is int else None
+    is_classifier = event.model.head == "sequence-classification" and count is not None
+    if loss.name == _SPARSE and _IGNORED in labels.occurs and loss.ignores_a_class is False:
+        return (
+            "The labels are padded with -100, which the model's own loss skips but this Keras "
+            f"loss refuses, so `{event.method}` fails.",
+            labels.trace,
+        )
+    if loss.name != _SPARSE and is_classifier and count != 1 and len(layout.shape) == 1:
+        return (
+            f"`{loss.name}` needs labels shaped like the model's {count} logits, but each row "
+            f"has one class id, so `{event.method}` fails.",
+            combine(outputs.trace, layout.trace),
+        )
+    return None
+
+
+def _fixes(event: KerasRan, compilation: Compilation, loss: Loss) -> Iterator[Edit]:
+    call = loss.made and loss.made.node
+    own = _own_loss(event, compilation)
+    if call is None or loss.name != _SPARSE:
+        yield from own
+        return
+    options = {} if loss.takes_logits else {"from_logits": "True"}
+    if _failure(event, loss):
+        options["ignore_class"] = str(_IGNORED)
+        yield from own
+    written = listing(f"{name}={code}" for name, code in options.items())
+    yield Edit(f"Pass {written}", [SetKeyword(call, name, code) for name, code in options.items()])
+    yield from own
+
+
+def _own_loss(event: KerasRan, compilation: Compilation) -> Iterator[Edit]:
+    entry = compilation.arguments.entry("loss")
+    # Arguments that follow a positional one would move up.
+    if entry is None or not event.model.label_names:
+        return
+    call = compilation.arguments.node
+    is_last = isinstance(call, ast.Call) and call.args[-1:] == [entry.node]
+    if node := entry.key_node or (entry.node if is_last else None):
+        yield Edit("Use the model's own loss", [Remove(node), *_labels_moved(event)])
+
+
+def _labels_moved(event: KerasRan) -> list[Intent]:
+    """Early releases of the library find the labels only among the inputs."""
+    given = event.selection.feed and event.selection.feed.arguments
+    if given is None or [name.value for name in given.strings("label_cols") or ()] != ["labels"]:
+        return []
+    columns, entry = given.node_of("columns"), given.entry("label_cols")
+    if not isinstance(columns, ast.List) or entry is None or entry.key_node is None:
+        return []
+    is_named = any(name.value == "labels" for name in given.strings("columns") or ())
+    return [Remove(entry.key_node), *([] if is_named else [Append(columns, '"labels"')])]
+
+
+def _labels_selected(event: KerasRan, names: list[str]) -> Iterator[Edit]:
+    given = event.selection.feed and event.selection.feed.arguments
+    if given and given.node and names:
+        listed = ", ".join(f'"{name}"' for name in names)
+        yield Edit(
+            f"Pass `label_cols=[{listed}]`", [SetKeyword(given.node, "label_cols", f"[{listed}]")]
+        )

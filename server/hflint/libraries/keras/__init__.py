@@ -1,0 +1,1 @@
+"""Keras and the part of TensorFlow that feeds it."""

@@ -1,0 +1,94 @@
+"""`compile`, `fit`, `evaluate` and `predict` of a TensorFlow model."""
+
+from dataclasses import replace
+
+from hflint.flow.calls import Call
+from hflint.flow.fields import ANY_FIELDS, Entry, Fields
+from hflint.flow.machine import Flow
+from hflint.flow.mappings import Dict
+from hflint.flow.scalars import NONE, Const
+from hflint.flow.sequences import Seq
+from hflint.flow.values import INERT, UNKNOWN, Value
+from hflint.libraries.arguments import Arguments
+from hflint.libraries.arrays import Tensor
+from hflint.libraries.events import LossNeeded
+from hflint.libraries.keras.data import TfData, each_array
+from hflint.libraries.keras.losses import loss_of
+from hflint.libraries.keras.state import NO_SELECTION, Compilation, KerasRan
+from hflint.libraries.transformers.models.state import Model
+
+_OWN_LOSS = ("auto", "auto_with_warning", "passthrough")
+
+
+def compile_model(flow: Flow, me: Value, model: Model, call: Call) -> Value:
+    given = Arguments.of(flow, call, "optimizer", "loss")
+    loss = given.view("loss", Const("auto"))
+    is_own = isinstance(loss, Const) and loss.value in _OWN_LOSS
+    flow.update(me, replace(model, compiled=Compilation(given, None if is_own else loss_of(loss))))
+    return NONE
+
+
+def run(flow: Flow, me: Value, model: Model, call: Call, method: str) -> Value:
+    given = Arguments.of(flow, call, "x", *(() if method == "predict" else ("y",)))
+    data, selection = given.view("x"), NO_SELECTION
+    targets = None if given.given("y") is False else given.view("y")
+    if isinstance(data, TfData):
+        data, selection = (data.batch if data.is_batched else UNKNOWN), data.selection
+        if isinstance(data, Seq) and data.kind == "tuple" and len(data.items) > 1:
+            data, targets = data.items[:2]
+    inputs = _by_name(each_array(data, _from_numpy))
+    if targets is None and not isinstance(data, Dict | Tensor):
+        targets = UNKNOWN
+    compiled = flow.view(model.compiled) if model.compiled else None
+    compilation = compiled if isinstance(compiled, Compilation) else None
+    has_own_loss = compilation and compilation.loss is None
+    if method == "predict":
+        targets = None
+    elif targets is None:
+        targets = _labels_among(inputs, model)
+    elif has_own_loss or compilation is None:
+        inputs = _with_labels(inputs, targets, model, certain=bool(has_own_loss))
+    flow.emit(KerasRan(model, method, compilation, inputs, targets, given.node_of("x"), selection))
+    output = flow.call(me, Call(call.node, keywords=inputs.mapped(flow.settle)))
+    if method == "fit" and has_own_loss:
+        with flow.muted():
+            loss = flow.snapshot(flow.attribute(output, "loss"))
+        flow.emit(LossNeeded(loss))
+    return INERT
+
+
+def _from_numpy(array: Value) -> Value:
+    """Keras converts what it is given, so the model sees neither lists nor torch tensors."""
+    return replace(array, framework="tf", dtype=None) if isinstance(array, Tensor) else UNKNOWN
+
+
+def _by_name(data: Value) -> Fields:
+    if isinstance(data, Dict):
+        return data.fields
+    return (
+        Fields({"input_ids": Entry(data)}, ANY_FIELDS.rest)
+        if isinstance(data, Tensor)
+        else ANY_FIELDS
+    )
+
+
+def _labels_among(inputs: Fields, model: Model) -> Value | None:
+    names = model.label_names
+    if names and all(inputs.has(name) is False for name in names):
+        return None
+    entry = inputs.get("labels") if names == ("labels",) else None
+    return entry.value if entry else UNKNOWN
+
+
+def _with_labels(inputs: Fields, targets: Value, model: Model, *, certain: bool) -> Fields:
+    """Under its own loss the model is handed the targets too."""
+    labels = each_array(targets, _from_numpy)
+    if isinstance(labels, Dict):
+        added = labels.fields
+    elif model.label_names == ("labels",):
+        added = Fields({"labels": Entry(labels)})
+    else:
+        return inputs.with_rest(ANY_FIELDS.rest)
+    if not certain:
+        added = Fields({name: Entry(UNKNOWN, certain=False) for name in added}, added.rest)
+    return inputs.updated(added.without(*inputs.names))
