@@ -1,8 +1,9 @@
 """Find Hugging Face mistakes before the program runs."""
 
 from importlib import import_module
-from typing import TYPE_CHECKING
 
+# Under `python -m hflint`, importing `typing` here could run a file of the checked project.
+TYPE_CHECKING = False
 if TYPE_CHECKING:
     from hflint.api import CheckError, check_path, check_text
     from hflint.results import Edit, Finding, Fix, Location, Related

@@ -1,6 +1,13 @@
+"""`python -m hflint`."""
+
+import os
 import sys
 
-from hflint.cli import main
-
 if __name__ == "__main__":
+    # `-m` puts the working folder first, where a project's files would stand in for our imports.
+    if sys.path[0] == os.getcwd() != os.path.dirname(os.path.dirname(__file__)):
+        del sys.path[0]
+
+    from hflint.cli import main
+
     sys.exit(main())

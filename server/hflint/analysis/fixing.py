@@ -32,7 +32,7 @@ def settle(check: Callable[[Document], Result], document: Document, unsafe: bool
     for _ in range(MAX_ROUNDS):
         fixes = _independent(result.findings, unsafe)
         if fixes and _breaks(document, fixes):
-            fixes = [fix for fix in fixes if not _breaks(document, [fix])][:1]
+            fixes = _harmless(document, fixes)
         edited = _applied(document, fixes)
         if edited in seen:
             break
@@ -73,6 +73,14 @@ def _share_a_line(first: Span, second: Span) -> bool:
 
 def _applied(document: Document, fixes: Iterable[Fix]) -> Document:
     return apply_edits(document, [edit for fix in fixes for edit in fix.edits])
+
+
+def _harmless(document: Document, fixes: list[Fix]) -> list[Fix]:
+    kept: list[Fix] = []
+    for fix in fixes:
+        if not _breaks(document, [*kept, fix]):
+            kept.append(fix)
+    return kept
 
 
 def _breaks(document: Document, fixes: list[Fix]) -> bool:

@@ -17,6 +17,7 @@ _SHOW_FIXES = ("full", "json", "sarif")
 
 
 def run(options: Namespace) -> int:
+    _leave_hook_environment()
     try:
         task = _task(options)
         runner = Runner(task)
@@ -38,6 +39,13 @@ def run(options: Namespace) -> int:
             outcomes = _after_fixes(task, outcomes)
         report = Report.of(outcomes, problems)
     return _print(report, options, stream)
+
+
+def _leave_hook_environment() -> None:
+    """pre-commit activates an environment that holds only hflint, and would hide the project's."""
+    active = os.path.basename(os.environ.get("VIRTUAL_ENV", ""))
+    if "PRE_COMMIT" in os.environ and active.startswith("py_env-"):
+        del os.environ["VIRTUAL_ENV"]
 
 
 def _task(options: Namespace) -> Task:

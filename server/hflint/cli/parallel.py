@@ -38,6 +38,8 @@ def _pooled(task: Task, paths: Sequence[str], processes: int) -> Generator[Outco
 
     # A forked process inherits the imported rules, but forking is only safe on Linux.
     context = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
+    # A spawned one would otherwise start by importing from the project's folder.
+    os.environ["PYTHONSAFEPATH"] = "1"
     try:
         pool = ProcessPoolExecutor(processes, context, _start, (task,))
     except (OSError, NotImplementedError):  # Some containers have no semaphores.

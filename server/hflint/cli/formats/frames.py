@@ -71,19 +71,19 @@ class Frame(NamedTuple):
     def _line(self, source: LineIndex, row: int, marks: list[Mark]) -> Iterator[str]:
         line = source.line(row - 1)
         room = self.style.columns - self.digits - 3
+        if not marks:
+            yield self.row(_clipped(line, *_window(line, 0, room)), row)
         # Each mark is shown in the latest view of a long line that holds its start.
         first = last = -1
-        for mark in sorted(marks, key=lambda mark: mark.start) or [None]:
-            column = min(mark.start.column - 1, len(line)) if mark else 0
+        for mark in sorted(marks):
+            column = min(mark.start.column - 1, len(line))
             if column >= last:
                 first, last = _window(line, column, room)
-                code = "..." * (first > 0) + shown_code(line[first:last])
-                yield self.row(code + "..." * (last < len(line)), row)
+                yield self.row(_clipped(line, first, last), row)
                 last += last == len(line)
-            if mark:
-                indent = 3 * (first > 0) + width(shown_code(line[first:column]))
-                length = width(shown_code(line[column : min(mark.end.column - 1, last)]))
-                yield from self._underline(mark, indent, max(length, 1))
+            indent = 3 * (first > 0) + width(shown_code(line[first:column]))
+            length = width(shown_code(line[column : min(mark.end.column - 1, last)]))
+            yield from self._underline(mark, indent, max(length, 1))
 
     def _underline(self, mark: Mark, indent: int, length: int) -> Iterator[str]:
         paint = self.style.paint
@@ -121,6 +121,10 @@ def _window(line: str, column: int, room: int) -> tuple[int, int]:
     while last < len(line) and (used := used + width(shown_code(line[last]))) <= room:
         last += 1
     return first, min(max(last, column + 1), len(line))
+
+
+def _clipped(line: str, first: int, last: int) -> str:
+    return "..." * (first > 0) + shown_code(line[first:last]) + "..." * (last < len(line))
 
 
 def _lines(text: str) -> list[str]:

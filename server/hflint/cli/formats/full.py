@@ -6,7 +6,7 @@ from hflint.cli.formats import Report, place
 from hflint.cli.formats.frames import Frame, Mark
 from hflint.cli.formats.summary import hints, summary
 from hflint.cli.terminal import Style
-from hflint.results import Finding, Fix, Related
+from hflint.results import Edit, Finding, Fix, Related
 from hflint.runner import Texts
 
 
@@ -21,7 +21,8 @@ def lines(report: Report, style: Style) -> Iterator[str]:
 
 def _finding(finding: Finding, texts: Texts, style: Style) -> Iterator[str]:
     edits = finding.fixes[0].edits if finding.fixes else ()
-    rows = [item.end_location.row for item in (finding, *finding.related, *edits)]
+    items: list[Finding | Related | Edit] = [finding, *finding.related, *edits]
+    rows = [item.end_location.row for item in items]
     frame = Frame(style, len(str(max(rows) + sum(edit.content.count("\n") for edit in edits))))
     yield from _headline(
         f"{finding.severity}[{finding.code}]", finding.severity, finding.message, style

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from hflint.cli.formats import Report, place
 from hflint.cli.terminal import Style, harmless
-from hflint.results import Finding
+from hflint.results import Finding, Related
 
 _COMMANDS = {"error": "error", "warning": "warning", "information": "notice"}
 
@@ -13,7 +13,8 @@ def lines(report: Report, style: Style) -> Iterator[str]:
     for finding in report.findings:
         properties = ",".join(f"{key}={_property(str(v))}" for key, v in _where(finding).items())
         # The log shows only the message, so that must name the place too.
-        text = [f"{place(item)}: {harmless(item.message)}" for item in (finding, *finding.related)]
+        items: list[Finding | Related] = [finding, *finding.related]
+        text = [f"{place(item)}: {harmless(item.message)}" for item in items]
         yield f"::{_COMMANDS[finding.severity]} {properties}::{'%0A'.join(map(_data, text))}"
 
 

@@ -11,7 +11,7 @@ _NOUNS = {"error": "error", "warning": "warning", "information": "note"}
 def summary(report: Report) -> str:
     if not report.outcomes:
         return "No scripts or notebooks to check."
-    severities = Counter(finding.severity for finding in report.findings)
+    severities = Counter[str](finding.severity for finding in report.findings)
     tally = [counted(severities[key], noun) for key, noun in _NOUNS.items() if key in severities]
     found = ", ".join(tally) or "no mistakes found"
     failed = sum(bool(outcome.problems) for outcome in report.outcomes)
