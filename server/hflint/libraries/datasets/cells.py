@@ -1,0 +1,275 @@
+"""One value that stands for the same cell in every row of a table."""
+
+from __future__ import annotations
+
+import ast
+import math
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, replace
+from typing import NamedTuple, TypeGuard
+
+from hflint.facts import Column, Table
+from hflint.flow.events import Misused
+from hflint.flow.fields import ANY_FIELDS, Entry, Fields
+from hflint.flow.joins import ROWS
+from hflint.flow.machine import Flow
+from hflint.flow.mappings import Dict
+from hflint.flow.scalars import NONE, Const, Number, Text, widened
+from hflint.flow.sequences import Seq
+from hflint.flow.sizes import ANY_SIZE, Size
+from hflint.flow.trace import Trace, assumption, combine
+from hflint.flow.values import UNKNOWN, Value
+from hflint.libraries.arguments import Arguments
+from hflint.libraries.arrays import Tensor, to_lists
+from hflint.libraries.transformers.tokenizers.state import TokenId
+
+_CONTAINERS = ("builtins.list", "builtins.tuple", "builtins.dict", "builtins.str")
+
+
+class Characters(NamedTuple):
+    """The key of the size of a loop over a text that an unbatched `map` gave its function."""
+
+    mapped_by: ast.AST
+
+
+@dataclass(frozen=True)
+class NumberCell(Number):
+    complete: bool = False
+    """No row has a value outside `occurs`."""
+    names: tuple[str, ...] | None = None
+    """Those of a ClassLabel."""
+    mapped_by: ast.AST | None = None
+    """The unbatched `map` that handed it to a function."""
+
+    def iterate(self, flow: Flow, me: Value) -> Seq | None:
+        flow.emit(Misused(self, "iterate"))
+        return None
+
+    def is_instance(self, name: str) -> bool | None:
+        return False if name in _CONTAINERS else None
+
+    def thinned(self) -> Value:
+        if is_uniform(self):
+            return self
+        return replace(self, occurs=frozenset(), possible=frozenset(), complete=False)
+
+
+@dataclass(frozen=True)
+class TextCell(Text):
+    values: frozenset[str] = frozenset()
+    """Every value of the column, each of which occurs. Empty if they are many or not known."""
+    mapped_by: ast.AST | None = None
+
+    def attribute(self, flow: Flow, me: Value, name: str) -> Value:
+        plain = Text(self.words, self.peak_words, self.max_bytes, self.varies, trace=self.trace)
+        return plain.attribute(flow, plain, name)
+
+    def iterate(self, flow: Flow, me: Value) -> Seq | None:
+        members = super().iterate(flow, me)
+        if members is None or self.mapped_by is None:
+            return members
+        return replace(members, size=Size(key=Characters(self.mapped_by)))
+
+    def thinned(self) -> Value:
+        return replace(self, peak_words=self.words, values=frozenset())
+
+
+def is_uniform(cell: Value) -> bool:
+    return isinstance(cell, NumberCell) and cell.complete and len(cell.occurs) == 1
+
+
+def is_list(value: Value) -> TypeGuard[Seq]:
+    return isinstance(value, Seq) and value.kind in ("list", "tuple")
+
+
+def listed(cell: Value, size: Size = ANY_SIZE) -> Seq:
+    return Seq("list", (), cell, size)
+
+
+def row_count(table: Table) -> Size:
+    return Size(1) if table.rows is None else Size.of(table.rows)
+
+
+def table_columns(table: Table, node: ast.AST, trace: Trace) -> Fields:
+    """`trace` says where the table comes from, and what that rests on."""
+    sampled = assumption(node, "the rest of the file is like its start") if table.sampled else ()
+    return Fields(
+        {name: Entry(_cell(column, trace, sampled), node) for name, column in table.columns.items()}
+    )
+
+
+def stored(snapshot: Value) -> Value:
+    """What comes back from Arrow: lists for tensors and tuples, and nothing with an identity."""
+    if isinstance(snapshot, Tensor):
+        return stored(to_lists(snapshot))
+    if isinstance(snapshot, TokenId):
+        return replace(snapshot, stored=True)
+    if is_list(snapshot):
+        return replace(snapshot.mapped(_stored_inside), kind="list")
+    if isinstance(snapshot, Dict):
+        return Dict(snapshot.fields.mapped(_stored_inside), snapshot.node, trace=snapshot.trace)
+    if isinstance(snapshot, NumberCell | TextCell):
+        return replace(snapshot, mapped_by=None)
+    cell = widened(snapshot)
+    if isinstance(cell, Number):
+        complete = isinstance(snapshot, Const)
+        return NumberCell(cell.kind, cell.occurs, cell.possible, None, complete, trace=cell.trace)
+    if isinstance(cell, Text):
+        return TextCell(cell.words, cell.peak_words, cell.max_bytes, cell.varies, trace=cell.trace)
+    return NONE if isinstance(cell, Const) and cell.value is None else UNKNOWN
+
+
+def column_of(flow: Flow, values: Value) -> tuple[Value, Size]:
+    """The cell and the number of rows that a list, an array or another column gives."""
+    snapshot = to_lists(flow.snapshot(values))
+    if isinstance(snapshot, Const | Text | Dict):
+        return UNKNOWN, ANY_SIZE
+    members = snapshot.iterate(flow, snapshot)
+    if members is None:
+        return UNKNOWN, ANY_SIZE
+    cell = stored(flow.snapshot(members.member()))
+    constants = [item.value for item in members.items if isinstance(item, Const)]
+    if members.is_exact and len(constants) == len(members.items):
+        if isinstance(cell, TextCell):
+            cell = replace(cell, values=frozenset(constants))
+        elif isinstance(cell, NumberCell):
+            cell = replace(cell, complete=cell.occurs == frozenset(constants))
+    return cell, members.size
+
+
+def columns_of(flow: Flow, lists: Fields) -> tuple[Fields, Size]:
+    """The columns and the number of rows that a dict of lists gives."""
+    found = {name: column_of(flow, entry.value) for name, entry in lists.items()}
+    entries = {name: entry._replace(value=found[name][0]) for name, entry in lists.items()}
+    sizes = [size for _, size in found.values()]
+    rows = max(sizes, key=lambda size: (size.exact is not None, size.low), default=ANY_SIZE)
+    return Fields(entries, lists.rest), rows
+
+
+def columns_of_records(flow: Flow, records: Seq) -> Fields:
+    """The columns that snapshots of dicts give, one for each row."""
+    summary = flow.snapshot(records.member())
+    if not isinstance(summary, Dict):
+        return ANY_FIELDS
+
+    def column(name: Hashable) -> Value:
+        values = records.mapped(lambda r: r.fields.value(name) if isinstance(r, Dict) else UNKNOWN)
+        return column_of(flow, values)[0]
+
+    entries = {name: entry._replace(value=column(name)) for name, entry in summary.fields.items()}
+    return Fields(entries, summary.fields.rest)
+
+
+def sampled(cell: Value, node: ast.AST | None, rows: Size) -> Value:
+    """The cell in some of the rows, picked with no regard to what they hold."""
+    if node is None or rows.high == 1:
+        return with_sizes(cell.thinned(), lambda size: size._replace(varies=size.varies and None))
+    if isinstance(cell, Seq):
+        thin = cell.thinned()
+        assert isinstance(thin, Seq)
+        return replace(thin, items=(), others=sampled(cell.member(), node, rows))
+    if not isinstance(cell, Number) or not cell.occurs or is_uniform(cell):
+        return cell.thinned()
+    chosen = assumption(node, "the chosen rows hold the same values as the others")
+    return replace(cell, trace=combine(cell.trace, chosen))
+
+
+def split_sizes(rows: Size, arguments: Arguments) -> tuple[Size, Size]:
+    """The rows for training and for testing, as datasets and scikit-learn count them."""
+    unknown = Size(1, rows.high)
+    total = rows.exact
+    if total is None or arguments.given("train_size") is not False:
+        return unknown, unknown
+    share = arguments.constant("test_size", float, 0.25)
+    test = (
+        arguments.constant("test_size", int) if share is None else math.ceil(min(share, 1) * total)
+    )
+    if test is None or not 0 < test < total:
+        return unknown, unknown
+    trace = combine(rows.trace, arguments.assumed("test_size"))
+    return Size.of(total - test, trace), Size.of(test, trace)
+
+
+def distinct(cell: Value) -> Size:
+    """How many different values a column has."""
+    if isinstance(cell, NumberCell) and cell.complete and cell.occurs:
+        return Size.of(len(cell.occurs), cell.trace)
+    if isinstance(cell, TextCell) and cell.values:
+        return Size.of(len(cell.values), cell.trace)
+    return ANY_SIZE
+
+
+def stacked(first: Fields, second: Fields) -> Fields:
+    """The columns of the rows of two tables. One that only one has is filled in for the other."""
+    joined = first.merged(second, ROWS)
+    entries = {}
+    for name, entry in joined.items():
+        one, other = first.value(name), second.value(name)
+        cell = one if one == other else stored(ROWS.states(one, other))
+        entries[name] = entry._replace(
+            value=cell, certain=bool(first.has(name) or second.has(name))
+        )
+    return Fields(entries, joined.rest)
+
+
+def with_sizes(cell: Value, change: Callable[[Size], Size]) -> Value:
+    if not isinstance(cell, Seq):
+        return cell
+    return replace(cell.mapped(lambda inner: with_sizes(inner, change)), size=change(cell.size))
+
+
+def converted(cell: Value, dtype: str | None) -> Value:
+    """After a cast to a type such as `float32`, `int` or `string`."""
+    if dtype in ("str", "string", "large_string"):
+        return cell if isinstance(cell, Text) else TextCell(trace=cell.trace)
+    numbers = cell if isinstance(cell, Number) else Number()
+    complete = isinstance(cell, NumberCell) and cell.complete
+    if dtype == "bool":
+        return NumberCell("bool")
+    if dtype and dtype.startswith(("int", "uint", "long")):
+        whole = frozenset(int(number) for number in numbers.occurs if abs(number) < 2**63)
+        return NumberCell("int", whole, complete=complete, trace=numbers.trace)
+    if dtype and dtype.startswith(("float", "double")):
+        return NumberCell("float", numbers.occurs, complete=complete, trace=numbers.trace)
+    return UNKNOWN
+
+
+def _stored_inside(member: Value) -> Value:
+    return member if type(member) is Const else stored(member)
+
+
+def _cell(column: Column, trace: Trace, sampled: Trace) -> Value:
+    cell = _innermost(column, trace, sampled)
+    for _ in range(column.depth - 1):
+        cell = listed(cell)
+    if not column.depth:
+        return cell
+    if column.lengths is None:
+        return listed(cell)
+    low, high = column.lengths
+    if sampled:
+        return listed(cell, Size(varies=low != high or None, peak=high, trace=trace))
+    return listed(cell, Size(low, high, low != high, high, trace=trace))
+
+
+def _innermost(column: Column, trace: Trace, sampled: Trace) -> Value:
+    values = column.values or frozenset()
+    if column.dtype == "dict" and column.fields is not None and not sampled:
+        inside = {name: _cell(field, trace, sampled) for name, field in column.fields.items()}
+        return Dict(Fields.of(inside), trace=trace)
+    if column.dtype == "str":
+        words, peak = column.words or (0, 0)
+        # Only a file that was read whole bounds every row.
+        least = words if column.characters is not None else 0
+        every = frozenset(v for v in values if isinstance(v, str) and column.all_values)
+        return TextCell(least, peak, column.characters, len(every) != 1, every, trace=trace)
+    if column.dtype in ("int", "float", "bool"):
+        occurs = frozenset(value for value in values if isinstance(value, int | float))
+        return NumberCell(
+            column.dtype,
+            occurs,
+            complete=column.all_values,
+            names=column.class_names,
+            trace=combine(trace, sampled if column.dtype != "float" else ()),
+        )
+    return UNKNOWN

@@ -1,0 +1,234 @@
+"""Methods that add, remove, rename or cast columns."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterable
+from dataclasses import replace
+from typing import NamedTuple
+
+from hflint.flow.fields import ANY_FIELDS, OPEN, Entry, Fields
+from hflint.flow.machine import Flow
+from hflint.flow.mappings import Dict
+from hflint.flow.scalars import Const, Text
+from hflint.flow.sequences import Seq
+from hflint.flow.trace import Trace, assumptions, combine
+from hflint.flow.values import UNKNOWN, Unknown, Value
+from hflint.libraries.datasets import cells, features
+from hflint.libraries.datasets.cells import NumberCell, TextCell
+from hflint.libraries.datasets.events import ColumnExists, ColumnMissing, SplitsAsColumns
+from hflint.libraries.datasets.features import OtherColumns
+from hflint.libraries.datasets.methods import Request, copying
+from hflint.libraries.datasets.splits import PerSplit
+from hflint.libraries.datasets.state import Dataset
+
+
+class Names(NamedTuple):
+    """An argument that names columns."""
+
+    known: tuple[Const, ...] = ()
+    others: Value | None = None
+    """What stands for the names that are not known, if there may be any."""
+    assumed: Trace = ()
+
+    @classmethod
+    def of(cls, snapshot: Value) -> Names:
+        if snapshot.is_none():
+            return cls(assumed=assumptions(snapshot.trace))
+        members = snapshot.keys() if isinstance(snapshot, Dict) else snapshot
+        if not isinstance(members, Seq):
+            members = Seq.of("list", [members])
+        known = tuple(m for m in members.items if isinstance(m, Const) and type(m.value) is str)
+        others = members.others if len(known) == len(members.items) else UNKNOWN
+        assumed = assumptions(combine(members.trace, *(name.trace for name in known)))
+        return cls(known, others, assumed)
+
+    @property
+    def strings(self) -> tuple[str, ...]:
+        return tuple(name.value for name in self.known)
+
+
+def checked_names(flow: Flow, dataset: Dataset, request: Request, parameter: str) -> Names | None:
+    """None if the call raises, because it names a column that is not there."""
+    given, node = request.arguments.view(parameter), request.arguments.node_of(parameter)
+    if dataset.streaming is not False:
+        return Names(others=UNKNOWN) if isinstance(given, PerSplit) else Names.of(given)
+    if isinstance(given, PerSplit):
+        flow.emit(SplitsAsColumns(given, node, request.method))
+        return None
+    names = Names.of(given)
+    missing = [name for name in names.known if dataset.columns.has(name.value) is False]
+    for name in missing[:1]:
+        elsewhere = any(other.columns.has(name.value) for other in request.datasets)
+        name = replace(name, trace=combine(name.trace, assumptions(given.trace)))
+        flow.emit(ColumnMissing(dataset, name, request.method, node, elsewhere))
+    return None if missing else names
+
+
+def without(columns: Fields, names: Names) -> Fields:
+    left = columns.without(*names.strings)
+    if names.others is None:
+        return _with_other_rest(left, names.strings)
+    key = names.others.key if isinstance(names.others, Unknown) else None
+    if not isinstance(key, OtherColumns) or key.rest != columns.rest:
+        return Fields(_doubted(left.items()), None if left.closed else OPEN)
+    left = left.without(*key.doubtful)
+    # What was written since may have replaced one of the unknown columns. Lists are taken as new.
+    rewritten = [item for item in left.items() if not isinstance(item[1].value, Seq)]
+    return Fields({**dict(left.items()), **({} if left.closed else _doubted(rewritten))})
+
+
+def quoted(names: Iterable[object]) -> str:
+    return ", ".join(f"`{name}`" for name in names) or "no columns"
+
+
+@copying("remove_columns", "column_names")
+def _remove_columns(flow: Flow, dataset: Dataset, request: Request) -> Value:
+    names = checked_names(flow, dataset, request, "column_names")
+    if names is None:
+        return UNKNOWN
+    note = f"This removes {'columns' if names.others else quoted(names.strings)}."
+    changed = replace(dataset, columns=without(dataset.columns, names))
+    return changed.noting(request.node, note, names.assumed)
+
+
+@copying("select_columns", "column_names")
+def _select_columns(flow: Flow, dataset: Dataset, request: Request) -> Value:
+    names = checked_names(flow, dataset, request, "column_names")
+    if names is None:
+        return UNKNOWN
+    entries = _doubted(dataset.columns.items()) if names.others else {}
+    entries.update((name, present(dataset.columns, name)) for name in names.strings)
+    rest = OPEN if names.others and not dataset.columns.closed else None
+    note = f"This keeps only {'some columns' if names.others else quoted(names.strings)}."
+    return replace(dataset, columns=Fields(entries, rest)).noting(request.node, note, names.assumed)
+
+
+@copying("rename_column", "original_column_name", "new_column_name")
+def _rename_column(flow: Flow, dataset: Dataset, request: Request) -> Value:
+    if checked_names(flow, dataset, request, "original_column_name") is None:
+        return UNKNOWN
+    view = request.arguments.view
+    return _renamed(
+        flow, dataset, request, [(view("original_column_name"), view("new_column_name"))]
+    )
+
+
+@copying("rename_columns", "column_mapping")
+def _rename_columns(flow: Flow, dataset: Dataset, request: Request) -> Value:
+    mapping = request.arguments.view("column_mapping")
+    if checked_names(flow, dataset, request, "column_mapping") is None:
+        return UNKNOWN
+    if not isinstance(mapping, Dict) or not mapping.fields.exact:
+        return replace(dataset, columns=ANY_FIELDS)
+    pairs = [(Const(old, entry.key_node), entry.value) for old, entry in mapping.fields.items()]
+    return _renamed(flow, dataset, request, pairs)
+
+
+@copying("add_column", "name", "column", on_splits=False)
+def _add_column(flow: Flow, dataset: Dataset, request: Request) -> Value:
+    arguments = request.arguments
+    name = arguments.view("name")
+    if not isinstance(name, Const):
+        return replace(dataset, columns=dataset.columns.with_rest(OPEN))
+    if dataset.columns.has(name.value) and dataset.streaming is False:
+        return flow.fail(ColumnExists(dataset, name, request.method))
+    cell, _ = cells.column_of(flow, arguments.view("column"))
+    if arguments.given("feature") is not False:
+        cell = features.cast(cell, arguments.view("feature"))
+    columns = dataset.columns.put(name.value, Entry(cell, arguments.node_of("column"), name.node))
+    note = f"This adds `{name.value}`."
+    return replace(dataset, columns=columns).noting(request.node, note, arguments.assumed("name"))
+
+
+@copying("cast_column", "column", "feature")
+def _cast_column(flow: Flow, dataset: Dataset, request: Request) -> Value:
+    name = request.arguments.constant("column", str)
+    if checked_names(flow, dataset, request, "column") is None:
+        return UNKNOWN
+    cell = features.cast(dataset.columns.value(name), request.arguments.view("feature"))
+    return _with_cell(dataset, name, cell)
+
+
+@copying("cast", "features")
+def _cast(flow: Flow, dataset: Dataset, request: Request) -> Value:
+    wanted = request.arguments.view("features")
+    return replace(dataset, columns=features.recast(dataset.columns, wanted))
+
+
+@copying("class_encode_column", "column")
+def _class_encode_column(flow: Flow, dataset: Dataset, request: Request) -> Value:
+    name = request.arguments.constant("column", str)
+    if checked_names(flow, dataset, request, "column") is None:
+        return UNKNOWN
+    old = dataset.columns.value(name)
+    values: Iterable[object] = old.values if isinstance(old, TextCell) else ()
+    if isinstance(old, NumberCell) and old.complete:
+        values = old.occurs
+    names = tuple(sorted(map(str, values)))
+    ids = frozenset(range(len(names)))
+    cell = NumberCell("int", ids, complete=bool(names), names=names or None, trace=old.trace)
+    return _with_cell(dataset, name, cell)
+
+
+@copying("align_labels_with_mapping", "label2id", "label_column")
+def _align_labels(flow: Flow, dataset: Dataset, request: Request) -> Value:
+    return _with_cell(dataset, request.arguments.constant("label_column", str), UNKNOWN)
+
+
+@copying("flatten")
+def _flatten(flow: Flow, dataset: Dataset, request: Request) -> Value:
+    columns = dataset.columns
+    flat = columns.keeping(lambda name: isinstance(columns.value(name), Text | NumberCell))
+    return dataset if flat == columns else replace(dataset, columns=flat.with_rest(OPEN))
+
+
+def present(columns: Fields, name: str) -> Entry:
+    """The entry of a column that a call has just used without raising."""
+    return (columns.get(name) or Entry(UNKNOWN))._replace(certain=True)
+
+
+def _renamed(
+    flow: Flow, dataset: Dataset, request: Request, pairs: list[tuple[Value, Value]]
+) -> Value:
+    known = [(old, new) for old, new in pairs if isinstance(old, Const) and isinstance(new, Const)]
+    if len(known) < len(pairs):
+        doubtful = Fields(_doubted(dataset.columns.items()), OPEN)
+        for _, new in pairs:
+            doubtful = (
+                doubtful.put(new.value, Entry(UNKNOWN)) if isinstance(new, Const) else doubtful
+            )
+        return replace(dataset, columns=doubtful)
+    olds = tuple(old.value for old, _ in known)
+    columns = _with_other_rest(dataset.columns.without(*olds), olds)
+    for old, new in known:
+        taken = columns if request.method == "rename_columns" else dataset.columns
+        if taken.has(new.value) and dataset.streaming is False:
+            return flow.fail(ColumnExists(dataset, new, request.method))
+        if dataset.columns.has(old.value) is not False:
+            entry = present(dataset.columns, old.value)
+            columns = columns.put(new.value, entry._replace(key_node=new.node))
+    shown = dataset.shown
+    if isinstance(shown, Fields):
+        renamed = {new.value: Entry(UNKNOWN) for old, new in known if shown.has(old.value)}
+        shown = shown.without(*olds).updated(Fields(renamed))
+    note = " ".join(f"`{old.value}` becomes `{new.value}`." for old, new in known)
+    assumed = assumptions(combine(*(name.trace for pair in known for name in pair)))
+    return replace(dataset, columns=columns, shown=shown).noting(request.node, note, assumed)
+
+
+def _with_cell(dataset: Dataset, name: str | None, cell: Value) -> Dataset:
+    if name is None:
+        return replace(dataset, columns=dataset.columns.mapped(lambda _: UNKNOWN))
+    entry = present(dataset.columns, name)._replace(value=cell)
+    return replace(dataset, columns=dataset.columns.put(name, entry))
+
+
+def _with_other_rest(columns: Fields, removed: tuple[str, ...]) -> Fields:
+    """An unknown set of columns is another set once names are taken from it."""
+    if columns.rest in (None, OPEN) or not removed:
+        return columns
+    return columns.with_rest((columns.rest, removed))
+
+
+def _doubted(items: Iterable[tuple[Hashable, Entry]]) -> dict[Hashable, Entry]:
+    return {name: entry._replace(certain=False) for name, entry in items}

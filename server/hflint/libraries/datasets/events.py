@@ -1,0 +1,99 @@
+"""What datasets have to tell."""
+
+import ast
+from typing import Literal, NamedTuple
+
+from hflint.flow.fields import Fields
+from hflint.flow.scalars import Const
+from hflint.flow.sizes import Size
+from hflint.flow.trace import Trace
+from hflint.flow.values import Value
+from hflint.libraries.arguments import Arguments
+from hflint.libraries.datasets.state import Dataset
+
+
+class ColumnsChanged(NamedTuple):
+    """A call gave a dataset with other columns. For a DatasetDict, those of its first split."""
+
+    before: Fields
+    after: Fields
+
+
+class ColumnMissing(NamedTuple):
+    dataset: Dataset
+    name: Const
+    method: str
+    """`[]` for a subscript."""
+    argument: ast.AST | None = None
+    """The argument that holds the name."""
+    elsewhere: bool = False
+    """Another split has it."""
+
+
+class ColumnExists(NamedTuple):
+    """A column is renamed to, or added under, a name that is in use."""
+
+    dataset: Dataset
+    name: Const
+    method: str
+
+
+class SplitMissing(NamedTuple):
+    """`load_dataset(split=...)` names a split that the data does not have."""
+
+    splits: tuple[str, ...]
+    name: str
+    request: Const
+    trace: Trace
+
+
+class SplitsAsColumns(NamedTuple):
+    """A DatasetDict's `column_names`, which is a dict, is given where names are expected."""
+
+    names: Value
+    argument: ast.AST | None
+    method: str
+
+
+class ItemAssigned(NamedTuple):
+    dataset: Dataset
+    key: Value
+    value_node: ast.AST | None
+
+
+class ResultDropped(NamedTuple):
+    """A method that returns a changed copy stands as a statement."""
+
+    method: str
+
+
+class FormatSet(NamedTuple):
+    """A method that works in place and returns None is used for its value."""
+
+    method: str
+
+
+class MapBatch(NamedTuple):
+    """The key of the size of the lists that a batched `map` or `filter` gives its function."""
+
+    mapped_by: ast.AST
+
+
+class Mapped(NamedTuple):
+    """The function of a `map` or a `filter` has run."""
+
+    method: Literal["map", "filter"]
+    dataset: Dataset
+    arguments: Arguments
+    batch: Size | None
+    """None if the function is given single rows."""
+    returned: Value
+    """A snapshot."""
+    changed_argument: bool = False
+    kept: tuple[str, ...] = ()
+    """Old columns that are neither removed nor returned."""
+
+
+class IterableIndexed(NamedTuple):
+    dataset: Dataset
+    key: Value

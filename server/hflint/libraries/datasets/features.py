@@ -1,0 +1,144 @@
+"""The names and types of columns: `column_names`, `features`, and casts."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+from hflint.flow.calls import Call
+from hflint.flow.fields import ANY_FIELDS, OPEN, Fields
+from hflint.flow.machine import Flow
+from hflint.flow.mappings import Dict, fields_of
+from hflint.flow.scalars import Const, Number
+from hflint.flow.sequences import Seq
+from hflint.flow.sizes import Size
+from hflint.flow.trace import Step, assumptions
+from hflint.flow.values import INERT, UNKNOWN, Unknown, Value
+from hflint.libraries.arguments import Arguments
+from hflint.libraries.datasets import cells
+from hflint.libraries.datasets.cells import NumberCell, TextCell
+from hflint.libraries.datasets.state import Dataset
+from hflint.libraries.indexing import as_number
+from hflint.libraries.registry import models, provides
+
+_SPLITS = {"TRAIN": "train", "TEST": "test", "VALIDATION": "validation", "ALL": "all"}
+
+
+class OtherColumns(NamedTuple):
+    """The key of the unknown member of `column_names`: every column not known to be present."""
+
+    rest: Hashable
+    doubtful: frozenset[Hashable]
+
+
+@dataclass(frozen=True)
+class Feature(Value):
+    cell: Value
+    """A cell of this type."""
+
+    def attribute(self, flow: Flow, me: Value, name: str) -> Value:
+        if name == "feature" and isinstance(self.cell, Seq):
+            return Feature(self.cell.member())
+        if not isinstance(self.cell, NumberCell) or self.cell.names is None:
+            return INERT
+        names, trace = self.cell.names, assumptions(self.trace)
+        if name == "names":
+            return replace(Seq.of("list", map(Const, names)), trace=trace)
+        if name != "num_classes":
+            return INERT
+        return Const(
+            len(names), trace=(*trace, Step(flow.node, f"There are {len(names)} classes."))
+        )
+
+
+class Features(Dict):
+    def keys(self) -> Seq:
+        names = tuple(Const(name) for name in self.fields.names)
+        trace = assumptions(self.trace)
+        if self.fields.exact:
+            return replace(Seq.of("iterator", names), trace=trace)
+        doubtful = frozenset(name for name, entry in self.fields.items() if not entry.certain)
+        key = None if self.fields.rest == OPEN else OtherColumns(self.fields.rest, doubtful)
+        return Seq("iterator", names, Unknown(key=key), Size(len(names)), False, trace=trace)
+
+    def part(self, me: Value, name: str) -> Value:
+        return INERT
+
+
+def described(dataset: Dataset, name: str) -> Value:
+    """A property of a dataset. A stream may not know its features."""
+    if dataset.streaming is not False:
+        return INERT
+    if name == "num_rows":
+        return as_number(dataset.rows)
+    if name not in ("features", "column_names"):
+        return INERT
+    types = dataset.columns.mapped(lambda cell: Feature(cell, trace=dataset.trace))
+    features = Features(types, trace=dataset.trace)
+    return features if name == "features" else replace(features.keys(), kind="list")
+
+
+def cast(cell: Value, feature: Value) -> Value:
+    """The cell under another type, given as a snapshot."""
+    wanted = feature.cell if isinstance(feature, Feature) else UNKNOWN
+    if isinstance(wanted, Seq):
+        old = cell if isinstance(cell, Seq) else cells.listed(UNKNOWN)
+        return old.mapped(lambda member: cast(member, Feature(wanted.member())))
+    if isinstance(wanted, TextCell):
+        return cells.converted(cell, "str")
+    if not isinstance(wanted, Number):
+        return UNKNOWN
+    same_kind = isinstance(cell, Number) and cell.kind == wanted.kind
+    number = cell if same_kind else cells.converted(cell, wanted.kind)
+    if isinstance(number, NumberCell) and isinstance(wanted, NumberCell):
+        return replace(number, names=wanted.names)
+    return number
+
+
+def recast(columns: Fields, features: Value) -> Fields:
+    wanted = features.fields if isinstance(features, Dict) else ANY_FIELDS
+    entries = {
+        name: entry._replace(value=cast(entry.value, wanted.value(name)))
+        for name, entry in columns.items()
+    }
+    return Fields(entries, columns.rest)
+
+
+def with_features(columns: Fields, features: Value) -> Fields:
+    """The columns under a `features=` argument, which may be None, or name other columns."""
+    if features.is_none():
+        return columns
+    if isinstance(features, Dict) and set(features.fields) == set(columns):
+        return recast(columns, features).with_rest(features.fields.rest)
+    return ANY_FIELDS
+
+
+@models("datasets.Features")
+def _features(flow: Flow, call: Call) -> Value:
+    given = fields_of(flow, call.positional[0].value) if call.positional else Fields()
+    return Features(given.updated(call.keywords), call.node)
+
+
+@models("datasets.ClassLabel")
+def _class_label(flow: Flow, call: Call) -> Value:
+    arguments = Arguments.of(flow, call, "num_classes", "names")
+    names = None if arguments.assumed("names") else arguments.strings("names")
+    return Feature(NumberCell("int", names=tuple(name.value for name in names or ()) or None))
+
+
+@models("datasets.Value")
+def _value(flow: Flow, call: Call) -> Value:
+    dtype = Arguments.of(flow, call, "dtype").constant("dtype", str)
+    return Feature(cells.converted(UNKNOWN, dtype))
+
+
+@models("datasets.Sequence", "datasets.List", "datasets.LargeList")
+def _list(flow: Flow, call: Call) -> Value:
+    member = Arguments.of(flow, call, "feature").view("feature")
+    return Feature(cells.listed(member.cell) if isinstance(member, Feature) else UNKNOWN)
+
+
+@provides("datasets.Split")
+def _split_name(flow: Flow, name: str) -> Value | None:
+    return Const(_SPLITS[name]) if name in _SPLITS else None

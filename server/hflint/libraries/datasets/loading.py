@@ -1,0 +1,216 @@
+"""`load_dataset` and the other ways to read a dataset from the Hub or from disk."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Hashable, Mapping
+from dataclasses import replace
+from functools import reduce
+from typing import Literal
+
+from hflint.facts import Reader, Table
+from hflint.flow.calls import Call
+from hflint.flow.fields import OPEN, Fields
+from hflint.flow.machine import Flow
+from hflint.flow.mappings import Dict
+from hflint.flow.scalars import Const, Text
+from hflint.flow.sequences import Seq
+from hflint.flow.sizes import Size
+from hflint.flow.trace import Step, Trace, assumptions, combine
+from hflint.flow.values import UNKNOWN, Unknown, Value
+from hflint.libraries.arguments import Arguments
+from hflint.libraries.datasets import access, features, files
+from hflint.libraries.datasets.building import stacked
+from hflint.libraries.datasets.columns import quoted
+from hflint.libraries.datasets.events import SplitMissing
+from hflint.libraries.datasets.splits import DatasetDict
+from hflint.libraries.datasets.state import Dataset
+from hflint.libraries.dispatch import facts_of
+from hflint.libraries.registry import models
+
+FileFormat = Literal["csv", "json", "text", "parquet"]
+_FORMATS: dict[str, FileFormat] = {
+    "csv": "csv",
+    "json": "json",
+    "text": "text",
+    "parquet": "parquet",
+}
+_PARAMETERS = ("path", "name", "data_dir", "data_files", "split")
+# These have no bearing on what the splits hold.
+_NEUTRAL = (
+    "path", "name", "split", "streaming", "features", "cache_dir", "token", "use_auth_token",
+    "trust_remote_code", "num_proc", "keep_in_memory", "download_mode", "download_config",
+    "verification_mode", "save_infos",
+)  # fmt: skip
+_SLICED = r"\s*([\w.]+)\s*(?:\[(-?\d*)(%?):(-?\d*)(%?)\])?\s*"
+
+
+@models("datasets.load_dataset")
+def _load_dataset(flow: Flow, call: Call) -> Value:
+    arguments = Arguments.of(flow, call, *_PARAMETERS)
+    format = _FORMATS.get(arguments.constant("path", str) or "")
+    if arguments.given("data_files"):
+        splits = _from_files(flow, arguments, "data_files", format)
+    else:
+        splits = _from_hub(flow, arguments)
+    return _requested(flow, _configured(flow, splits, arguments), arguments.view("split"))
+
+
+@models("datasets.load_from_disk", "datasets.DatasetDict.load_from_disk")
+@models("datasets.Dataset.load_from_disk")
+def _load_from_disk(flow: Flow, call: Call) -> Value:
+    path = Arguments.of(flow, call, "dataset_path").view("dataset_path")
+    folder = files.path_in(path)
+    saved = facts_of(flow).saved_dataset(folder) if folder else None
+    if saved is None:
+        return UNKNOWN
+    assumed = assumptions(path.trace)
+    if isinstance(saved, Table):
+        return _dataset(flow, files.contents_of(saved, call.node, f"`{folder}`", assumed))
+    return _of_tables(flow, saved, f"`{folder}`", assumed)
+
+
+def _register_reader(format: FileFormat) -> None:
+    @models(f"datasets.DatasetDict.from_{format}")
+    def splits(flow: Flow, call: Call) -> DatasetDict:
+        arguments = Arguments.of(flow, call, "path_or_paths")
+        return _configured(flow, _from_files(flow, arguments, "path_or_paths", format), arguments)
+
+    @models(f"datasets.Dataset.from_{format}")
+    def single(flow: Flow, call: Call) -> Value:
+        loaded = splits(flow, call)
+        return loaded.fields.value("train") if loaded.fields.closed else loaded.any_split
+
+
+for _format in _FORMATS.values():
+    _register_reader(_format)
+
+
+def _from_hub(flow: Flow, arguments: Arguments) -> DatasetDict:
+    name, config = arguments.constant("path", str), arguments.constant("name", str)
+    others = arguments.fields.without(*_NEUTRAL)
+    is_plain = others.closed and all(entry.value.is_none() for _, entry in others.items())
+    if name and is_plain and (config or arguments.given("name") is False):
+        tables = facts_of(flow).hub_dataset(name, config)
+        if tables is not None:
+            return _of_tables(flow, tables, f"`{name}`", arguments.assumed("path", "name"))
+    source = tuple(_identity(arguments.view(parameter)) for parameter in ("path", "name"))
+    rest = source if is_plain and None not in source else flow.token()
+    step = Step(flow.node, "Without `split=` this gives a DatasetDict.")
+    return DatasetDict(Fields(rest=flow.token()), flow.node, _unseen(flow, rest), trace=(step,))
+
+
+def _from_files(
+    flow: Flow, arguments: Arguments, parameter: str, format: FileFormat | None
+) -> DatasetDict:
+    given = arguments.view(parameter)
+    options = arguments.fields.without(parameter, *_NEUTRAL)
+    unseen = _unseen(flow, flow.token())
+    if format == "text" and options == Fields():
+        unseen = replace(unseen, columns=Fields.of({"text": Text(varies=True)}, flow.node))
+
+    def split(paths: Value) -> Value:
+        listed = paths.items if isinstance(paths, Seq) and paths.is_exact else (paths,)
+        found = [
+            format and files.read(flow, p, Reader("datasets", format), options) for p in listed
+        ]
+        if not found or not all(found):
+            return unseen
+        return reduce(stacked, [_dataset(flow, contents) for contents in found if contents])
+
+    if isinstance(given, Dict):
+        splits = given.fields.mapped(split)
+    elif isinstance(given, Const | Text | Seq):
+        splits = Fields.of({"train": split(given)}, flow.node)
+    else:
+        splits = Fields(rest=OPEN)
+    note = f"This gives a DatasetDict with {quoted(splits.names) if splits.exact else 'splits'}."
+    trace = (*assumptions(given.trace if isinstance(given, Dict) else ()), Step(flow.node, note))
+    return DatasetDict(splits, flow.node, unseen, trace=trace)
+
+
+def _configured(flow: Flow, splits: DatasetDict, arguments: Arguments) -> DatasetDict:
+    streaming = None if arguments.assumed("streaming") else arguments.flag("streaming")
+    steps = (Step(flow.node, "`streaming=True` gives an IterableDataset."),) if streaming else ()
+
+    def configure(split: Value) -> Value:
+        if not isinstance(split, Dataset):
+            return split
+        columns = features.with_features(split.columns, arguments.view("features"))
+        if columns.rest == OPEN:
+            columns = columns.with_rest((flow.node, flow.callers))
+        trace = combine(split.trace, steps)
+        return replace(split, columns=columns, streaming=streaming, trace=trace)
+
+    return replace(splits.mapped(configure), streaming=streaming)
+
+
+def _requested(flow: Flow, splits: DatasetDict, request: Value) -> Value:
+    if request.is_none():
+        return splits
+    if isinstance(request, Seq):
+        return request.mapped(lambda member: _requested(flow, splits, member))
+    if isinstance(request, Text):
+        return _any_rows(flow, splits)
+    if not isinstance(request, Const) or not isinstance(request.value, str):
+        return UNKNOWN
+    parts = [_one_split(flow, splits, text, request) for text in request.value.split("+")]
+    datasets = [part for part in parts if isinstance(part, Dataset)]
+    if len(datasets) < len(parts):
+        return UNKNOWN
+    note = f"`split={request.value!r}` gives one Dataset."
+    return reduce(stacked, datasets).noting(flow.node, note, assumptions(request.trace))
+
+
+def _one_split(flow: Flow, splits: DatasetDict, text: str, request: Const) -> Value:
+    match = re.fullmatch(_SLICED, text)
+    if match is None or match[1] == "all":
+        return _any_rows(flow, splits)
+    name, start, start_unit, stop, stop_unit = match.groups()
+    if splits.fields.has(name) is False:
+        trace = combine(splits.trace, request.trace)
+        return flow.fail(SplitMissing(splits.fields.names, name, request, trace))
+    dataset = splits.fields.value(name) if splits.fields.has(name) else splits.any_split
+    if start is None or not isinstance(dataset, Dataset):
+        return dataset
+    total, rows = dataset.rows.exact, Size(high=dataset.rows.high)
+    bounds = [int(bound) if bound.strip("-") else None for bound in (start, stop)]
+    if total is not None:
+        scale = total / 100 if start_unit or stop_unit else 1
+        rows = Size.of(len(range(total)[slice(*(b and round(b * scale) for b in bounds))]))
+    elif not start and not stop_unit and (bounds[1] or 0) > 0:
+        rows = Size(1, bounds[1])
+    return access.some_rows(flow, dataset, rows)
+
+
+def _any_rows(flow: Flow, splits: DatasetDict) -> Value:
+    datasets = [split for split in splits.splits() if isinstance(split, Dataset)]
+    if not datasets:
+        return UNKNOWN
+    whole = reduce(stacked, datasets)
+    return replace(whole, columns=whole.columns.mapped(lambda cell: cell.thinned()), rows=Size())
+
+
+def _of_tables(flow: Flow, tables: Mapping[str, Table], source: str, assumed: Trace) -> DatasetDict:
+    splits = {
+        name: _dataset(flow, files.contents_of(table, flow.node, source, assumed))
+        for name, table in tables.items()
+    }
+    step = Step(flow.node, f"This gives a DatasetDict with {quoted(splits)}.")
+    return DatasetDict(Fields.of(splits, flow.node), flow.node, trace=(*assumed, step))
+
+
+def _dataset(flow: Flow, contents: files.Contents) -> Dataset:
+    return Dataset(contents.columns, contents.rows, node=flow.node, trace=contents.trace)
+
+
+def _unseen(flow: Flow, rest: Hashable) -> Dataset:
+    step = Step(flow.node, "The data is loaded here.")
+    return Dataset(Fields(rest=rest), Size(1), node=flow.node, trace=(step,))
+
+
+def _identity(view: Value) -> Hashable:
+    """Equal for two arguments that are known to be the same."""
+    if isinstance(view, Const):
+        return (view.value,)
+    return view.key if isinstance(view, Unknown) else None

@@ -1,0 +1,243 @@
+"""`map` and `filter`: the user's function runs once, on a row or a batch that stands for all."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Hashable
+from dataclasses import replace
+from typing import NamedTuple
+
+from hflint.flow.calls import Call
+from hflint.flow.fields import ANY_FIELDS, NO_FIELDS, OPEN, Entry, Fields
+from hflint.flow.machine import Flow
+from hflint.flow.mappings import Dict
+from hflint.flow.scalars import Number, Text
+from hflint.flow.sequences import Seq
+from hflint.flow.sizes import ANY_SIZE, Size
+from hflint.flow.trace import assumption, assumptions, combine
+from hflint.flow.values import UNKNOWN, Value
+from hflint.libraries.arrays import layout_of
+from hflint.libraries.datasets import access, cells, features
+from hflint.libraries.datasets.cells import NumberCell, TextCell
+from hflint.libraries.datasets.columns import Names, checked_names, quoted, without
+from hflint.libraries.datasets.events import MapBatch, Mapped
+from hflint.libraries.datasets.methods import Request, copying
+from hflint.libraries.datasets.state import Dataset, Row
+
+DEFAULT_BATCH_SIZE = 1000
+_SAME_ROWS = Size(key="as many as before")
+_LEADING = ("function", "with_indices")
+
+
+class _Run(NamedTuple):
+    returned: Value
+    """A snapshot."""
+    before: Fields
+    """The function's argument as it was given."""
+    after: Fields
+    is_own_argument: bool = False
+
+
+@copying("map", *_LEADING)
+def _map(flow: Flow, dataset: Dataset, request: Request) -> Value:
+    arguments = request.arguments
+    removed = checked_names(flow, dataset, request, "remove_columns")
+    if removed is None or checked_names(flow, dataset, request, "input_columns") is None:
+        return UNKNOWN
+    if arguments.given("function") is False:
+        return replace(dataset, columns=without(dataset.columns, removed))
+    batched = arguments.flag("batched")
+    batch = _batch_size(dataset, request) if batched else None
+    # Splits that differ only in their number of rows give the same columns.
+    key = (replace(dataset, rows=ANY_SIZE, trace=()), batch)
+    result = next((known for seen, known in request.results if seen == key), None)
+    if result is None:
+        result = _mapped(flow, dataset, request, removed, batch)
+        request.results.append((key, result))
+    if not isinstance(result, Dataset):
+        return result
+    rows = dataset.rows
+    if result.rows != _SAME_ROWS or arguments.flag("drop_last_batch") is not False:
+        rows = ANY_SIZE
+    return replace(result, rows=rows)
+
+
+@copying("filter", *_LEADING)
+def _filter(flow: Flow, dataset: Dataset, request: Request) -> Value:
+    if checked_names(flow, dataset, request, "input_columns") is None:
+        return UNKNOWN
+    if request.arguments.given("function") is not False:
+        batch = _batch_size(dataset, request) if request.arguments.flag("batched") else None
+        run = _run(flow, dataset, request, batch)
+        flow.emit(Mapped("filter", dataset, request.arguments, batch, run.returned))
+    rows = Size(high=dataset.rows.high)
+    return replace(dataset, columns=dataset.columns.mapped(lambda cell: cell.thinned()), rows=rows)
+
+
+def _mapped(
+    flow: Flow, dataset: Dataset, request: Request, removed: Names, batch: Size | None
+) -> Value:
+    arguments = request.arguments
+    run = _run(flow, dataset, request, batch)
+    returned = run.returned
+    written = _changes(run.before, run.after)
+    made = returned.fields if isinstance(returned, Dict) else ANY_FIELDS
+    if run.is_own_argument:
+        made = without(written, removed) if removed.others is None else _new_in(written, dataset)
+    old = without(_after_changes(flow, dataset, run, batch), removed)
+    kept = tuple(name for name in old.names if made.has(name) is False)
+    changed = bool(list(written)) or any(run.after.has(name) is False for name in run.before)
+    flow.emit(Mapped("map", dataset, arguments, batch, returned, changed, kept))
+    if returned.is_none() and dataset.streaming is False:
+        note = "The function returns None, so nothing changes."
+        unchanged = replace(dataset, rows=_SAME_ROWS).noting(request.node, note)
+        return unchanged if removed == Names() else UNKNOWN
+    if not isinstance(returned, Dict) or arguments.flag("batched") is None:
+        columns = _new_in(made, dataset).mapped(lambda _: UNKNOWN).with_rest(OPEN)
+        return replace(dataset, columns=old.updated(columns), rows=ANY_SIZE)
+    new = _stored(flow, made, batch, dataset, request)
+    columns = features.with_features(_updated(old, new), arguments.view("features"))
+    keeps_rows = batch is None or bool(kept) or _has_size(made, batch)
+    added = [name for name in columns.names if name not in dataset.columns]
+    note = f"`map` adds {quoted(added)}." if added else "`map` adds no column."
+    if removed != Names() and columns.exact:
+        note = f"`map` leaves {quoted(columns.names)}."
+    assumed = combine(removed.assumed, arguments.assumed("batched"), assumptions(returned.trace))
+    is_new = bool(list(made)) or list(columns) != list(dataset.columns)
+    node = (returned.node if not run.is_own_argument else None) or request.node
+    result = replace(
+        dataset,
+        columns=columns,
+        rows=_SAME_ROWS if keeps_rows else ANY_SIZE,
+        node=node if is_new else dataset.node,
+    )
+    return result.noting(request.node, note, assumed)
+
+
+def _batch_size(dataset: Dataset, request: Request) -> Size:
+    """`varies` is False if all rows are in one batch, and True if they are known not to be."""
+    arguments, rows = request.arguments, dataset.rows
+    key = MapBatch(request.node)
+    is_given = arguments.entry("batch_size") is not None
+    limit = arguments.constant("batch_size", int, 0) if is_given else DEFAULT_BATCH_SIZE
+    peak = rows.peak or (2 if rows.high is None else min(rows.high, 2))
+    if limit is None or arguments.constant("num_proc", int, 1) != 1:
+        return Size(1, peak=1, key=key)
+    if limit <= 0 or (rows.high is not None and rows.high <= limit):
+        return Size(max(rows.low, 1), rows.high, False, peak, key, rows.trace)
+    several = rows.low > limit or None
+    return Size(1, limit, several, min(peak, limit), key, arguments.assumed("batch_size"))
+
+
+def _run(flow: Flow, dataset: Dataset, request: Request, batch: Size | None) -> _Run:
+    arguments = request.arguments
+    # `set_format(columns=...)` hides nothing from the function.
+    visible = replace(dataset, shown="all" if dataset.shown is not None else None)
+    if arguments.flag("batched") is None:
+        given: Value = Row(ANY_FIELDS)
+    elif batch is None:
+        given = access.row_of(flow, visible)
+    else:
+        given = access.batch_of(flow, visible, batch)
+    if isinstance(given, Row):
+        fields = given.fields.mapped(lambda cell: _handed(cell, request.node))
+        given = replace(given, fields=fields, mapped_by=request.node)
+    row = flow.settle(given)
+    before = flow.snapshot(row)
+    result = flow.call(arguments.value("function"), _call(flow, row, request, batch))
+    flow.node = request.node
+    after = flow.snapshot(row)
+    if not isinstance(before, Dict) or not isinstance(after, Dict):
+        return _Run(flow.snapshot(result), NO_FIELDS, NO_FIELDS)
+    is_own = result is row and dataset.format == "python"
+    return _Run(flow.snapshot(result), before.fields, after.fields, is_own)
+
+
+def _call(flow: Flow, row: Value, request: Request, batch: Size | None) -> Call:
+    arguments = request.arguments
+    inputs = Names.of(arguments.view("input_columns"))
+    options = flow.view(arguments.value("fn_kwargs"))
+    keywords = options.fields if isinstance(options, Dict) else ANY_FIELDS
+    if options.is_none():
+        keywords = NO_FIELDS
+    if inputs.others:
+        return Call(request.node, (), keywords, more_positional=True)
+    positional = [flow.item(row, name) for name in inputs.known] or [row]
+    index = Number("int")
+    extras = {
+        "with_indices": index if batch is None else cells.listed(index, batch),
+        "with_rank": UNKNOWN,
+        "with_split": Text(),
+    }
+    flags = [arguments.flag(name) for name in extras]
+    positional += [flow.settle(extra) for name, extra in extras.items() if arguments.flag(name)]
+    return Call(request.node, tuple(map(Entry, positional)), keywords, None in flags)
+
+
+def _handed(cell: Value, node: ast.AST) -> Value:
+    return replace(cell, mapped_by=node) if isinstance(cell, NumberCell | TextCell) else cell
+
+
+def _changes(before: Fields, after: Fields) -> Fields:
+    """What the function wrote into its argument."""
+    old = dict(before.items())
+    entries = {name: entry for name, entry in after.items() if old.get(name) != entry}
+    return Fields(entries, None if after.rest == before.rest else OPEN)
+
+
+def _after_changes(flow: Flow, dataset: Dataset, run: _Run, batch: Size | None) -> Fields:
+    """The old columns. Without a format, what the function does to its argument counts."""
+    columns = dataset.columns
+    if dataset.format != "python":
+        return columns
+    if run.after.rest != run.before.rest:
+        return columns.updated(ANY_FIELDS)
+    entries: dict[Hashable, Entry] = {}
+    written = _changes(run.before, run.after)
+    for name, entry in run.after.items():
+        if name not in written and (old := columns.get(name)):
+            entries[name] = old
+        else:
+            entries[name] = entry._replace(value=_cell(flow, entry.value, batch))
+    return Fields(entries, columns.rest)
+
+
+def _new_in(fields: Fields, dataset: Dataset) -> Fields:
+    return fields.keeping(lambda name: name not in dataset.columns)
+
+
+def _updated(old: Fields, new: Fields) -> Fields:
+    """Unknown keys that come from the row itself, as in `{**row}`, change nothing."""
+    if new.closed or new.rest == OPEN:
+        return old.updated(new)
+    return old.updated(new.with_rest(None)).with_rest(new.rest if old.closed else old.rest)
+
+
+def _stored(
+    flow: Flow, made: Fields, batch: Size | None, dataset: Dataset, request: Request
+) -> Fields:
+    columns = made.mapped(lambda value: _cell(flow, value, batch))
+    if batch is None or batch.varies is False:
+        return columns
+    # A column that is passed through keeps the sizes that it had.
+    earlier = [size for _, e in dataset.columns.items() for size in layout_of(e.value).shape]
+
+    def across_batches(size: Size) -> Size:
+        if size.varies is not False or size.exact is not None or size in earlier:
+            return size
+        if not batch.varies or size.peak == size.high:
+            return size._replace(varies=None)
+        clause = f"the batches of {batch.high} rows that `map` pads differ in length"
+        trace = combine(size.trace, batch.trace, assumption(request.node, clause))
+        return size._replace(varies=True, trace=trace)
+
+    return columns.mapped(lambda cell: cells.with_sizes(cell, across_batches))
+
+
+def _cell(flow: Flow, value: Value, batch: Size | None) -> Value:
+    return cells.stored(value) if batch is None else cells.column_of(flow, value)[0]
+
+
+def _has_size(made: Fields, batch: Size) -> bool:
+    sizes = [entry.value.size for _, entry in made.items() if isinstance(entry.value, Seq)]
+    return not list(made) or any(size.key == batch.key for size in sizes)

@@ -1,0 +1,146 @@
+"""Registering a method once for a Dataset and for a DatasetDict, which applies it to each split."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from hflint.flow.calls import Call
+from hflint.flow.fields import ANY_FIELDS, OPEN, Entry, Fields
+from hflint.flow.machine import Flow
+from hflint.flow.trace import Step, combine
+from hflint.flow.values import UNKNOWN, Value
+from hflint.libraries.arguments import Arguments
+from hflint.libraries.datasets import splits, state
+from hflint.libraries.datasets.events import ColumnsChanged, ResultDropped
+from hflint.libraries.datasets.splits import DatasetDict
+from hflint.libraries.datasets.state import Dataset
+from hflint.libraries.events import LibraryCalled
+from hflint.source.syntax import parent_of, span_of
+
+
+class Request(NamedTuple):
+    """One call of a method."""
+
+    method: str
+    node: ast.AST
+    arguments: Arguments
+    datasets: Sequence[Dataset]
+    """All that it is applied to."""
+    results: list[tuple[object, Value]]
+    """For an operation to keep what it has worked out for an earlier split."""
+    on_splits: bool = False
+
+
+Operation = Callable[[Flow, Dataset, Request], Value]
+
+
+def copying(
+    method: str, *parameters: str, on_splits: bool = True
+) -> Callable[[Operation], Operation]:
+    """A method that leaves the dataset as it is and returns another."""
+
+    def register(operation: Operation) -> Operation:
+        def run(flow: Flow, me: Value, receiver: Dataset | DatasetDict, call: Call) -> Value:
+            request = request_of(flow, method, receiver, call, parameters)
+            results = [_applied(flow, operation, dataset, request) for dataset in request.datasets]
+            if UNKNOWN in results:
+                return UNKNOWN
+            if results:
+                _announce(flow, me, request, results[0])
+            if isinstance(receiver, Dataset):
+                return results[0]
+            remaining = iter(results)
+            return receiver.mapped(lambda _: next(remaining))
+
+        state.METHODS(method)(run)
+        if on_splits:
+            splits.METHODS(method)(run)
+        return operation
+
+    return register
+
+
+def request_of(
+    flow: Flow, method: str, receiver: Dataset | DatasetDict, call: Call, parameters: Sequence[str]
+) -> Request:
+    on_splits = isinstance(receiver, DatasetDict)
+    if receiver.streaming is not None:
+        owner = "Iterable" * receiver.streaming + "Dataset" + "Dict" * on_splits
+        flow.emit(LibraryCalled(f"datasets.{owner}.{method}", Arguments.of(flow, call)))
+    arguments = Arguments.of(flow, call, *parameters)
+    if isinstance(receiver, Dataset):
+        return Request(method, call.node, arguments, [receiver], [])
+    unseen = Dataset(streaming=None, format=None)
+    datasets = [flow.view_as(split, Dataset) or unseen for split in receiver.splits()]
+    return Request(method, call.node, arguments, datasets, [], on_splits)
+
+
+def is_statement(node: ast.AST) -> bool:
+    return isinstance(parent_of(node), ast.Expr)
+
+
+def _applied(flow: Flow, operation: Operation, dataset: Dataset, request: Request) -> Value:
+    flow.node = request.node
+    result = operation(flow, dataset, request)
+    flow.node = request.node
+    if not isinstance(result, Dataset):
+        return result
+    columns = result.columns
+    if columns.rest == OPEN:
+        # The splits of one dict go on having the same columns.
+        columns = columns.with_rest((request.node, flow.callers, dataset.columns.rest))
+    shown = result.shown
+    if isinstance(shown, Fields) and shown is dataset.shown:
+        shown = _still_shown(shown, dataset.columns, columns)
+    return replace(result, columns=columns, shown=shown)
+
+
+def _still_shown(shown: Fields, before: Fields, after: Fields) -> Fields:
+    """A format keeps hiding what it hid, and shows new columns."""
+    for name in after:
+        if name not in before:
+            shown = shown.put(name, Entry(UNKNOWN))
+    return shown if after.closed or after.rest == before.rest else shown.updated(ANY_FIELDS)
+
+
+def _announce(flow: Flow, me: Value, request: Request, result: Value) -> None:
+    before = request.datasets[0]
+    if isinstance(result, Dataset) and list(result.columns) != list(before.columns):
+        flow.emit(ColumnsChanged(before.columns, result.columns))
+    last = _end_of_chain(request.node)
+    if not is_statement(last) or _is_displayed(last):
+        return
+    if request.method == "map" and isinstance(result, Dataset) and not _adds(before, result):
+        return
+    if last is request.node:
+        flow.emit(ResultDropped(request.method))
+    step = (Step(last, "This returns a new dataset, which is not kept."),)
+    receiver = flow.view(me)
+    for held in [me, *(receiver.splits() if isinstance(receiver, DatasetDict) else ())]:
+        if isinstance(old := flow.view(held), Dataset | DatasetDict):
+            flow.update(held, replace(old, trace=combine(old.trace, step)))
+
+
+def _adds(before: Dataset, after: Dataset) -> bool:
+    """Whether a `map` is known to give something new, so that it was not run for side effects."""
+    return after.node is not before.node
+
+
+def _end_of_chain(node: ast.AST) -> ast.AST:
+    """The last call in `dataset.map(...).filter(...)`."""
+    while isinstance(attribute := parent_of(node), ast.Attribute):
+        call = parent_of(attribute)
+        is_copying = attribute.attr in ("map", "filter", "shuffle", "select", "with_format")
+        if not isinstance(call, ast.Call) or not (is_copying or "_column" in attribute.attr):
+            break
+        node = call
+    return node
+
+
+def _is_displayed(call: ast.AST) -> bool:
+    """A notebook shows the value of a statement."""
+    statement = parent_of(call)
+    return statement is not None and span_of(call).cell is not None and not parent_of(statement)

@@ -1,0 +1,165 @@
+"""Subscripts of frames and series: reading and assigning columns, and choosing rows."""
+
+from __future__ import annotations
+
+import ast
+from dataclasses import replace
+
+from hflint.flow.fields import ANY_FIELDS, OPEN, Entry, Fields
+from hflint.flow.machine import Flow
+from hflint.flow.mappings import AnyMapping
+from hflint.flow.scalars import Const, Number, Text, widened
+from hflint.flow.sequences import Seq
+from hflint.flow.sizes import Size
+from hflint.flow.trace import Step, assumptions, combine
+from hflint.flow.values import INERT, UNKNOWN, Slice, Value
+from hflint.libraries.datasets import cells
+from hflint.libraries.datasets.access import count_taken
+from hflint.libraries.datasets.columns import Names, present
+from hflint.libraries.pandas.state import DataFrame, Indexer, Series
+
+
+def subscript(flow: Flow, me: Value, frame: DataFrame, index: Value) -> Value:
+    key = flow.snapshot(index)
+    if isinstance(key, Const):
+        column = frame.column(flow, me, key.value)
+        return column if not assumptions(key.trace) else _resting_on(column, key)
+    if isinstance(key, Text):
+        return Series(UNKNOWN, frame.rows, flow.node, me)
+    if isinstance(key, Seq) and key.is_exact and Names.of(key).others is None:
+        names = Names.of(key)
+        columns = Fields({name: present(frame.columns, name) for name in names.strings})
+        return replace(frame, columns=columns, trace=combine(frame.trace, names.assumed))
+    if isinstance(key, Slice):
+        return sliced(flow, frame, key)
+    # Whatever is not known could be a mask, a name or a list of names.
+    return filtered(frame) if isinstance(key, Series) or _is_mask(flow.node) else INERT
+
+
+def located(flow: Flow, indexer: Indexer, key: Value) -> Value:
+    owner = flow.view(indexer.owner)
+    if isinstance(owner, Series):
+        return cells_at(flow, owner, key)
+    if not isinstance(owner, DataFrame):
+        return INERT
+    if isinstance(key, Seq) and key.kind == "tuple":
+        if indexer.name != "loc" or len(key.items) != 2:
+            return INERT
+        rows, names = (flow.view(item) for item in key.items)
+        is_named = isinstance(names, Const | Seq)
+        part = subscript(flow, UNKNOWN, owner, names) if is_named else INERT
+        return located(flow, Indexer(flow.settle(part), "loc"), rows)
+    if isinstance(widened(key), Number):
+        return record(owner if not isinstance(key, Const) else filtered(owner))
+    if isinstance(key, Slice) and indexer.name == "iloc":
+        return sliced(flow, owner, key)
+    return filtered(owner) if isinstance(key, Series | Seq | Slice) else INERT
+
+
+def cells_at(flow: Flow, series: Series, key: Value) -> Value:
+    if isinstance(widened(key), Number):
+        return series.cell.thinned() if isinstance(key, Const) else series.cell
+    if isinstance(key, Slice):
+        rows = count_taken(flow, series.rows, key)
+        return replace(series, cell=cells.sampled(series.cell, flow.node, rows), rows=rows)
+    if isinstance(key, Series | Seq):
+        return replace(series, cell=series.cell.thinned(), rows=Size(high=series.rows.high))
+    return INERT
+
+
+def record(frame: DataFrame) -> Value:
+    """One row. Beside floats, pandas turns the integers of an all-numeric frame into floats."""
+    columns = frame.columns
+    if not any(isinstance(entry.value, Text) for _, entry in columns.items()):
+        columns = columns.mapped(lambda cell: UNKNOWN if isinstance(cell, Number) else cell)
+    return AnyMapping(columns.with_rest(OPEN), trace=frame.trace)
+
+
+def sliced(flow: Flow, frame: DataFrame, key: Slice) -> DataFrame:
+    return replace(sampled(flow, frame, count_taken(flow, frame.rows, key)), index=frame.index)
+
+
+def sampled(flow: Flow, frame: DataFrame, rows: Size) -> DataFrame:
+    """Some rows, picked with no regard to what they hold."""
+    columns = frame.columns
+    if rows.exact is None or rows.exact != frame.rows.exact:
+        columns = columns.mapped(lambda cell: cells.sampled(cell, flow.node, rows))
+    return replace(frame, columns=columns, rows=rows, index=frame.index and "unnamed")
+
+
+def filtered(frame: DataFrame) -> DataFrame:
+    columns = frame.columns.mapped(lambda cell: cell.thinned())
+    rows = Size(high=frame.rows.high)
+    return replace(frame, columns=columns, rows=rows, index=frame.index and "unnamed")
+
+
+def assigned(flow: Flow, frame: DataFrame, key: Value, value: Value) -> DataFrame:
+    if not isinstance(key, Const):
+        names = Names.of(key)
+        if names.others:
+            return replace(frame, columns=frame.columns.updated(ANY_FIELDS))
+        unknown = Fields.of(dict.fromkeys(names.strings, UNKNOWN), flow.assigned)
+        return replace(frame, columns=frame.columns.updated(unknown))
+    given = flow.snapshot(value)
+    is_scalar = isinstance(given, Const | Number | Text)
+    cell, rows = (cells.stored(given), frame.rows) if is_scalar else cells.column_of(flow, given)
+    if isinstance(given, Seq) and not isinstance(given.member(), Const | Number | Text | Seq):
+        cell = UNKNOWN
+    if isinstance(cell, Number) and isinstance(given, Const):
+        cell = replace(cell, trace=(*cell.trace, Step(flow.node, f"Every row gets {given.value}.")))
+    return replace(
+        frame,
+        columns=frame.columns.put(key.value, Entry(cell, flow.assigned, key.node)),
+        rows=frame.rows if list(frame.columns) or not frame.columns.closed else rows,
+        trace=combine(frame.trace, assumptions(key.trace)),
+    )
+
+
+def assign_located(flow: Flow, indexer: Indexer, key: Value) -> None:
+    frame = flow.view_as(indexer.owner, DataFrame)
+    if frame is None:
+        flow.touch(indexer.owner, "[]")
+        return
+    columns = frame.columns.mapped(lambda _: UNKNOWN)
+    if indexer.name == "loc" and isinstance(key, Seq) and len(key.items) == 2:
+        names = Names.of(flow.snapshot(key.items[1]))
+        written = Fields.of(dict.fromkeys(names.strings, UNKNOWN), flow.assigned)
+        columns = frame.columns.updated(written.with_rest(names.others and OPEN))
+    # A label that is not there yet adds a row.
+    rows = frame.rows if indexer.name == "iloc" else Size(frame.rows.low, peak=frame.rows.peak)
+    flow.update(indexer.owner, replace(frame, columns=columns, rows=rows))
+
+
+def assign_attribute(flow: Flow, me: Value, frame: DataFrame, name: str, value: Value) -> None:
+    if name == "index":
+        flow.update(me, replace(frame, index=None))
+    elif name == "columns":
+        flow.update(
+            me, replace(frame, columns=renamed_in_order(frame.columns, flow.snapshot(value)))
+        )
+    elif frame.columns.has(name):
+        flow.update(me, assigned(flow, frame, Const(name), value))
+
+
+def renamed_in_order(columns: Fields, given: Value) -> Fields:
+    names = Names.of(given)
+    if names.others or names.assumed:
+        return ANY_FIELDS
+    old = [entry for _, entry in columns.items()]
+    if not columns.exact or len(old) != len(names.strings):
+        old = [Entry(UNKNOWN)] * len(names.strings)
+    return Fields(dict(zip(names.strings, old, strict=True)))
+
+
+def _resting_on(column: Series, key: Const) -> Series:
+    assumed = assumptions(key.trace)
+    cell = replace(column.cell, trace=combine(column.cell.trace, assumed))
+    return replace(column, cell=cell, trace=combine(column.trace, assumed))
+
+
+def _is_mask(subscript: ast.AST) -> bool:
+    """No name or list of names is the result of a comparison or of `~`."""
+    index = subscript.slice if isinstance(subscript, ast.Subscript) else None
+    return isinstance(index, ast.Compare) or (
+        isinstance(index, ast.UnaryOp) and isinstance(index.op, ast.Invert)
+    )

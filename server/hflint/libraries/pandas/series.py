@@ -1,0 +1,170 @@
+"""The methods of a Series."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+from hflint.flow.calls import Call
+from hflint.flow.functions import Function, Partial
+from hflint.flow.joins import summarise
+from hflint.flow.machine import Flow
+from hflint.flow.mappings import Dict
+from hflint.flow.scalars import Const, Number, Text
+from hflint.flow.sequences import Seq
+from hflint.flow.sizes import Size
+from hflint.flow.trace import Step, assumptions, combine
+from hflint.flow.values import INERT, UNKNOWN, Symbol, Value
+from hflint.libraries.arguments import Arguments
+from hflint.libraries.arrays import Tensor
+from hflint.libraries.datasets import cells
+from hflint.libraries.datasets.cells import NumberCell, TextCell
+from hflint.libraries.indexing import as_number
+from hflint.libraries.pandas.state import SERIES_METHODS as METHODS
+from hflint.libraries.pandas.state import Series
+
+_KEEP_WORDS = ("lower", "upper", "strip", "lstrip", "rstrip", "title", "capitalize", "casefold")
+_TESTS = ("contains", "startswith", "endswith", "match", "fullmatch", "isdigit", "isalpha")
+
+
+@dataclass(frozen=True)
+class Strings(Value):
+    """`series.str` or, with a name, one of its methods."""
+
+    series: Series
+    name: str | None = None
+
+    def attribute(self, flow: Flow, me: Value, name: str) -> Value:
+        return Strings(self.series, name)
+
+    def call(self, flow: Flow, me: Value, call: Call) -> Value:
+        cell: Value
+        if self.name in _KEEP_WORDS and isinstance(self.series.cell, Text):
+            cell = flow.invoke(flow.attribute(self.series.cell, self.name))
+        elif self.name in (*_KEEP_WORDS, "replace", "slice"):
+            cell = Text()
+        elif self.name in (*_TESTS, "len"):
+            cell = Number()
+        else:
+            return INERT
+        return _derived(call, self.series, cell)
+
+
+def as_array(flow: Flow, series: Series) -> Value:
+    cell = series.cell
+    dtypes = {"int": "int64", "float": "float64", "bool": "bool"}
+    dtype = dtypes.get(cell.kind or "") if isinstance(cell, Number) else None
+    if not isinstance(cell, Number | Text):
+        return Tensor("np", node=flow.node, trace=series.trace)
+    return Tensor("np", (series.rows,), cell, dtype, False, flow.node, trace=series.trace)
+
+
+def dtype_name(snapshot: Value) -> str | None:
+    if isinstance(snapshot, Symbol):
+        return snapshot.path.rpartition(".")[2]
+    is_name = isinstance(snapshot, Const) and isinstance(snapshot.value, str)
+    return snapshot.value.lower() if isinstance(snapshot, Const) and is_name else None
+
+
+@METHODS("tolist", "to_list")
+def _tolist(flow: Flow, me: Value, series: Series, call: Call) -> Value:
+    return replace(cells.listed(series.cell, series.rows), trace=assumptions(series.trace))
+
+
+@METHODS("to_numpy")
+def _to_numpy(flow: Flow, me: Value, series: Series, call: Call) -> Value:
+    return as_array(flow, replace(series, cell=UNKNOWN) if list(call.values()) else series)
+
+
+@METHODS("astype")
+def _astype(flow: Flow, me: Value, series: Series, call: Call) -> Value:
+    dtype = dtype_name(Arguments.of(flow, call, "dtype").view("dtype"))
+    return _derived(call, series, cells.converted(series.cell, dtype))
+
+
+@METHODS("map", "apply", "progress_apply", "progress_map")
+def _map(flow: Flow, me: Value, series: Series, call: Call) -> Value:
+    how = call.positional[0].value if len(list(call.values())) == 1 and call.positional else None
+    view = flow.snapshot(how) if how else UNKNOWN
+    if isinstance(view, Dict):
+        return _derived(call, series, _looked_up(series.cell, view, call))
+    if how is None or not isinstance(view, Function | Partial | Symbol):
+        return flow.call_unknown(call, inert=True)
+    result = flow.snapshot(flow.invoke(how, series.cell))
+    if isinstance(result, Const | Number | Text | Seq):
+        return _derived(call, series, result if cells.is_list(result) else cells.stored(result))
+    # A function that returns a Series makes `apply` give a frame.
+    return _derived(call, series, UNKNOWN) if isinstance(result, Dict | Tensor) else INERT
+
+
+@METHODS("copy")
+def _copy(flow: Flow, me: Value, series: Series, call: Call) -> Value:
+    return _derived(call, series, series.cell)
+
+
+@METHODS("fillna")
+def _fillna(flow: Flow, me: Value, series: Series, call: Call) -> Value:
+    cell = Text(varies=series.cell.varies) if isinstance(series.cell, Text) else UNKNOWN
+    return _unless_in_place(flow, me, call, _derived(call, series, cell))
+
+
+@METHODS("replace", "clip", "round", "where")
+def _other_values(flow: Flow, me: Value, series: Series, call: Call) -> Value:
+    return _unless_in_place(flow, me, call, _derived(call, series, UNKNOWN))
+
+
+@METHODS("dropna", "drop_duplicates", "sample", "head", "tail")
+def _fewer(flow: Flow, me: Value, series: Series, call: Call) -> Value:
+    fewer = Series(series.cell.thinned(), Size(), call.node, trace=series.trace)
+    return _unless_in_place(flow, me, call, fewer)
+
+
+@METHODS("reset_index")
+def _reset_index(flow: Flow, me: Value, series: Series, call: Call) -> Value:
+    is_series = Arguments.of(flow, call).flag("drop")
+    return _unless_in_place(flow, me, call, _copy(flow, me, series, call) if is_series else INERT)
+
+
+@METHODS("isin", "notna", "notnull", "isna", "isnull", "between", "duplicated")
+def _test(flow: Flow, me: Value, series: Series, call: Call) -> Value:
+    return _derived(call, series, Number("bool"))
+
+
+@METHODS("unique")
+def _unique(flow: Flow, me: Value, series: Series, call: Call) -> Value:
+    # A missing value would count as one more.
+    rows = cells.distinct(series.cell) if _kind(series.cell) == "int" else Size()
+    return as_array(flow, replace(series, rows=rows))
+
+
+@METHODS("nunique")
+def _nunique(flow: Flow, me: Value, series: Series, call: Call) -> Value:
+    return INERT if list(call.values()) else as_number(cells.distinct(series.cell))
+
+
+def _derived(call: Call, series: Series, cell: Value) -> Series:
+    return Series(cell, series.rows, call.node, trace=series.trace)
+
+
+def _unless_in_place(flow: Flow, me: Value, call: Call, result: Value) -> Value:
+    if Arguments.of(flow, call).flag("inplace") is False:
+        return result
+    flow.touch(me, "inplace")
+    return INERT
+
+
+def _kind(cell: Value) -> str | None:
+    return cell.kind if isinstance(cell, Number) else None
+
+
+def _looked_up(cell: Value, mapping: Dict, call: Call) -> Value:
+    """A value that the dict lacks becomes NaN, which turns integers into floats."""
+    keys: list[object] = sorted(cell.values) if isinstance(cell, TextCell) else []
+    if isinstance(cell, NumberCell) and cell.complete:
+        keys = [*sorted(cell.occurs)]
+    if keys and all(mapping.fields.has(key) for key in keys):
+        result = cells.stored(summarise(mapping.fields.value(key) for key in keys))
+        step = Step(call.node, "The values come from this dict.")
+        return replace(result, trace=combine(cell.trace, result.trace, (step,)))
+    if keys or not mapping.fields.exact:
+        return UNKNOWN
+    return cells.stored(summarise(entry.value for _, entry in mapping.fields.items())).thinned()

@@ -1,0 +1,47 @@
+"""`train_test_split`, which gives two parts of each of its arguments."""
+
+from dataclasses import replace
+
+from hflint.flow.calls import Call
+from hflint.flow.machine import Flow
+from hflint.flow.sequences import Seq
+from hflint.flow.sizes import Size
+from hflint.flow.values import INERT, Value
+from hflint.libraries.arguments import Arguments
+from hflint.libraries.arrays import Tensor
+from hflint.libraries.registry import models
+
+
+@models("sklearn.model_selection.train_test_split")
+def _train_test_split(flow: Flow, call: Call) -> Value:
+    if call.more_positional:
+        return INERT
+    arguments = Arguments.of(flow, call)
+    views = [flow.snapshot(entry.value) for entry in call.positional]
+    return Seq.of("list", [_part(flow, view, arguments, at) for view in views for at in (0, 1)])
+
+
+def _part(flow: Flow, whole: Value, arguments: Arguments, at: int) -> Value:
+    from hflint.libraries.datasets import cells
+    from hflint.libraries.pandas import selection
+    from hflint.libraries.pandas.state import DataFrame, Series
+
+    def count(rows: Size) -> Size:
+        return cells.split_sizes(rows, arguments)[at]
+
+    if isinstance(whole, DataFrame):
+        return selection.sampled(flow, whole, count(whole.rows))
+    if isinstance(whole, Series):
+        rows = count(whole.rows)
+        return Series(
+            cells.sampled(whole.cell, flow.node, rows), rows, whole.node, trace=whole.trace
+        )
+    if cells.is_list(whole):
+        rows = count(whole.size)
+        member = cells.sampled(flow.snapshot(whole.member()), flow.node, rows)
+        return replace(cells.listed(member, rows), trace=whole.trace)
+    if isinstance(whole, Tensor) and whole.shape:
+        rows = count(whole.shape[0])
+        element = cells.sampled(whole.element, flow.node, rows)
+        return replace(whole, shape=(rows, *whole.shape[1:]), element=element)
+    return INERT
