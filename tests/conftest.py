@@ -8,3 +8,4 @@ def bare_machine(monkeypatch, tmp_path_factory):
     for name in ("VIRTUAL_ENV", "CONDA_PREFIX", "HF_HUB_CACHE", "HF_DATASETS_CACHE"):
         monkeypatch.delenv(name, raising=False)
     monkeypatch.setenv("HF_HOME", str(empty))
+    monkeypatch.setenv("HFLINT_CACHE_DIR", str(empty.with_name("cache")))

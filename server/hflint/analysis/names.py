@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from hflint.flow.events import Bound, Entered, Occurrence
 from hflint.flow.values import Value
-from hflint.source.syntax import parent_of, path_of, span_of, statement_of
+from hflint.source.syntax import ancestors, parent_of, path_of, span_of, statement_of
 
 _FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda)
 
@@ -35,14 +35,7 @@ class BoundNames:
 
 
 def _functions_around(node: ast.AST) -> list[ast.AST]:
-    return [above for above in _ancestors(node) if isinstance(above, _FUNCTIONS)]
-
-
-def _ancestors(node: ast.AST) -> Iterator[ast.AST]:
-    above = parent_of(node)
-    while above is not None:
-        yield above
-        above = parent_of(above)
+    return [above for above in ancestors(node) if isinstance(above, _FUNCTIONS)]
 
 
 def _spelling(target: ast.AST) -> str:

@@ -7,6 +7,7 @@ of the same simple statement. Ask `span_of` for its place.
 import ast
 import sys
 from bisect import bisect_right
+from collections.abc import Iterator
 from functools import cached_property
 
 from hflint.source.document import Document, Position, Span
@@ -124,6 +125,12 @@ def parent_of(node: ast.AST) -> ast.AST | None:
     """None for a top-level statement."""
     parent = node.__dict__.get("_parent")
     return parent if isinstance(parent, ast.AST) else None
+
+
+def ancestors(node: ast.AST) -> Iterator[ast.AST]:
+    """From its parent up to its top-level statement."""
+    while (above := parent_of(node)) is not None:
+        yield (node := above)
 
 
 def statement_of(node: ast.AST) -> ast.stmt:

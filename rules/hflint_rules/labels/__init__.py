@@ -1,0 +1,1 @@
+"""Mistakes in what a model is given to learn from."""

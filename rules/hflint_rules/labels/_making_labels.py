@@ -1,0 +1,209 @@
+"""Edits that give a model the labels that it lacks."""
+
+import ast
+from collections.abc import Iterator
+
+from hflint.edits.intents import Append, InsertBefore, Intent, Replace, SetKeyword
+from hflint.edits.spelling import spell
+from hflint.flow.classes import Instance
+from hflint.flow.scalars import Text
+from hflint.libraries.arrays import Tensor, layout_of
+from hflint.libraries.batching.collator import Collator
+from hflint.libraries.datasets.state import Dataset, Row
+from hflint.libraries.transformers.models.events import ModelCalled
+from hflint.libraries.transformers.tokenizers.state import Tokenization, token_in
+from hflint.rule import Edit, Names
+from hflint.source.syntax import parent_of, statement_of, text_of
+from hflint_rules.labels import _batch
+
+
+def ways_to_add_labels(called: ModelCalled, names: Names) -> Iterator[Edit]:
+    yield from _pass_the_label_column(called)
+    yield from _show_the_label_column(called)
+    head = called.model.head
+    token = token_in(called.inputs.value("input_ids")) or token_in(
+        _batch.row_of(called).value("input_ids")
+    )
+    source = token and token.source
+    if head == "causal-lm" and not _batch.label_column(called):
+        if _takes_labels_as_they_are(called):
+            yield from _in_getitem(called)
+            yield from _in_tokenizing_function(called, source)
+        yield from _in_call(called, source)
+    if head in ("causal-lm", "masked-lm") and source:
+        yield from _by_collator(called, source, names)
+
+
+def item_return(called: ModelCalled) -> ast.Return | None:
+    """The `return` of the dataset's `__getitem__`, if the labels are lost nowhere else."""
+    dataset = called.feed and called.feed.dataset
+    if not isinstance(dataset, Instance) or not _batch.row_of(called).closed:
+        return None
+    methods = [m for m in dataset.cls.node.body if getattr(m, "name", "") == "__getitem__"]
+    return _only_return(methods[0]) if methods and not _batch.label_column(called) else None
+
+
+def _only_return(function: ast.AST) -> ast.Return | None:
+    returns = [node for node in ast.walk(function) if isinstance(node, ast.Return)]
+    return returns[0] if len(returns) == 1 and returns[0].value else None
+
+
+def _takes_labels_as_they_are(called: ModelCalled) -> bool:
+    """Whether a labels column as long as `input_ids` would get through the collator."""
+    collator = called.feed and called.feed.collator
+    if not isinstance(collator, Collator):
+        return False
+    length = layout_of(_batch.row_of(called).value("input_ids")).shape[-1:]
+    is_even = bool(length) and length[0].varies is False
+    return is_even or collator.kind == "seq2seq" or collator.is_padding is False
+
+
+def _in_getitem(called: ModelCalled) -> Iterator[Edit]:
+    if returned := item_return(called):
+        row = _batch.row_of(called)
+        is_tensor = isinstance(row.value("input_ids"), Tensor)
+        yield from _before_return(
+            returned, is_tensor, bool(row.has("attention_mask")), batched=False
+        )
+
+
+def _in_tokenizing_function(called: ModelCalled, source: Tokenization | None) -> Iterator[Edit]:
+    is_table = called.feed and isinstance(called.feed.dataset, Dataset)
+    call = source and source.arguments.node
+    if not is_table or source is None or call is None or source.batched is None:
+        return
+    statement = statement_of(call)
+    function = parent_of(statement)
+    returned = _only_return(function) if isinstance(function, ast.FunctionDef) else None
+    if returned is None or returned.value is None or getattr(statement, "value", None) is not call:
+        return
+    targets = [text_of(target) for target in getattr(statement, "targets", ())]
+    if statement is returned or targets == [text_of(returned.value)]:
+        is_tensor = source.arguments.constant("return_tensors", str) == "pt"
+        masked = source.padding != "none" and bool(_batch.row_of(called).has("attention_mask"))
+        yield from _before_return(returned, is_tensor, masked, batched=source.batched)
+
+
+def _before_return(
+    returned: ast.Return, is_tensor: bool, masked: bool, *, batched: bool
+) -> Iterator[Edit]:
+    if returned.value is None:
+        return
+    is_named = isinstance(returned.value, ast.Name)
+    name = text_of(returned.value) if is_named else _unused_name(returned)
+    ids, mask = f'{name}["input_ids"]', f'{name}["attention_mask"]'
+    line = f'{name}["labels"] = {_labels(ids, mask if masked else None, is_tensor, batched)}'
+    intents: list[Intent] = [InsertBefore(returned, line)]
+    if not is_named:
+        # Turning `return` into an assignment leaves the returned expression as it is written.
+        made = text_of(returned).replace("return", f"{name} =", 1)
+        indent = "\n" + " " * returned.col_offset
+        intents = [
+            InsertBefore(returned, f"{made.replace(indent, chr(10))}\n{line}"),
+            Replace(returned.value, name),
+        ]
+    yield Edit(f"Add `{line}`" if len(line) < 100 else "Add labels that leave padding out", intents)
+
+
+def _labels(ids: str, mask: str | None, is_tensor: bool, batched: bool = False) -> str:
+    if is_tensor:
+        return f"{ids}.masked_fill({mask} == 0, -100)" if mask else f"{ids}.clone()"
+    if mask is None:
+        return f"{ids}.copy()"
+    if not batched:
+        return f"[token if kept else -100 for token, kept in zip({ids}, {mask})]"
+    return f"[\n    {_labels('ids', 'mask', is_tensor)}\n    for ids, mask in zip({ids}, {mask})\n]"
+
+
+def _unused_name(near: ast.AST) -> str:
+    function = parent_of(near) or near
+    used = {getattr(node, "id", None) or getattr(node, "arg", None) for node in ast.walk(function)}
+    return next(
+        name for name in ("item", "features", "labelled", "labelled_item") if name not in used
+    )
+
+
+def _spelled(called: ModelCalled, parameter: str) -> str | None:
+    """An input of the model, as it can be written again in the same call."""
+    if written := _batch.written_in_call(called, parameter):
+        return text_of(written)
+    keywords = called.node.keywords if isinstance(called.node, ast.Call) else []
+    spread = [keyword.value for keyword in keywords if keyword.arg is None]
+    if (
+        len(spread) == 1
+        and isinstance(spread[0], ast.Name | ast.Attribute)
+        and called.inputs.has(parameter)
+    ):
+        return f'{text_of(spread[0])}["{parameter}"]'
+    return None
+
+
+def _in_call(called: ModelCalled, source: Tokenization | None) -> Iterator[Edit]:
+    ids = _spelled(called, "input_ids")
+    if ids is None or called.node is None or called.inputs.has("labels") is not False:
+        return
+    is_padded = (
+        source is None
+        or source.padding != "none"
+        or (called.feed and not _takes_labels_as_they_are(called))
+    )
+    mask = _spelled(called, "attention_mask") if is_padded else None
+    labels = _labels(ids, mask, is_tensor=True) if mask else ids
+    yield Edit(f"Pass `labels={labels}`", [SetKeyword(called.node, "labels", labels)])
+
+
+def _pass_the_label_column(called: ModelCalled) -> Iterator[Edit]:
+    """The batch has labels, and the call picks only its other keys."""
+    column, written = _batch.label_column(called), _batch.written_in_call(called, "input_ids")
+    collator = called.feed and called.feed.collator
+    if (
+        column is None
+        or written is None
+        or called.node is None
+        or not isinstance(collator, Collator)
+    ):
+        return
+    key = column.name if collator.kind in ("torch", "token-classification") else "labels"
+    if (
+        labels := text_of(written)
+        .replace('"input_ids"', f'"{key}"')
+        .replace("'input_ids'", f"'{key}'")
+    ) != text_of(written):
+        yield Edit(f"Pass `labels={labels}`", [SetKeyword(called.node, "labels", labels)])
+
+
+def _show_the_label_column(called: ModelCalled) -> Iterator[Edit]:
+    """`set_format(columns=...)` leaves the labels out."""
+    row = called.feed and called.feed.row
+    for name, (_, call, *_) in row.hidden.items() if isinstance(row, Row) else ():
+        listed = next((k.value for k in getattr(call, "keywords", ()) if k.arg == "columns"), None)
+        if name in _batch.LABEL_KEYS and isinstance(listed, ast.List | ast.Tuple):
+            yield Edit(f"Add `{name}` to the format's columns", [Append(listed, f'"{name}"')])
+
+
+def _by_collator(called: ModelCalled, source: Tokenization, names: Names) -> Iterator[Edit]:
+    feed = called.feed
+    call = feed and feed.arguments and feed.arguments.node
+    if (
+        feed is None
+        or call is None
+        or not feed.collator_keyword
+        or not isinstance(feed.collator, Collator)
+    ):
+        return
+    kept = _batch.row_of(called).without(*feed.dropped)
+    has_text = any(isinstance(layout_of(entry.value).element, Text) for _, entry in kept.items())
+    made = feed.collator.made and feed.collator.made.node
+    at = made if made and names.of(source.tokenizer.ref, made) else call
+    tokenizer = names.of(source.tokenizer.ref, at)
+    if tokenizer is None or has_text:
+        return
+    collator, intents = spell(at, "transformers", "DataCollatorForLanguageModeling")
+    code = f"{collator}({tokenizer}{', mlm=False' * (called.model.head == 'causal-lm')})"
+    if source.tokenizer.has_pad_token is False and not feed.collator.is_padding:
+        intents.append(InsertBefore(at, f"{tokenizer}.pad_token = {tokenizer}.eos_token"))
+    replaced = made if at is made else feed.collator_node
+    intents.append(
+        Replace(replaced, code) if replaced else SetKeyword(call, feed.collator_keyword, code)
+    )
+    yield Edit("Let `DataCollatorForLanguageModeling` make the labels", intents)

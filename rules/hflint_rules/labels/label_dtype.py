@@ -1,0 +1,180 @@
+"""The labels have a type that the model's loss does not take.
+
+Unless `problem_type` says otherwise, a classifier picks its loss from the labels: one output means
+regression, 64-bit integers mean one class for each row, and anything else means several labels
+for each row. So class numbers must be `int64`, and rows of zeros and ones must be floats. Text is
+never a label.
+
+```text error
+ValueError: too many dimensions 'str'
+```
+
+```text error
+RuntimeError: expected scalar type Long but found Int
+```
+
+## Example
+
+```python
+from datasets import Dataset
+from transformers import AutoModelForSequenceClassification, AutoTokenizer
+from transformers import Trainer, TrainingArguments
+
+name = "distilbert-base-uncased"
+tokenizer = AutoTokenizer.from_pretrained(name)
+tides = Dataset.from_dict({"text": ["Ebb", "Slack water"], "label": [0.0, 2.0]})
+tides = tides.map(lambda row: tokenizer(row["text"]))
+trainer = Trainer(
+    model=AutoModelForSequenceClassification.from_pretrained(name, num_labels=3),
+    args=TrainingArguments("out", max_steps=1, save_strategy="no", report_to="none"),
+    train_dataset=tides,  # <-
+    processing_class=tokenizer,
+)
+trainer.train()
+```
+
+```text error
+ValueError: Target size (torch.Size([2])) must be the same as input size (torch.Size([2, 3]))
+```
+
+```diff
+-from datasets import Dataset
++from datasets import Dataset, Value
+-    train_dataset=tides,
++    train_dataset=tides.cast_column("label", Value("int64")),
+```
+"""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from hflint.edits.intents import Wrap
+from hflint.edits.spelling import spell
+from hflint.flow.events import Misused
+from hflint.flow.scalars import Number, Text
+from hflint.flow.trace import Trace, combine
+from hflint.libraries.arrays import Tensor, kind_of, layout_of
+from hflint.libraries.batching.events import Collated
+from hflint.libraries.batching.feed import Feed
+from hflint.libraries.datasets.state import Dataset
+from hflint.libraries.events import LossNeeded
+from hflint.libraries.transformers.models.events import ModelCalled
+from hflint.rule import Edit, Report, Rule, Site
+from hflint_rules.labels import _batch
+
+rule = Rule("label-dtype", __doc__, order=35)
+
+
+class Mismatch(NamedTuple):
+    wanted: str
+    because: str
+
+
+@rule.on(ModelCalled)
+def check_numbers(called: ModelCalled, site: Site) -> Iterator[Report]:
+    given = called.inputs.value("labels")
+    if isinstance(layout_of(given).element, Text) and called.model.head in _batch.PER_ROW:
+        column = _batch.label_column(called)
+        yield _text_report(column.name if column else "labels", called.feed, given.trace)
+        return
+    labels = _batch.given_labels(called)
+    mismatch = labels and called.inputs.has("labels") and _mismatch(called, labels)
+    if labels and isinstance(mismatch, Mismatch):
+        classes = called.model.num_labels.trace if called.model.head in _batch.PER_ROW else ()
+        yield Report(
+            f"The labels are {labels.dtype}, but {_batch.model_name(called)} needs "
+            f"{mismatch.wanted} {mismatch.because}, so the loss fails.",
+            [_batch.written_in_call(called, "labels"), *_batch.handed_over(called)],
+            combine(labels.trace, labels.element.trace, classes),
+            lambda names: _casts(called, labels, mismatch.wanted),
+        )
+
+
+@rule.on(Collated)
+def check_text(event: Collated, site: Site) -> Iterator[Report]:
+    for key, entry in event.texts():
+        if key in _batch.LABEL_KEYS:
+            yield _text_report(str(key), event.feed, combine(event.row.trace, entry.value.trace))
+            return
+
+
+@rule.on(Misused)
+@rule.on(LossNeeded)
+def check_skipped_text(event: object, site: Site) -> Iterator[Report]:
+    """The default collator leaves out a column of strings."""
+    called = _batch.without_loss(event)
+    column = called and _batch.label_column(called)
+    if called and column and isinstance(layout_of(column.entry.value).element, Text):
+        yield _text_report(column.name, called.feed, _batch.data_trace(called))
+
+
+def _mismatch(called: ModelCalled, labels: Tensor) -> Mismatch | None:
+    head, count, problem = (
+        called.model.head,
+        _batch.class_count(called),
+        _batch.problem_type(called),
+    )
+    if labels.dtype in (None, "uint8"):
+        return None
+    classes = Mismatch("int64", "class numbers") if labels.dtype != "int64" else None
+    if head == "token-classification" or head in _batch.LANGUAGE_MODELS:
+        return classes
+    if head not in _batch.PER_ROW or count in (None, 1) or problem in (None, "regression"):
+        return None
+    if labels.shape is None or labels.rank not in (1, 2):
+        return None
+    is_multi_hot = labels.rank == 2 and (
+        labels.shape[1].exact == count or problem == "multi_label_classification"
+    )
+    if is_multi_hot and problem != "single_label_classification":
+        return (
+            Mismatch("float32", "for several labels in a row")
+            if kind_of(labels.dtype) != "float"
+            else None
+        )
+    return classes if labels.rank == 1 and problem != "multi_label_classification" else None
+
+
+def _casts(called: ModelCalled, labels: Tensor, dtype: str) -> Iterator[Edit]:
+    title, method = f"Cast the labels to {dtype}", ".long()" if dtype == "int64" else ".float()"
+    column = _batch.label_column(called)
+    if (
+        dtype == "int64"
+        and isinstance(labels.element, Number)
+        and any(n % 1 for n in labels.element.occurs)
+    ):
+        return
+    if written := _batch.written_in_call(called, "labels"):
+        yield Edit(title, [Wrap(written, after=method)])
+    elif column and (table := _batch.table_node(called, column.name)):
+        value, intents = spell(table, "datasets", "Value")
+        feature = f'{value}("{dtype}")'
+        if labels.rank == 2:
+            sequence, imports = spell(table, "datasets", "Sequence")
+            feature, intents = f"{sequence}({feature})", intents + imports
+        yield Edit(
+            title, [Wrap(table, after=f'.cast_column("{column.name}", {feature})'), *intents]
+        )
+    elif (
+        (entry := column.entry if column else called.inputs.get("labels"))
+        and entry.node
+        and entry.key_node
+    ):
+        if isinstance(entry.value, Tensor) and entry.value.framework == "pt":
+            yield Edit(title, [Wrap(entry.node, after=method)])
+        elif labels.rank == 1:
+            yield Edit(title, [Wrap(entry.node, "int(", ")")])
+        elif dtype == "float32":
+            yield Edit(title, [Wrap(entry.node, "[float(flag) for flag in ", "]")])
+
+
+def _text_report(column: str, feed: Feed | None, trace: Trace) -> Report:
+    table = feed.dataset_node if feed and isinstance(feed.dataset, Dataset) else None
+    edits = [Wrap(table, after=f'.class_encode_column("{column}")')] if table else []
+    return Report(
+        f"`{column}` holds text, which cannot become a tensor of labels. "
+        "The model needs class numbers.",
+        [feed and feed.dataset_node],
+        trace,
+        lambda names: [Edit(f"Number the classes of `{column}`", edits)] if edits else [],
+    )

@@ -1,0 +1,135 @@
+"""A loss is needed from a model that is given no labels.
+
+A transformers model computes its loss only when `forward` gets `labels` (for question answering,
+`start_positions` and `end_positions`). That holds for language models too: nothing copies
+`input_ids` into `labels` unless your code or `DataCollatorForLanguageModeling` does. Without them
+`outputs.loss` is None and `outputs[0]` is the logits, so the error comes later and names
+something else:
+
+```text error
+RuntimeError: grad can be implicitly created only for scalar outputs
+```
+
+```text error
+AttributeError: 'generator' object has no attribute 'backward'
+```
+
+```text error
+TypeError: unsupported operand type(s) for /: 'NoneType' and 'int'
+```
+
+The labels that a fix makes for a language model leave padding out of the loss, as -100.
+
+## Example: a dataset class under Trainer
+
+```python
+import torch
+from transformers import AutoModelForCausalLM, AutoTokenizer, Trainer, TrainingArguments
+
+
+class Riddles(torch.utils.data.Dataset):
+    def __init__(self, encodings):
+        self.encodings = encodings
+
+    def __len__(self):
+        return len(self.encodings["input_ids"])
+
+    def __getitem__(self, index):
+        item = {key: torch.tensor(rows[index]) for key, rows in self.encodings.items()}
+        return item  # <-
+
+
+tokenizer = AutoTokenizer.from_pretrained("distilgpt2")
+tokenizer.pad_token = tokenizer.eos_token
+riddles = Riddles(tokenizer(["What has keys but no locks?", "What runs?"], padding=True))
+model = AutoModelForCausalLM.from_pretrained("distilgpt2")
+args = TrainingArguments("out", max_steps=1, save_strategy="no", report_to="none")
+Trainer(model, args, train_dataset=riddles).train()
+```
+
+```text error
+ValueError: The model did not return a loss from the inputs, only the following keys: logits
+```
+
+```diff
++        item["labels"] = item["input_ids"].masked_fill(item["attention_mask"] == 0, -100)
+```
+
+## Example: a training loop
+
+```python
+import torch
+from datasets import Dataset
+from transformers import AutoModelForCausalLM, AutoTokenizer
+
+tokenizer = AutoTokenizer.from_pretrained("distilgpt2")
+
+
+def tokenize(rows):
+    encoded = tokenizer(rows["code"], truncation=True, max_length=3)
+    return encoded
+
+
+code = Dataset.from_dict({"code": ["total = a + b", "return total or None"]})
+code = code.map(tokenize, batched=True, remove_columns="code").with_format("torch")
+model = torch.nn.DataParallel(AutoModelForCausalLM.from_pretrained("distilgpt2"))
+for batch in torch.utils.data.DataLoader(code, batch_size=2):
+    model(**batch).loss.backward()  # <-
+```
+
+```text error
+AttributeError: 'NoneType' object has no attribute 'backward'
+```
+
+```diff
++    encoded["labels"] = encoded["input_ids"].copy()
+```
+"""
+
+from collections.abc import Iterator
+
+from hflint.flow.classes import Instance
+from hflint.flow.events import Misused
+from hflint.flow.trace import combine
+from hflint.libraries.events import LossNeeded
+from hflint.libraries.torch.events import Backward
+from hflint.libraries.transformers.models.events import ModelCalled
+from hflint.rule import Report, Rule, Site
+from hflint_rules._wording import listing, quoted
+from hflint_rules.labels import _batch
+from hflint_rules.labels._making_labels import item_return, ways_to_add_labels
+
+rule = Rule("missing-labels", __doc__, order=60)
+
+
+@rule.on(Misused)
+@rule.on(LossNeeded)
+@rule.on(Backward)
+@rule.on(ModelCalled)
+def check(event: object, site: Site) -> Iterator[Report]:
+    called = _batch.without_loss(event)
+    if called is None or not called.model.label_names or _batch.stand_ins(called):
+        return
+    held = (_batch.row_of(called) if called.step else called.inputs).names or called.inputs.names
+    missing = [name for name in called.model.label_names if name not in held] or ["labels"]
+    outcome = "has nothing to decode" if event is called else "returns no loss"
+    failing = quoted(site.node, "this" if called.step is None else "the Trainer")
+    returned = item_return(called)
+    yield Report(
+        f"{_subject(called)} {listing(held)} but no {listing(missing, 'or')}, so "
+        f"{_batch.model_name(called)} {outcome} and {failing} fails.",
+        [returned and returned.value, *_batch.handed_over(called)],
+        combine(_batch.data_trace(called), _batch.certain(called.model.trace)),
+        lambda names: ways_to_add_labels(called, names),
+    )
+
+
+def _subject(called: ModelCalled) -> str:
+    feed = called.feed
+    if feed is None or (called.step is None and _batch.label_column(called)):
+        return "The model is given"
+    if isinstance(feed.dataset, Instance):
+        return f"Items of `{feed.dataset.cls.node.name}` hold"
+    return (
+        f"{'Rows' if called.step else 'Batches'} of {quoted(feed.dataset_node, 'the dataset')} hold"
+    )
