@@ -71,12 +71,13 @@ def _silences(directive: Directive, finding: Finding) -> bool:
 
 
 def _has_syntax_error(body: Iterable[ast.AST]) -> bool:
-    return any(
-        read_magic(text_of(node)) is None
-        if isinstance(node, Unparsed)
-        else any(_has_syntax_error(getattr(node, block, ())) for block in _BLOCKS)
-        for node in body
-    )
+    pending = list(body)
+    for node in pending:
+        if type(node) is Unparsed and read_magic(text_of(node)) is None:
+            return True
+        if hasattr(node, "body") or type(node) is ast.Match:
+            pending += [child for block in _BLOCKS for child in getattr(node, block, ())]
+    return False
 
 
 def _first_free_line(cell: Cell) -> int:

@@ -57,10 +57,11 @@ def _likeness(query: Words, error: Words, weights: Mapping[str, float]) -> float
         # A word that no page has is most likely a name from the user's program.
         return sum(weights.get(word, 0.5) for word in words)
 
-    if not query or not error:
+    # An exception's name alone tells nothing.
+    if not query or len(error) < 2:
         return 0
     blocks = SequenceMatcher(None, query, error, autojunk=False).get_matching_blocks()
-    if max(block.size for block in blocks) < min(2, len(query), len(error)):
+    if max(block.size for block in blocks) < min(2, len(query)):
         return 0
     shared = sum(weight(query[start : start + size]) for start, _, size in blocks)
     return shared / min(weight(query), weight(error))

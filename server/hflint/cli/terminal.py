@@ -1,6 +1,7 @@
 """Text for people: colour, widths, and keeping the user's text from steering the terminal."""
 
 import os
+import re
 import shutil
 import sys
 import textwrap
@@ -44,14 +45,16 @@ class Style(NamedTuple):
     def wrap(self, text: str, indent: int, first: int | None = None) -> list[str]:
         """Harmless lines that fit after an indentation, or after `first` columns at the start."""
         lead = " " * max((indent if first is None else first) - indent, 0)
+        # Quoted code stays on one line, so that it can be copied.
+        tied = re.sub(r"`[^`]*`", lambda code: code[0].replace(" ", "\0"), harmless(text))
         lines = textwrap.wrap(
-            harmless(text),
+            tied,
             max(self.columns - indent, 20),
             initial_indent=lead,
             break_long_words=False,
             break_on_hyphens=False,
         )
-        return [line.lstrip() for line in lines] or [""]
+        return [line.lstrip().replace("\0", " ") for line in lines] or [""]
 
 
 class Progress:

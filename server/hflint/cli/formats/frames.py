@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
-from hflint.cli.terminal import Style, shown_code, width
+from hflint.cli.terminal import Style, harmless, shown_code, width
 from hflint.results import Edit, Location
 from hflint.source.document import Document, Position, Span, TextEdit
 from hflint.source.lines import LineIndex, apply_edits
@@ -17,7 +17,7 @@ _LEAD = 20
 class Mark(NamedTuple):
     start: Location
     end: Location
-    label: str
+    labels: tuple[str, ...]
     role: str
     """`note` for a step of the trace, else the finding's severity."""
 
@@ -89,14 +89,17 @@ class Frame(NamedTuple):
         paint = self.style.paint
         stroke = " " * indent + paint(mark.role, ("-" if mark.role == "note" else "^") * length)
         margin = self.digits + 3
-        beside = self.style.wrap(mark.label, margin + indent + length + 1)
-        if len(beside) == 1 and margin + indent + length + width(beside[0]) < self.style.columns:
-            yield self.row(f"{stroke} {paint(mark.role, beside[0])}".rstrip())
-            return
-        yield self.row(stroke)
-        indent = min(indent, self.style.columns // 3)
-        for line in self.style.wrap(mark.label, margin + indent) if mark.label else ():
-            yield self.row(" " * indent + paint(mark.role, line))
+        labels = [harmless(label) for label in mark.labels]
+        if all(margin + indent + length + width(label) < self.style.columns for label in labels):
+            first, *labels = labels or [""]
+            yield self.row(f"{stroke} {paint(mark.role, first)}".rstrip())
+            indent += length + 1
+        else:
+            yield self.row(stroke)
+            indent = min(indent, self.style.columns // 3)
+        for label in labels:
+            for line in self.style.wrap(label, margin + indent):
+                yield self.row(" " * indent + paint(mark.role, line))
 
 
 def _pieces(mark: Mark, source: LineIndex) -> Iterator[Mark]:
@@ -109,7 +112,7 @@ def _pieces(mark: Mark, source: LineIndex) -> Iterator[Mark]:
         indent = len(line) - len(line.lstrip())
         start = mark.start if row == mark.start.row else Location(row, indent + 1)
         end = mark.end if row == mark.end.row else Location(row, len(line.rstrip()) + 1)
-        yield Mark(start, end, mark.label if row == rows[-1] else "", mark.role)
+        yield Mark(start, end, mark.labels if row == rows[-1] else (), mark.role)
 
 
 def _window(line: str, column: int, room: int) -> tuple[int, int]:

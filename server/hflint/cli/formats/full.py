@@ -47,7 +47,7 @@ def _headline(label: str, role: str, text: str, style: Style) -> Iterator[str]:
 
 def _marks(finding: Finding) -> list[tuple[Finding | Related, list[Mark]]]:
     """By file or cell, the finding's own first. Steps are numbered, as they jump about."""
-    own = Mark(finding.location, finding.end_location, "", finding.severity)
+    own = Mark(finding.location, finding.end_location, (), finding.severity)
     groups: dict[tuple[str, int | None], tuple[Finding | Related, list[Mark]]] = {
         (finding.filename, finding.cell): (finding, [own])
     }
@@ -57,9 +57,9 @@ def _marks(finding: Finding) -> list[tuple[Finding | Related, list[Mark]]]:
         span = (step.location, step.end_location)
         same = next((n for n, mark in enumerate(marks) if (mark.start, mark.end) == span), None)
         if same is None:
-            marks.append(Mark(*span, label, "note"))
+            marks.append(Mark(*span, (label,), "note"))
         else:
-            marks[same] = marks[same]._replace(label=f"{marks[same].label} {label}".lstrip())
+            marks[same] = marks[same]._replace(labels=(*marks[same].labels, label))
     return list(groups.values())
 
 

@@ -13,14 +13,15 @@ def summary(report: Report) -> str:
         return "No scripts or notebooks to check."
     severities = Counter[str](finding.severity for finding in report.findings)
     tally = [counted(severities[key], noun) for key, noun in _NOUNS.items() if key in severities]
-    found = ", ".join(tally) or "no mistakes found"
-    failed = sum(bool(outcome.problems) for outcome in report.outcomes)
-    files = counted(len(report.outcomes) - failed, "file")
-    trouble = f", and had trouble with {failed:,}" if failed else ""
+    files = counted(len(report.outcomes), "file")
+    if failed := sum(bool(outcome.problems) for outcome in report.outcomes):
+        files = f"{len(report.outcomes) - failed:,} of {files}"
     if report.fixed:
         fixes = counted(report.fixed, "fix", "fixes")
-        return f"Checked {files}{trouble}: applied {fixes}, {', '.join(tally) or 'nothing'} left."
-    return f"Checked {files}{trouble}: {found}."
+        return f"Checked {files}: applied {fixes}, {', '.join(tally) or 'nothing'} left."
+    if tally:
+        return f"Checked {files}: {', '.join(tally)}."
+    return f"Checked {files}." if report.problems else f"Checked {files}: no mistakes found."
 
 
 def hints(report: Report) -> list[str]:

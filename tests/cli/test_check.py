@@ -1,0 +1,214 @@
+"""Which files are checked, and how trouble is reported."""
+
+import os
+import signal
+import subprocess
+import sys
+
+import pytest
+
+from hflint.analysis.session import Session
+from hflint.cli import parallel
+from hflint.source import parser
+from tests.support.command import BROKEN, MENDED, RULE, SETUP, UNLABELLED, notebook, write
+
+posix = pytest.mark.skipif(os.name != "posix", reason="needs pipes and signals")
+
+
+def filenames(run):
+    return [finding["filename"].replace(os.sep, "/") for finding in run.json]
+
+
+def test_the_status_says_whether_there_are_mistakes(check):
+    assert check(files={"a.py": MENDED}) == (0, "[]\n", "")
+    assert check(files={"a.py": BROKEN}).status == 1
+    assert check(files={"hflint.toml": f'severity.{RULE} = "warning"'}).status == 1
+    noted = check(files={"hflint.toml": f'severity.{RULE} = "information"'})
+    assert (noted.status, noted.json[0]["severity"]) == (0, "information")
+
+
+def test_select_and_ignore(check):
+    check(files={"a.py": BROKEN, "b.py": UNLABELLED})
+    assert filenames(check("--select", "missing-labels")) == ["b.py"]
+    assert filenames(check("--ignore", "missing-labels")) == ["a.py"]
+    assert filenames(check("a.py", "--select", f"missing-labels,{RULE}", "b.py")) == [
+        "a.py",
+        "b.py",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["--select", "missing-lables"], "--select: unknown rule `missing-lables`; did you mean"),
+        (["--target", "transformer==4"], "did you mean `transformers`?"),
+        (["--target", "transformers"], "expected a version of transformers"),
+        (["--python", "nowhere/python"], "found no Python environment at `nowhere/python`"),
+        (["absent.py"], "absent.py: no such file"),
+        (["-", "a.py"], "standard input cannot be checked together"),
+        (["--diff"], "--diff cannot be combined"),
+        (["--fixx"], "unrecognized arguments: --fixx"),
+    ],
+)
+def test_bad_arguments(check, arguments, message):
+    run = check(*arguments)
+    assert run.status == 2
+    assert message in run.err
+
+
+def test_folders_are_walked_without_what_is_not_the_users(check):
+    skipped = ["env/lib/a.py", "conda/a.py", ".ipynb_checkpoints/a.py", "build/a.py", "notes.txt"]
+    skipped += ["src/made_1.py", "src/local.py", "old/a.py", "private.py"]
+    kept = ["a.py", "src/made_by_hand.py", "src/old/a.py", "with space/b.py"]
+    files = dict.fromkeys(skipped + kept, BROKEN) | {
+        "env/pyvenv.cfg": "",
+        "conda/conda-meta/history": "",
+        ".git/info/exclude": "private.py",
+        ".gitignore": "build/\nmade_*.py\n\\\n",
+        "src/.gitignore": "local.py\n!made_by_hand.py",
+        "hflint.toml": 'exclude = ["/old"]',
+    }
+    assert filenames(check(files=files)) == kept
+    assert filenames(check("src")) == kept[1:3]
+    assert filenames(check("build", "notes.txt", "old/a.py")) == ["build/a.py", "notes.txt"]
+
+
+def test_a_file_is_checked_once(check, tmp_path):
+    write(tmp_path, {"a.py": BROKEN})
+    (tmp_path / "link.py").symlink_to("a.py")
+    (tmp_path / "loop").symlink_to(".")
+    assert filenames(check("a.py", ".")) == ["a.py"]
+
+
+def test_standard_input_belongs_to_the_project_of_its_name(check):
+    files = {"sub/models.py": SETUP}
+    source = "from models import *\nmodel(**tokenizer('Hello'))\n"
+    run = check("--stdin-filename", "sub/new.py", files=files, stdin=source)
+    assert filenames(run) == ["sub/new.py"]
+    assert filenames(check("-", stdin=BROKEN)) == ["-"]
+    run = check("-", "--stdin-filename", "a.ipynb", stdin=notebook(BROKEN))
+    assert run.json[0]["cell"] == 2
+
+
+@pytest.mark.parametrize(
+    "imports",
+    [
+        "from shared import model, tokenizer",
+        "from pkg import (  # (both)\n    other,\n    loading as l,\n)\nfrom pkg.loading import *",
+        "import os, pkg.loading\nmodel, tokenizer = pkg.loading.model, pkg.loading.tokenizer",
+    ],
+)
+def test_a_library_is_reached_through_the_users_modules(check, imports):
+    files = {
+        "main.py": f"{imports}\nmodel(**tokenizer('Hello'))\n",
+        "shared.py": "import main\nfrom pkg.loading import *",
+        "pkg/__init__.py": "",
+        "pkg/loading.py": "from .real import model, tokenizer",
+        "pkg/real.py": SETUP,
+    }
+    assert filenames(check(files=files)) == ["main.py"]
+
+
+def test_files_that_reach_no_library_are_not_analysed(check, monkeypatch):
+    monkeypatch.setattr(Session, "analyse", None)
+    assert check(files={"a.py": "import b, os\nctrl = 1", "b.py": "import a"}).status == 0
+
+
+@posix
+def test_bad_files_do_not_stop_the_others(check, tmp_path):
+    os.mkfifo(tmp_path / "pipe.py")
+    (tmp_path / "dangling.py").symlink_to("gone.py")
+    run = check(files={"cut.ipynb": notebook(BROKEN)[:50], "latin.py": b"'\xe9'", "z.py": BROKEN})
+    assert (run.status, filenames(run)) == (2, ["z.py"])
+    expected = ["not valid JSON", "no such file", "not valid utf-8", "not a regular file"]
+    assert all(text in line for text, line in zip(expected, run.err.splitlines(), strict=True))
+
+
+def test_bad_settings_are_reported_once_and_cost_only_their_folder(check):
+    files = dict.fromkeys(["bad/a.py", "bad/b.py", "good/a.py"], BROKEN)
+    run = check(files=files | {"bad/hflint.toml": "selekt = []"})
+    assert (run.status, filenames(run)) == (2, ["good/a.py"])
+    assert run.err.count("hflint.toml: unknown setting `selekt`; did you mean `select`?") == 1
+
+
+def test_a_passed_limit_is_no_clean_result(check, monkeypatch):
+    monkeypatch.setattr(parser, "MAX_CHARACTERS", 10)
+    run = check(files={"a.py": BROKEN})
+    assert (run.status, run.json) == (2, [])
+    assert "a.py: not checked whole: the code has" in run.err
+
+
+def test_a_crash_costs_only_its_file(check, monkeypatch):
+    analyse = Session.analyse
+
+    def fragile(session, document, *rest):
+        assert not document.path.endswith("a.py"), "the defect"
+        return analyse(session, document, *rest)
+
+    monkeypatch.setattr(Session, "analyse", fragile)
+    run = check(files={"a.py": BROKEN, "b.py": BROKEN})
+    assert (run.status, filenames(run)) == (2, ["b.py"])
+    assert "a bug in hflint" in run.err
+    assert "the defect" in run.err
+
+
+def test_ctrl_c_ends_quietly(check, monkeypatch):
+    monkeypatch.setattr(Session, "analyse", lambda *_: signal.raise_signal(signal.SIGINT))
+    assert check(files={"a.py": BROKEN}) == (130, "", "")
+
+
+@pytest.fixture
+def many(monkeypatch, tmp_path):
+    monkeypatch.setattr(parallel, "_cores", lambda: 2)
+    write(tmp_path, {f"{n:02}.py": BROKEN for n in range(2 * parallel.FILES_PER_PROCESS)})
+
+
+@pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
+@pytest.mark.usefixtures("many")
+class TestManyFiles:
+    def test_processes_give_the_same_output(self, check, monkeypatch):
+        pooled = check()
+        monkeypatch.setattr(parallel, "_cores", lambda: 1)
+        assert len(pooled.json) == 2 * parallel.FILES_PER_PROCESS
+        assert pooled == check()
+
+    @pytest.mark.skipif(sys.platform != "linux", reason="needs fork")
+    def test_a_killed_process_is_reported(self, check, monkeypatch):
+        parent = os.getpid()
+        monkeypatch.setattr(Session, "analyse", lambda *_: os.getpid() == parent or os._exit(9))
+        run = check()
+        assert run.status == 2
+        assert "a process was killed" in run.err
+
+
+def test_progress_is_shown_on_a_terminal_and_then_erased(check, monkeypatch):
+    monkeypatch.setattr(parallel.Progress, "DELAY", 0)
+    assert check(files={"a.py": ""}).err == ""
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
+    assert check().err == f"\rChecking 1 of 1 files\r{' ' * 21}\r"
+
+
+@posix
+def test_a_closed_pipe_ends_quietly():
+    reader, writer = os.pipe()
+    os.close(reader)
+    command = [sys.executable, "-m", "hflint", "--version"]
+    done = subprocess.run(command, stdout=writer, stderr=subprocess.PIPE)
+    os.close(writer)
+    assert (done.returncode, done.stderr) == (141, b"")
+
+
+def test_the_version_and_the_usage(hflint):
+    assert hflint("--version").out.split()[0] == "hflint"
+    assert hflint().status == 2
+    assert hflint("check") == (0, "No scripts or notebooks to check.\n", "")
+
+
+def test_starting_imports_nothing_heavy():
+    code = "import sys, hflint.cli; print(*sys.modules)"
+    modules = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert {name for name in modules if name.startswith(("hflint", "jedi", "libcst", "pygls"))} == {
+        "hflint",
+        "hflint.cli",
+        "hflint.cli.arguments",
+    }
