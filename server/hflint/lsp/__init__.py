@@ -1,0 +1,30 @@
+"""The language server. No other package knows pygls or lsprotocol."""
+
+import gc
+import os
+import sys
+from typing import BinaryIO, NoReturn
+
+
+def main() -> NoReturn:
+    """Serve one client on standard input and output, and end the process when it is done."""
+    # Imports make many objects and no garbage. The worker turns collection on again.
+    gc.disable()
+    reader, writer = _claim_standard_streams()
+    from hflint.lsp.deferred import import_lsprotocol
+
+    import_lsprotocol()
+    from hflint.lsp.features import create_server
+
+    status = create_server().serve(reader, writer)
+    sys.stderr.flush()
+    # An ordinary exit would wait for an analysis that nobody wants any more.
+    os._exit(status)
+
+
+def _claim_standard_streams() -> tuple[BinaryIO, BinaryIO]:
+    """From here on a stray `print` goes to standard error, not into the protocol."""
+    streams = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)
+    sys.stdout = sys.stderr
+    return streams

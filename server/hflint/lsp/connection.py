@@ -1,0 +1,78 @@
+"""What the features share while a client is connected."""
+
+import asyncio
+import os
+from collections.abc import Callable, Coroutine
+from typing import Any, TypeVar
+
+from lsprotocol import types
+from pygls.exceptions import JsonRpcContentModified, PyglsError
+from pygls.uris import to_fs_path
+
+from hflint.lsp.client import Client
+from hflint.lsp.configuration import Configuration
+from hflint.lsp.documents import Documents, Snapshot
+from hflint.lsp.server import Server
+from hflint.lsp.worker import Job, Worker
+from hflint.project.settings import SettingsError
+from hflint.source.lines import Encoding
+
+T = TypeVar("T")
+
+_ENCODINGS: tuple[Encoding, ...] = ("utf-8", "utf-16", "utf-32")
+
+
+class Connection:
+    """Everything here is for the event loop; only a job's work runs on the worker's thread."""
+
+    def __init__(self, server: Server, params: types.InitializeParams) -> None:
+        self.server = server
+        self.client = Client.of(params)
+        encoding = next(e for e in _ENCODINGS if e == server.workspace.position_encoding)
+        self.documents = Documents(encoding, _root(params))
+        self.configuration = Configuration(
+            server, params.initialization_options, can_ask=self.client.has_configuration
+        )
+        self.worker = Worker()
+        self._tasks: set[asyncio.Task[None]] = set()
+
+    async def run(self, snapshot: Snapshot, work: Callable[[Job], T]) -> T:
+        """Raises JsonRpcContentModified if the snapshot is outdated before the work is done."""
+        if snapshot.outdated:
+            raise JsonRpcContentModified
+        job = Job(snapshot, await self.configuration.of(snapshot.uri), self.documents.encoding)
+        answer = await self.worker.run(job, work)
+        for result in job.results:
+            for crash in result.crashes:
+                self.server.log_error(f"While checking {snapshot.path}: {crash}")
+        return answer
+
+    def answer(self, uri: str, work: Callable[[Job], T | None]) -> Coroutine[Any, Any, T | None]:
+        """No answer for a document that is not open, or whose settings are bad."""
+        return self._answer(self.documents.find(uri), work)
+
+    def spawn(self, work: Coroutine[Any, Any, None]) -> None:
+        task = asyncio.ensure_future(work)
+        # The loop itself holds its tasks only weakly.
+        self._tasks.add(task)
+        task.add_done_callback(self._finish)
+
+    def refresh_hints(self) -> None:
+        if self.client.refreshes_hints:
+            self.server.workspace_inlay_hint_refresh(None)
+
+    async def _answer(self, snapshot: Snapshot | None, work: Callable[[Job], T | None]) -> T | None:
+        try:
+            return await self.run(snapshot, work) if snapshot else None
+        except SettingsError:
+            return None
+
+    def _finish(self, task: asyncio.Task[None]) -> None:
+        self._tasks.discard(task)
+        if not task.cancelled() and isinstance(error := task.exception(), Exception):
+            self.server.report_server_error(error, PyglsError)
+
+
+def _root(params: types.InitializeParams) -> str:
+    uris = [folder.uri for folder in params.workspace_folders or ()] + [params.root_uri or ""]
+    return next(filter(None, map(to_fs_path, uris)), None) or os.getcwd()

@@ -1,0 +1,175 @@
+"""The documents that are open in the editor. Each edit makes a new, immutable snapshot."""
+
+import os
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from urllib.parse import quote, unquote
+
+from lsprotocol import types
+from pygls.uris import to_fs_path
+
+from hflint.source.document import Cell, Document, Position
+from hflint.source.lines import Encoding, LineIndex, from_units
+
+
+class Buffer:
+    """One version of a script or of a notebook cell."""
+
+    def __init__(self, uri: str, version: int, text: str, language: str) -> None:
+        self.uri = uri
+        self.version = version
+        self.text = text
+        self.language = language
+
+    @classmethod
+    def of(cls, item: types.TextDocumentItem) -> "Buffer":
+        return cls(item.uri, item.version, item.text, item.language_id)
+
+    @cached_property
+    def lines(self) -> LineIndex:
+        return LineIndex(self.text)
+
+    def position(self, position: types.Position, encoding: Encoding) -> Position:
+        line = self.lines.line(position.line)
+        return Position(position.line, from_units(line, position.character, encoding))
+
+    def changed(
+        self,
+        version: int,
+        changes: Sequence[types.TextDocumentContentChangeEvent],
+        encoding: Encoding,
+    ) -> "Buffer":
+        buffer = self
+        for change in changes:
+            text = change.text
+            if isinstance(change, types.TextDocumentContentChangePartial):
+                ends = (change.range.start, change.range.end)
+                start, end = sorted(buffer.lines.offset(buffer.position(p, encoding)) for p in ends)
+                text = buffer.text[:start] + text + buffer.text[end:]
+            buffer = Buffer(self.uri, version, text, self.language)
+        return buffer if changes else Buffer(self.uri, version, self.text, self.language)
+
+
+class Snapshot:
+    """A script or a notebook at one moment. Any thread may read it."""
+
+    def __init__(self, uri: str, path: str, buffers: dict[int | None, Buffer]) -> None:
+        self.uri = uri
+        self.path = path
+        self.buffers = buffers
+        """The Python cells by number. A script is one cell with no number."""
+        self.document = Document(path, tuple(Cell(n, b.text) for n, b in buffers.items()))
+        self.outdated = False
+        """Set when the document is edited or closed."""
+
+    @property
+    def is_notebook(self) -> bool:
+        return None not in self.buffers
+
+    def cell(self, uri: str) -> tuple[int | None, Buffer] | None:
+        key = _key(uri)
+        return next((cell for cell in self.buffers.items() if _key(cell[1].uri) == key), None)
+
+
+class Documents:
+    """A change to a document that is not open is ignored: its method returns None."""
+
+    def __init__(self, encoding: Encoding, root: str) -> None:
+        self.encoding = encoding
+        self._root = root
+        self._snapshots: dict[str, Snapshot] = {}
+        self._notebooks: dict[str, _Notebook] = {}
+
+    def __iter__(self) -> Iterator[Snapshot]:
+        return iter(list(self._snapshots.values()))
+
+    def find(self, uri: str) -> Snapshot | None:
+        """The script or notebook with that address, or the notebook that has such a cell."""
+        key = _key(uri)
+        owner = next((name for name, n in self._notebooks.items() if key in n.buffers), key)
+        return self._snapshots.get(owner)
+
+    def open_script(self, item: types.TextDocumentItem) -> Snapshot:
+        return self._store(Snapshot(item.uri, self._path(item.uri), {None: Buffer.of(item)}))
+
+    def change_script(self, params: types.DidChangeTextDocumentParams) -> Snapshot | None:
+        old = self._snapshots.get(_key(params.text_document.uri))
+        if old is None or old.is_notebook:
+            return None
+        version = params.text_document.version
+        buffer = old.buffers[None].changed(version, params.content_changes, self.encoding)
+        return self._store(Snapshot(old.uri, old.path, {None: buffer}))
+
+    def open_notebook(self, params: types.DidOpenNotebookDocumentParams) -> Snapshot:
+        uri = params.notebook_document.uri
+        notebook = self._notebooks[_key(uri)] = _Notebook(params)
+        return self._store(Snapshot(uri, self._path(uri), notebook.python_cells()))
+
+    def change_notebook(self, params: types.DidChangeNotebookDocumentParams) -> Snapshot | None:
+        """None too if no Python cell changed, as when a cell is run."""
+        key = _key(params.notebook_document.uri)
+        if key not in self._notebooks or params.change.cells is None:
+            return None
+        old, notebook = self._snapshots[key], self._notebooks[key]
+        notebook.change(params.change.cells, self.encoding)
+        cells = notebook.python_cells()
+        return None if cells == old.buffers else self._store(Snapshot(old.uri, old.path, cells))
+
+    def close(self, uri: str) -> Snapshot | None:
+        self._notebooks.pop(_key(uri), None)
+        snapshot = self._snapshots.pop(_key(uri), None)
+        if snapshot is not None:
+            snapshot.outdated = True
+        return snapshot
+
+    def _store(self, snapshot: Snapshot) -> Snapshot:
+        key = _key(snapshot.uri)
+        if key in self._snapshots:
+            self._snapshots[key].outdated = True
+        self._snapshots[key] = snapshot
+        return snapshot
+
+    def _path(self, uri: str) -> str:
+        """A buffer that is no file stands in the workspace's folder, under a name no module has."""
+        return os.path.abspath(to_fs_path(uri) or os.path.join(self._root, quote(uri, safe="")))
+
+
+class _Notebook:
+    def __init__(self, params: types.DidOpenNotebookDocumentParams) -> None:
+        self._order = _cells(params.notebook_document.cells)
+        self.buffers = {_key(item.uri): Buffer.of(item) for item in params.cell_text_documents}
+
+    def change(self, cells: types.NotebookDocumentCellChanges, encoding: Encoding) -> None:
+        if structure := cells.structure:
+            array = structure.array
+            self._order[array.start : array.start + array.delete_count] = _cells(array.cells or ())
+            for closed in structure.did_close or ():
+                self.buffers.pop(_key(closed.uri), None)
+            self.buffers |= {_key(item.uri): Buffer.of(item) for item in structure.did_open or ()}
+        if kinds := dict(_cells(cells.data or ())):
+            self._order = [(key, kinds.get(key, kind)) for key, kind in self._order]
+        for edited in cells.text_content or ():
+            key, version = _key(edited.document.uri), edited.document.version
+            if key in self.buffers:
+                self.buffers[key] = self.buffers[key].changed(version, edited.changes, encoding)
+
+    def python_cells(self) -> dict[int | None, Buffer]:
+        return {
+            number: buffer
+            for number, (key, kind) in enumerate(self._order, 1)
+            if kind == types.NotebookCellKind.Code
+            and (buffer := self.buffers.get(key))
+            and buffer.language == "python"
+        }
+
+
+def _cells(cells: Sequence[types.NotebookCell]) -> list[tuple[str, types.NotebookCellKind]]:
+    return [(_key(cell.document), cell.kind) for cell in cells]
+
+
+def _key(uri: str) -> str:
+    """Clients spell one address in several ways, such as `file:///C:/` and `file:///c%3A/`."""
+    key = unquote(uri)
+    if key.startswith("file:///") and key[9:10] == ":":
+        return key[:9].lower() + key[9:]
+    return key

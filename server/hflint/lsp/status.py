@@ -1,0 +1,26 @@
+"""Answers to hflint's own requests. docs/editor-features.md describes them."""
+
+from pygls.exceptions import JsonRpcInvalidParams
+
+from hflint.checker import listed_rules
+from hflint.lsp.diagnostics import explain
+from hflint.lsp.worker import Job
+from hflint.pages import readable
+from hflint.project.settings import SettingsError, unknown_rule
+
+
+def rule_page(name: str) -> str:
+    pages = {rule.name: rule.page for rule in listed_rules()}
+    if name not in pages:
+        raise JsonRpcInvalidParams(unknown_rule(name, pages))
+    return f"# {name}\n\n{readable(pages[name])}"
+
+
+def status(job: Job) -> dict[str, object]:
+    try:
+        versions = job.project().versions
+    except SettingsError as error:
+        return {"text": "bad settings", "version": None, "origin": None, "error": explain(error)}
+    allowed, origin, _ = versions.transformers
+    version = str(allowed) if origin else None
+    return {"text": versions.describe(), "version": version, "origin": origin, "error": None}
