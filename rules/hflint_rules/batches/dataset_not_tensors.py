@@ -39,95 +39,77 @@ must be Tensor, not list
 ```
 """
 
-import ast
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 
-from hflint.edits.intents import Intent, SetKeyword, Wrap
-from hflint.edits.spelling import spell
 from hflint.flow.events import Misused
-from hflint.flow.mappings import Dict
-from hflint.flow.scalars import Number
 from hflint.flow.sequences import Seq
 from hflint.flow.trace import combine
 from hflint.flow.values import Value
-from hflint.libraries.arrays import layout_of
-from hflint.libraries.batching.feed import Feed
 from hflint.libraries.batching.torch_default import Unstacked
-from hflint.libraries.datasets.state import Dataset
 from hflint.libraries.torch.events import TensorExpected
 from hflint.libraries.transformers.models.events import ModelCalled
-from hflint.rule import Edit, Report, Rule, Site
-from hflint.source.syntax import parent_of
-from hflint_rules.batches._feeds import call_of, dataset_name, handed_over
+from hflint.libraries.transformers.tokenizers.state import TokenId
+from hflint.rule import Edit, Names, Report, Rule, Site
+from hflint_rules.batches import _dataset_not_tensors_fixes as fixes
+from hflint_rules.batches._feeds import dataset_name, handed_over
 
-rule = Rule("dataset-not-tensors", __doc__, order=30)
+rule = Rule("dataset-not-tensors", __doc__, order=25)
+_TENSOR_MEMBERS = ("to", "cuda", "cpu", "shape", "size", "squeeze", "unsqueeze", "view", "long")
 
 
 @rule.on(ModelCalled)
 def given_to_a_model(event: ModelCalled, site: Site) -> Iterator[Report]:
-    if event.model.framework != "pt":
+    model = event.model
+    if model.framework != "pt" or model.remote_code is not False:
         return
-    for name in event.inputs.names:
-        if event.model.accepts(name) or name == "input_ids":
-            yield from (
-                found := list(_check(event.inputs.value(name), f"{event.model.name} fails"))
-            )
-            if found:
-                return
+    names = [name for name in event.inputs.names if model.accepts(name) or name == "input_ids"]
+    for value in map(event.inputs.value, names):
+        if isinstance(value, Unstacked) and not value.is_text:
+            yield _unstacked(value, f"{model.name} fails")
+            return
+    ids = event.inputs.value("input_ids")
+    if _are_stored_ids(ids):
+        yield _stored(ids, f"{model.name} fails", lambda _: fixes.inputs(site.node, event, names))
 
 
 @rule.on(Misused)
 def used_as_a_tensor(event: Misused, site: Site) -> Iterator[Report]:
-    if event.operation == "attribute":
-        yield from _check(event.value, f"`.{event.detail}` raises AttributeError")
-    elif event.operation == "item" and isinstance(event.value, Unstacked):
-        yield from _check(event.value, "this index raises TypeError")
+    value, is_attribute = event.value, event.operation == "attribute"
+    outcome = f"`.{event.detail}` raises AttributeError" if is_attribute else "this index fails"
+    if isinstance(value, Unstacked) and not value.is_text:
+        if is_attribute or event.operation == "item":
+            yield _unstacked(value, outcome)
+    elif is_attribute and event.detail in _TENSOR_MEMBERS and _are_stored_ids(value):
+        yield _stored(value, outcome, lambda _: fixes.subject(site.node, value))
 
 
 @rule.on(TensorExpected)
 def given_to_torch(event: TensorExpected, site: Site) -> Iterator[Report]:
-    if isinstance(event.value, Unstacked):
-        yield from _check(event.value, f"`{event.function}` raises TypeError")
+    if isinstance(event.value, Unstacked) and not event.value.is_text:
+        yield _unstacked(event.value, f"`{event.function}` raises TypeError")
 
 
-def _check(value: Value, outcome: str) -> Iterator[Report]:
-    if isinstance(value, Unstacked) and not value.is_text:
-        feed = value.feed
-        what = f"`{value.key}`" if isinstance(value.key, str) else "their values"
-        yield Report(
-            f"The rows of {dataset_name(feed)} hold {what} as a list, which a DataLoader turns "
-            f"into a list of tensors and not into one tensor, so {outcome}.",
-            trace=combine(value.trace, handed_over(feed)),
-            fixes=lambda _: _fixes(feed) if feed else (),
-        )
+def _unstacked(value: Unstacked, outcome: str) -> Report:
+    feed = value.feed
+    what = f"`{value.key}`" if isinstance(value.key, str) else "their values"
+    return Report(
+        f"The rows of {dataset_name(feed)} hold {what} as a list, which a DataLoader turns "
+        f"into a list of tensors and not into one tensor, so {outcome}.",
+        trace=combine(value.trace, handed_over(feed)),
+        fixes=lambda _: fixes.rows(feed) if feed else (),
+    )
 
 
-def _fixes(feed: Feed) -> Iterator[Edit]:
-    call, row = call_of(feed), feed.row
-    if isinstance(feed.dataset, Dataset) and feed.dataset_node:
-        formatted = Wrap(feed.dataset_node, after='.with_format("torch")')
-        yield Edit("Ask the dataset for torch tensors", [formatted])
-        return
-    if not isinstance(row, Dict):
-        return
-    lists = [entry.node for _, entry in row.fields.items() if _is_numbers(entry.value)]
-    written = list(dict.fromkeys(node for node in lists if node and _is_a_value(node)))
-    if written and len(written) == len(lists):
-        torch, imports = spell(written[0], "torch")
-        wraps: list[Intent] = [Wrap(node, f"{torch}.tensor(", ")") for node in written]
-        yield Edit("Put tensors in the rows", [*imports, *wraps])
-    elif call and feed.collator_node is None:
-        name, imports = spell(call, "transformers", "default_data_collator")
-        yield Edit(f"Collate with `{name}`", [*imports, SetKeyword(call, "collate_fn", name)])
+def _stored(value: Value, outcome: str, edits: Callable[[Names], Iterable[Edit]]) -> Report:
+    return Report(
+        f"These token ids come from a dataset with no format, so they are a list and {outcome}.",
+        trace=value.trace,
+        fixes=edits,
+    )
 
 
-def _is_numbers(cell: Value) -> bool:
-    return isinstance(cell, Seq) and isinstance(layout_of(cell).element, Number)
-
-
-def _is_a_value(node: ast.AST) -> bool:
-    """Whether the expression gives one entry, and not a whole encoding."""
-    owner = parent_of(node)
-    if isinstance(owner, ast.Assign):
-        return isinstance(owner.targets[0], ast.Subscript)
-    return isinstance(owner, ast.Dict) and owner.keys[owner.values.index(node)] is not None  # type: ignore[arg-type]
+def _are_stored_ids(value: Value) -> bool:
+    while isinstance(value, Seq) and isinstance(value.member(), Seq):
+        value = value.member()
+    token = value.member() if isinstance(value, Seq) and value.kind == "list" else None
+    return isinstance(token, TokenId) and bool(token.stored)

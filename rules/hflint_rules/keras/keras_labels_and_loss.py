@@ -56,8 +56,8 @@ from collections.abc import Iterator
 from hflint.edits.intents import Append, Intent, Remove, SetKeyword
 from hflint.flow.scalars import Const, Number
 from hflint.flow.trace import Trace, combine
-from hflint.flow.values import Method
-from hflint.libraries.arrays import layout_of
+from hflint.flow.values import UNKNOWN, Method
+from hflint.libraries.arrays import Tensor, layout_of
 from hflint.libraries.keras.state import Compilation, KerasRan, Loss
 from hflint.rule import Edit, Report, Rule, Site
 from hflint_rules._wording import listing, quoted
@@ -115,8 +115,9 @@ def no_labels(event: KerasRan, site: Site) -> Iterator[Report]:
 
 
 def _failure(event: KerasRan, loss: Loss) -> tuple[str, Trace] | None:
-    layout = layout_of(event.targets) if event.targets else None
-    if layout is None or not isinstance(labels := layout.element, Number):
+    layout = layout_of(event.targets or UNKNOWN)
+    labels = event.targets.element if isinstance(event.targets, Tensor) else layout.element
+    if not isinstance(labels, Number):
         return None
     outputs = event.model.num_labels
     count = outputs.value if isinstance(outputs, Const) and type(outputs.value) is int else None

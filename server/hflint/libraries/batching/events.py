@@ -13,6 +13,7 @@ from hflint.flow.values import Value
 from hflint.libraries.arrays import layout_of
 from hflint.libraries.batching.collator import Collator
 from hflint.libraries.batching.feed import Feed, TrainerStep
+from hflint.libraries.batching.lengths import uneven_axis
 
 
 class Cell(NamedTuple):
@@ -43,6 +44,14 @@ class Collated(NamedTuple):
         """Whether the feed's own collator is this one, so that a fix may swap it."""
         return self.feed is not None and isinstance(self.feed.collator, Collator)
 
+    @property
+    def is_shuffled(self) -> bool:
+        """Whether the rows are known to come in random order."""
+        if self.step is not None:
+            return self.step.phase == "train"
+        given = self.feed and self.feed.arguments
+        return bool(given and given.flag("shuffle"))
+
     def cells(self) -> list[Cell]:
         if isinstance(self.row, Dict):
             return [Cell(key, entry) for key, entry in self.row.fields.items() if entry.certain]
@@ -64,7 +73,9 @@ class Collated(NamedTuple):
             (cell, size)
             for cell in self.cells()
             if self.collator.pads(cell.key, self.fields) is False
-            if (size := next((s for s in layout_of(cell.entry.value).shape if s.varies), None))
+            if (
+                size := uneven_axis(cell.entry.value, self.batch_size, is_shuffled=self.is_shuffled)
+            )
         ]
 
     def single_label(self) -> Cell | None:

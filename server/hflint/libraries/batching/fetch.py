@@ -1,15 +1,11 @@
 """Taking one batch from a dataset."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import replace
 
 from hflint.flow.classes import Class, Instance
-from hflint.flow.events import KeyMissing, Occurrence
 from hflint.flow.fields import NO_FIELDS, Entry
 from hflint.flow.machine import Flow
 from hflint.flow.mappings import Dict
-from hflint.flow.scalars import Const
 from hflint.flow.sequences import Seq
 from hflint.flow.sizes import Size
 from hflint.flow.trace import assumptions, combine
@@ -17,10 +13,10 @@ from hflint.flow.values import UNKNOWN, Either, Symbol, Value
 from hflint.libraries.arguments import Arguments
 from hflint.libraries.arrays import Tensor
 from hflint.libraries.batching.collator import described
-from hflint.libraries.batching.events import DroppedColumnRead, NotACollator
-from hflint.libraries.batching.feed import Feed, TrainerStep
+from hflint.libraries.batching.dropping import FilteredTransform, blaming_removal, filtered
+from hflint.libraries.batching.events import NotACollator
+from hflint.libraries.batching.feed import Feed
 from hflint.libraries.batching.rows import Keep, any_row, kept, refused, row_count
-from hflint.libraries.batching.stacking import innermost
 from hflint.libraries.datasets.access import rows_keeping
 from hflint.libraries.datasets.state import Dataset
 from hflint.libraries.registry import canonical
@@ -74,7 +70,7 @@ def fetch_with_feed(
     if _is_no_collator(flow, feed.collator):
         return feed, flow.fail(NotACollator(feed))
     rows = Seq("list", (), row, _first_batch(batch_size, row_count(flow, dataset.value)))
-    with flow.within(feed), _blaming_dropped_columns(flow, feed, by_transform=False):
+    with flow.within(feed), blaming_removal(flow, feed, by_transform=False):
         batch = flow.invoke(collator.value, rows)
     _stamp(flow, batch, feed, MAX_NESTING)
     return feed, batch
@@ -94,7 +90,11 @@ def _read_kept_columns(
 ) -> tuple[Feed, Value]:
     with flow.muted():
         feed = replace(feed, row=any_row(flow, dataset), dropped=refused(table.columns, keep))
-    with _blaming_dropped_columns(flow, feed, by_transform=True) as blamed:
+    if table.format != "transform":
+        row = rows_keeping(flow, table, keep)
+        return feed, filtered(row, keep) if table.format else row
+    table = replace(table, transform=FilteredTransform(table.transform, keep))
+    with blaming_removal(flow, feed, by_transform=True) as blamed:
         row = flow.snapshot(rows_keeping(flow, table, keep))
     return feed, UNKNOWN if blamed else row
 
@@ -124,21 +124,6 @@ def _is_no_collator(flow: Flow, collator: Value) -> bool:
         is_callable = collator.member(flow, "__call__") is not None
         return is_callable and not collator.member(flow, "__new__")
     return isinstance(collator, Tokenizer)
-
-
-@contextmanager
-def _blaming_dropped_columns(
-    flow: Flow, feed: Feed, *, by_transform: bool
-) -> Iterator[list[Const]]:
-    """A key that is missing because Trainer removed it is told as that."""
-    mark, blamed = len(flow.occurrences), list[Const]()
-    yield blamed
-    for at, seen in enumerate(flow.occurrences[mark:], mark):
-        key = seen.event.key if isinstance(seen.event, KeyMissing) else None
-        if isinstance(key, Const) and feed.dropped.has(key.value):
-            event = DroppedColumnRead(key, feed, innermost(flow, TrainerStep), by_transform)
-            flow.occurrences[at] = Occurrence(event, seen.node, seen.callers, seen.path)
-            blamed.append(key)
 
 
 def _stamp(flow: Flow, value: Value, feed: Feed, depth: int) -> None:

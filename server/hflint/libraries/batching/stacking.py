@@ -41,6 +41,8 @@ def stacked(flow: Flow, cell: Value, rows: Size, framework: Framework | None) ->
         return UNKNOWN
     tensor = to_tensor(flow, Seq("list", (), cell, rows), framework or "pt")
     shape = tensor.shape and (rows, *tensor.shape[1:])
+    if isinstance(cell, Seq) and cell.size.exact == 0:
+        shape = (rows, cell.size)
     node = cell.node if isinstance(cell, Tensor) else tensor.node
     trace = combine(cell.trace, tensor.trace)
     return replace(tensor, framework=framework, shape=shape, node=node, trace=trace)

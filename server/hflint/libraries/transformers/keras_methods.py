@@ -33,5 +33,11 @@ def _keras_method(name: str) -> Handler[Model]:
     return method
 
 
+@METHODS("compute_loss")
+def _compute_loss(flow: Flow, me: Value, model: Model, call: Call) -> Value:
+    """It is a method so that `compile` can tell that it was given for a loss."""
+    return INERT
+
+
 for _name in ("compile", "fit", "evaluate", "predict", "summary", "prepare_tf_dataset"):
     METHODS(_name)(_keras_method(_name))

@@ -18,7 +18,7 @@ from hflint.libraries.arguments import Arguments
 from hflint.libraries.batching.collator import TRANSFORMERS_DEFAULT, Collator, Kind
 from hflint.libraries.batching.events import Collated, CollatorMade
 from hflint.libraries.batching.stacking import announce
-from hflint.libraries.registry import models
+from hflint.libraries.registry import models, provides
 from hflint.libraries.transformers.collators import default, padding
 
 METHODS: Methods[CollatorObject] = Methods()
@@ -102,9 +102,23 @@ def _collate(flow: Flow, me: Value, collator: Collator, call: Call) -> Value:
     return _BATCHES[collator.kind](flow, event, collator)
 
 
+@dataclass(frozen=True)
+class _DefaultFunction(Collator):
+    def call(self, flow: Flow, me: Value, call: Call) -> Value:
+        return _default_data_collator(flow, call)
+
+    def frozen(self, flow: Flow) -> Value:
+        return self
+
+
 @models("transformers.default_data_collator")
 def _default_data_collator(flow: Flow, call: Call) -> Value:
     return _collate(flow, UNKNOWN, TRANSFORMERS_DEFAULT, call)
+
+
+@provides("transformers")
+def _function(flow: Flow, name: str) -> Value | None:
+    return _DefaultFunction("default", name) if name == "default_data_collator" else None
 
 
 def _construct(flow: Flow, call: Call, name: str) -> Value:

@@ -1,0 +1,84 @@
+"""The fixes of dataset-not-tensors."""
+
+import ast
+from collections.abc import Iterator
+
+from hflint.edits.intents import Intent, SetKeyword, Wrap
+from hflint.edits.spelling import spell
+from hflint.flow.mappings import Dict
+from hflint.flow.scalars import Number
+from hflint.flow.sequences import Seq
+from hflint.flow.values import Value
+from hflint.libraries.arrays import layout_of
+from hflint.libraries.batching.feed import Feed
+from hflint.libraries.datasets.state import Dataset
+from hflint.libraries.transformers.models.events import ModelCalled
+from hflint.rule import Edit
+from hflint.source.syntax import parent_of
+from hflint_rules.batches._feeds import call_of
+
+
+def rows(feed: Feed) -> Iterator[Edit]:
+    """Make the rows of a loader's dataset hold tensors."""
+    call, row = call_of(feed), feed.row
+    is_table = isinstance(feed.dataset, Dataset) and feed.dataset.format != "transform"
+    if is_table and feed.dataset_node:
+        formatted = Wrap(feed.dataset_node, after='.with_format("torch")')
+        yield Edit("Ask the dataset for torch tensors", [formatted])
+        return
+    if not isinstance(row, Dict):
+        return
+    lists = [entry.node for _, entry in row.fields.items() if _is_numbers(entry.value)]
+    written = list(dict.fromkeys(node for node in lists if node and _is_a_value(node)))
+    if written and all(node in written for node in lists):
+        yield _converting("Put tensors in the rows", written)
+    elif call and feed.collator_node is None:
+        name, imports = spell(call, "transformers", "default_data_collator")
+        yield Edit(f"Collate with `{name}`", [*imports, SetKeyword(call, "collate_fn", name)])
+
+
+def inputs(call: ast.AST, event: ModelCalled, accepted: list[str]) -> Iterator[Edit]:
+    """Convert the lists in a call of a model, and make one row a batch."""
+    layout = layout_of(event.inputs.value("input_ids"))
+    if not isinstance(call, ast.Call) or event.step or layout.ragged:
+        return
+    is_one_row = len(layout.shape) == 1
+    names = [name for name in accepted if layout_of(event.inputs.value(name)).is_complete]
+    nodes = [entry.node for name in names if (entry := event.inputs.get(name))]
+    given = [*call.args, *(keyword.value for keyword in call.keywords if keyword.arg)]
+    if all(node in given for node in nodes):
+        yield _converting("Convert the lists", [n for n in nodes if n], add_axis=is_one_row)
+    elif not given and len(call.keywords) == 1:
+        torch, imports = spell(call, "torch")
+        keys = ", ".join(f'"{name}"' for name in names)
+        value = "[value]" if is_one_row else "value"
+        before = f"{{key: {torch}.tensor({value}) for key, value in "
+        converted = Wrap(call.keywords[0].value, before, f".items() if key in [{keys}]}}")
+        yield Edit("Convert the lists", [*imports, converted])
+
+
+def subject(node: ast.AST, value: Value) -> Iterator[Edit]:
+    if isinstance(node, ast.Attribute) and not layout_of(value).ragged:
+        yield _converting("Convert the list", [node.value])
+
+
+def _converting(title: str, nodes: list[ast.AST], *, add_axis: bool = False) -> Edit:
+    torch, imports = spell(nodes[0], "torch")
+    before, after = (f"{torch}.tensor([", "])") if add_axis else (f"{torch}.tensor(", ")")
+    wraps: list[Intent] = [Wrap(node, before, after) for node in nodes]
+    return Edit(title, [*imports, *wraps])
+
+
+def _is_numbers(cell: Value) -> bool:
+    return isinstance(cell, Seq) and isinstance(layout_of(cell).element, Number)
+
+
+def _is_a_value(node: ast.AST) -> bool:
+    """Whether the expression gives one entry, and not a whole encoding."""
+    owner = parent_of(node)
+    if isinstance(owner, ast.Assign):
+        return isinstance(owner.targets[0], ast.Subscript)
+    if isinstance(owner, ast.DictComp):
+        return owner.value is node
+    pairs = zip(owner.keys, owner.values, strict=True) if isinstance(owner, ast.Dict) else ()
+    return any(key is not None and value is node for key, value in pairs)
