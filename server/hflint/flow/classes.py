@@ -65,8 +65,12 @@ class Class(Value):
     def attribute(self, flow: Flow, me: Value, name: str) -> Value:
         if name == "__name__":
             return Const(self.node.name)
-        found = self.member(flow, name)
-        return found.bound_to(flow, None, self) if found else UNKNOWN
+        if found := self.member(flow, name):
+            return found.bound_to(flow, None, self)
+        base = self.foreign_base(flow)
+        if isinstance(base, Symbol):
+            return flow.libraries.inherited(flow, base, name, self)
+        return UNKNOWN
 
     def set_attribute(self, flow: Flow, me: Value, name: str, value: Value) -> None:
         flow.store.write((self.scope.ref, name), value)

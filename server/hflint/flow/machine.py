@@ -21,6 +21,7 @@ from hflint.flow.store import Store
 from hflint.flow.values import INERT, PROBE, UNKNOWN, Either, Guard, Ref, Symbol, Unknown, Value
 
 if TYPE_CHECKING:
+    from hflint.flow.classes import Class
     from hflint.source.syntax import Syntax
 
 V = TypeVar("V", bound=Value)
@@ -45,6 +46,9 @@ class Libraries(Protocol):
 
     def instance(self, flow: Flow, symbol: Symbol) -> Value:
         """Any instance of a class, for a parameter with that annotation."""
+
+    def inherited(self, flow: Flow, symbol: Symbol, name: str, subclass: Class) -> Value:
+        """A member of a library's class, read from the user's subclass of it."""
 
     def is_modelled(self, symbol: Symbol) -> bool: ...
 

@@ -9,12 +9,21 @@ from importlib.util import find_spec
 
 from hflint.facts import Facts
 from hflint.flow.calls import Call
+from hflint.flow.classes import Class
 from hflint.flow.machine import Flow
 from hflint.flow.scalars import Const
 from hflint.flow.values import INERT, PROBE, UNKNOWN, Symbol, Value
 from hflint.libraries.arguments import Arguments
 from hflint.libraries.events import LibraryCalled, NameMissing, Unmodelled
-from hflint.libraries.registry import CALLS, FAMILIES, INSTANCES, MEMBERS, VERSIONED, canonical
+from hflint.libraries.registry import (
+    CALLS,
+    FAMILIES,
+    INHERITED,
+    INSTANCES,
+    MEMBERS,
+    VERSIONED,
+    canonical,
+)
 
 # These leave what they are handed as it is, apart from the calls that have a model.
 _INERT = sys.stdlib_module_names | {
@@ -93,6 +102,13 @@ class LibraryModels:
         name = canonical(symbol.path)
         for instantiate in INSTANCES.get(_package_of(name), ()):
             if value := instantiate(flow, name):
+                return value
+        return UNKNOWN
+
+    def inherited(self, flow: Flow, symbol: Symbol, name: str, subclass: Class) -> Value:
+        owner = canonical(symbol.path)
+        for provide in INHERITED.get(_package_of(owner), ()):
+            if value := provide(flow, f"{owner}.{name}", subclass):
                 return value
         return UNKNOWN
 

@@ -6,12 +6,14 @@ from functools import lru_cache
 from typing import TypeVar
 
 from hflint.flow.calls import Call
+from hflint.flow.classes import Class
 from hflint.flow.machine import Flow
 from hflint.flow.values import Value
 
 CallModel = Callable[[Flow, Call], Value]
 FamilyModel = Callable[[Flow, str, Call], Value | None]
 NameModel = Callable[[Flow, str], Value | None]
+InheritedModel = Callable[[Flow, str, Class], Value | None]
 M = TypeVar("M")
 
 VERSIONED = frozenset({"transformers", "datasets", "peft", "trl"})
@@ -21,6 +23,7 @@ CALLS: dict[str, CallModel] = {}
 FAMILIES: defaultdict[str, list[FamilyModel]] = defaultdict(list)
 MEMBERS: defaultdict[str, list[NameModel]] = defaultdict(list)
 INSTANCES: defaultdict[str, list[NameModel]] = defaultdict(list)
+INHERITED: defaultdict[str, list[InheritedModel]] = defaultdict(list)
 
 _FLAT = VERSIONED | {"accelerate"}
 _ALIASES = {
@@ -58,6 +61,11 @@ def provides(owner: str) -> Callable[[NameModel], NameModel]:
 def instantiates(package: str) -> Callable[[NameModel], NameModel]:
     """Give any instance of a class, for an annotated parameter. Return None to pass."""
     return _appender(INSTANCES[package])
+
+
+def bequeaths(package: str) -> Callable[[InheritedModel], InheritedModel]:
+    """Give a member of a class, by dotted name, as read from a user's subclass. None passes."""
+    return _appender(INHERITED[package])
 
 
 @lru_cache(maxsize=4096)

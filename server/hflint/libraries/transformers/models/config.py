@@ -65,7 +65,6 @@ class Config(Value):
         if labels and labels.certain and not settings.has("num_labels"):
             count = UNKNOWN if flow.view(labels.value).is_none() else flow.length(labels.value)
             settings = settings.put("num_labels", labels._replace(value=count))
-        # A keyword that is spelled out cannot be among those that are spread.
         return replace(self, changes=self.changes.updated(settings))
 
     def attribute(self, flow: Flow, me: Value, name: str) -> Value:
@@ -82,7 +81,7 @@ class Config(Value):
         flow.update(me, self.changed(flow, Fields({name: Entry(value, flow.assigned)})))
 
     def touched(self, flow: Flow, name: str) -> Value:
-        if name.startswith("_") or name.startswith("update"):
+        if name.startswith(("_", "update")):
             return self.escaped(flow)
         affected = "num_labels" if name == "id2label" else name
         return replace(self, changes=self.changes.put(affected, Entry(UNKNOWN)))

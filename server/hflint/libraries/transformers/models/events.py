@@ -6,8 +6,10 @@ import ast
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from hflint.facts import Checkpoint
 from hflint.flow.fields import Fields
 from hflint.flow.scalars import Const, Number
+from hflint.flow.trace import Trace
 from hflint.flow.values import Value
 from hflint.libraries.batching.feed import Feed, TrainerStep
 from hflint.libraries.transformers.models.state import Model
@@ -35,6 +37,12 @@ class ModelLoaded(NamedTuple):
     loader: str
     """The Auto or concrete class, as the program names it."""
     model: Model
+
+
+class TokenizerLoaded(NamedTuple):
+    loader: str
+    checkpoint: Checkpoint
+    assumed: Trace
 
 
 class OutputUnpacked(NamedTuple):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from hflint.facts import ModelClass
 from hflint.flow.calls import Call
@@ -14,7 +14,7 @@ from hflint.flow.trace import Step
 from hflint.flow.values import UNKNOWN, Ref, Symbol, Value
 from hflint.libraries.arguments import Arguments
 from hflint.libraries.dispatch import facts_of
-from hflint.libraries.registry import instantiates, models_family
+from hflint.libraries.registry import bequeaths, instantiates, models_family
 from hflint.libraries.transformers.models import heads
 from hflint.libraries.transformers.models.config import SOURCE, Config, label_count, load_config
 from hflint.libraries.transformers.models.events import ModelLoaded
@@ -32,8 +32,7 @@ def load_pretrained(flow: Flow, loader: str, call: Call, source: str = SOURCE) -
     arguments = Arguments.of(flow, call, source)
     config = saved = load_config(flow, arguments, source)
     if arguments.fields.has("config") and arguments.given("config") is not False:
-        given = flow.view_as(arguments.value("config"), Config) or Config(ANY_FIELDS)
-        config = given
+        config = flow.view_as(arguments.value("config"), Config) or Config(ANY_FIELDS)
     else:
         config = saved.changed(flow, arguments.held.without(source))
     model = _built(flow, loader, config, arguments)
@@ -84,8 +83,6 @@ def _load(flow: Flow, name: str, call: Call) -> Value | None:
     if not _is_model_class(flow, loader):
         return None
     if method == ["from_pretrained"]:
-        if isinstance(call.subclass, Class):
-            return _load_subclass(flow, loader, call.subclass, call)
         return load_pretrained(flow, loader, call)
     is_constructor = not method and not _is_auto(loader)
     if is_constructor or method in (["from_config"], ["_from_config"]):
@@ -129,7 +126,22 @@ def _construct(flow: Flow, loader: str, call: Call) -> Value:
     )
 
 
-def _load_subclass(flow: Flow, loader: str, cls: Class, call: Call) -> Value:
+@bequeaths("transformers")
+def _inherited_loader(flow: Flow, name: str, cls: Class) -> Value | None:
+    _, loader, *method = name.split(".")
+    is_loader = method == ["from_pretrained"] and not _is_auto(loader)
+    return _SubclassLoader(cls) if is_loader and _is_model_class(flow, loader) else None
+
+
+@dataclass(frozen=True)
+class _SubclassLoader(Value):
+    cls: Class
+
+    def call(self, flow: Flow, me: Value, call: Call) -> Value:
+        return _load_subclass(flow, self.cls, call)
+
+
+def _load_subclass(flow: Flow, cls: Class, call: Call) -> Value:
     """The user's constructor runs on the checkpoint's config."""
     arguments = Arguments.of(flow, call, SOURCE)
     config = arguments.value("config", UNKNOWN)
@@ -147,12 +159,10 @@ def _load_subclass(flow: Flow, loader: str, cls: Class, call: Call) -> Value:
 def _built(flow: Flow, loader: str, config: Config, arguments: Arguments) -> Model:
     trusts = arguments.fields.has("trust_remote_code") and arguments.flag("trust_remote_code")
     is_stock = config.checkpoint is not None and not config.checkpoint.remote_code
-    if _is_auto(loader) and trusts is not False and not is_stock and not config.fresh:
+    if _is_auto(loader) and trusts is not False and not is_stock:
         model = _of_class(flow, loader, None)
         # Remote code registers chat models under `AutoModel`.
-        is_task = model.head != "base"
-        if arguments.fields.has("trust_remote_code"):
-            model = replace(model, remote_code=True, head=model.head if is_task else None)
+        model = replace(model, remote_code=True, head=None if model.head == "base" else model.head)
     else:
         model = _of_class(flow, loader, config.model_type)
     if model.head in heads.CLASSIFIERS:

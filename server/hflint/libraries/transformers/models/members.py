@@ -83,6 +83,8 @@ def touched(flow: Flow, model: Model, name: str) -> Value:
     """The state after something that is not modelled was done to a part of it."""
     if name in ("config", "generation_config"):
         return model
+    if name == "set_attn_implementation":
+        flow.touch(model.config, "attn_implementation")
     if model.whole is not None:
         flow.touch(model.whole, "encoder")
     if model.owner is not None and name in _TRAVERSALS:
@@ -210,7 +212,7 @@ def _resize(flow: Flow, me: Value, model: Model, call: Call) -> Value:
     return model.part(me, "get_input_embeddings")
 
 
-@METHODS("gradient_checkpointing_enable")
+@METHODS("gradient_checkpointing_enable", "activation_checkpointing_enable")
 def _enable_checkpointing(flow: Flow, me: Value, model: Model, call: Call) -> Value:
     arguments = Arguments.of(flow, call, "gradient_checkpointing_kwargs")
     adds_hook = facts_of(flow).at_least("transformers", "5.0")
@@ -219,7 +221,7 @@ def _enable_checkpointing(flow: Flow, me: Value, model: Model, call: Call) -> Va
     return NONE
 
 
-@METHODS("gradient_checkpointing_disable")
+@METHODS("gradient_checkpointing_disable", "activation_checkpointing_disable")
 def _disable_checkpointing(flow: Flow, me: Value, model: Model, call: Call) -> Value:
     flow.update(me, replace(model, checkpointing=None))
     return NONE

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from typing import Any, ClassVar
 
 from hflint.flow.calls import Call
-from hflint.flow.events import Misused
+from hflint.flow.events import Misused, Operation
 from hflint.flow.fields import NO_FIELDS, Entry, Fields
 from hflint.flow.machine import Flow
 from hflint.flow.mappings import METHODS as DICT_METHODS
@@ -63,8 +63,8 @@ class Output(Dict):
         return OutputTuple("tuple", items, INERT, size, output=self, trace=self.trace)
 
     def attribute(self, flow: Flow, me: Value, name: str) -> Value:
-        if name in self.fields:
-            return self.fields.get(name).value  # type: ignore[union-attr]
+        if name in self.fields and (entry := self.fields.get(name)):
+            return entry.value
         if self.absent.has(name):
             return self.absent.value(name)
         if self.methods.find(name):
@@ -104,12 +104,11 @@ class Output(Dict):
         flow.update(me, replace(self, fields=fields, absent=self.absent.without(key.value)))
 
     def iterate(self, flow: Flow, me: Value) -> Seq | None:
-        if self.is_mapping and not isinstance(flow.node, ast.Tuple | ast.List):
+        targets = _targets(flow)
+        if self.is_mapping and targets is None:
             return self.keys()
-        if self.is_mapping and isinstance(flow.node, ast.Tuple | ast.List):
-            if not isinstance(flow.node.ctx, ast.Store):
-                return self.keys()
-            flow.emit(OutputUnpacked(flow.snapshot(self), flow.node))
+        if self.is_mapping and targets:
+            flow.emit(OutputUnpacked(flow.snapshot(self), targets))
         return flow.sequence(INERT)
 
     def contains(self, flow: Flow, member: Value) -> bool | None:
@@ -136,7 +135,7 @@ class Output(Dict):
     def escaped(self, flow: Flow) -> Value:
         return self
 
-    def _missing(self, flow: Flow, operation: Any, name: str) -> Value:
+    def _missing(self, flow: Flow, operation: Operation, name: str) -> Value:
         if self.absent.has(name):
             return flow.fail(Misused(self.absent.value(name), operation, name))
         if name == "loss":
@@ -166,13 +165,35 @@ class OutputTuple(Seq):
         return super().item(flow, me, index)
 
     def iterate(self, flow: Flow, me: Value) -> Seq | None:
-        targets = flow.node
-        if isinstance(targets, ast.Tuple | ast.List) and isinstance(targets.ctx, ast.Store):
+        if targets := _targets(flow):
             flow.emit(OutputUnpacked(flow.snapshot(self), targets))
             if not self.is_exact and len(targets.elts) >= len(self.items):
                 rest = [INERT] * (len(targets.elts) - len(self.items))
                 return Seq.of("tuple", (*self.items, *rest))
         return Seq(self.kind, self.items, self.others, self.size, trace=self.trace)
+
+
+@dataclass(frozen=True)
+class NoAttentions(Seq):
+    """The empty tuple that fused attention leaves in place of the weights."""
+
+    called: ModelCalled | None = None
+
+    def item(self, flow: Flow, me: Value, index: Value) -> Value:
+        if isinstance(flow.view(index), Slice):
+            return self
+        return flow.fail(Misused(self, "item"))
+
+    def iterate(self, flow: Flow, me: Value) -> Seq | None:
+        flow.emit(Misused(self, "iterate"))
+        return flow.sequence(INERT)
+
+
+def _targets(flow: Flow) -> ast.Tuple | ast.List | None:
+    """The targets of the unpacking assignment that is under way, if one is."""
+    node = flow.node
+    is_target = isinstance(node, ast.Tuple | ast.List) and isinstance(node.ctx, ast.Store)
+    return node if is_target and isinstance(node, ast.Tuple | ast.List) else None
 
 
 @METHODS("to_tuple")

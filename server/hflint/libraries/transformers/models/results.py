@@ -17,7 +17,7 @@ from hflint.libraries.dispatch import facts_of
 from hflint.libraries.transformers.models import heads
 from hflint.libraries.transformers.models.config import Config
 from hflint.libraries.transformers.models.events import AbsentField, ModelCalled, Score
-from hflint.libraries.transformers.models.outputs import Output
+from hflint.libraries.transformers.models.outputs import NoAttentions, Output
 from hflint.libraries.transformers.models.state import Adapter, Model
 
 _ALWAYS = ("logits", "start_logits", "end_logits", "last_hidden_state", "encoder_last_hidden_state")
@@ -27,16 +27,11 @@ _TOKEN_INPUTS = frozenset(
     | {"decoder_input_ids", "decoder_attention_mask", "start_positions", "end_positions"}
 )
 _POOLING_ENCODERS = frozenset({"bert", "roberta", "xlm-roberta", "camembert", "albert", "mpnet"})
+_FUSED_ATTENTION = frozenset(
+    {"bert", "roberta", "distilbert", "gpt2", "llama", "mistral", "qwen2", "qwen3"}
+)
 # These give their logits in the type of their weights. Some others convert them.
-_PLAIN_LOGITS = _POOLING_ENCODERS | {
-    "distilbert",
-    "gpt2",
-    "llama",
-    "mistral",
-    "qwen2",
-    "qwen3",
-    "t5",
-}
+_PLAIN_LOGITS = _POOLING_ENCODERS | _FUSED_ATTENTION | {"t5"}
 
 
 class Presence(NamedTuple):
@@ -83,7 +78,7 @@ def result_of(flow: Flow, called: ModelCalled) -> Value:
         returns_dict.present or None,
         trace=combine(returns_dict.trace, trace),
     )
-    return output.thawed(flow).values() if returns_dict.present is False else output  # type: ignore[attr-defined]
+    return output.values() if returns_dict.present is False else output
 
 
 def _presence(called: ModelCalled, name: str) -> Presence:
@@ -164,6 +159,8 @@ def _lacking(called: ModelCalled) -> frozenset[str]:
 
 
 def _value(flow: Flow, called: ModelCalled, name: str, trace: Trace) -> Value:
+    if name == "attentions" and (reasons := _without_attention_weights(flow, called)) is not None:
+        return NoAttentions("tuple", (), None, Size.of(0), called=called, trace=(*reasons, *trace))
     is_layers = request_flag(name) == "output_hidden_states"
     if not is_layers and name not in (*_ALWAYS, "loss", "pooler_output"):
         return INERT
@@ -179,6 +176,19 @@ def _value(flow: Flow, called: ModelCalled, name: str, trace: Trace) -> Value:
         trace=trace,
     )
     return Seq("tuple", (), tensor, Size(2), trace=trace) if is_layers else tensor
+
+
+def _without_attention_weights(flow: Flow, called: ModelCalled) -> Trace | None:
+    """From version 5 on, asking in the call no longer makes a model leave fused attention."""
+    model, config = called.model, called.model.config
+    if model.model_type not in _FUSED_ATTENTION or not isinstance(config, Config):
+        return None
+    names = ("attn_implementation", "_attn_implementation", "output_attentions")
+    if any(config.changes.get(name) for name in names) or config.checkpoint is None:
+        return None
+    asked = _flag(called, "output_attentions")
+    is_late = asked.present and not config.setting("output_attentions").truth()
+    return asked.trace if is_late and facts_of(flow).at_least("transformers", "5.0") else None
 
 
 def _shape(called: ModelCalled, name: str) -> tuple[Size, ...] | None:

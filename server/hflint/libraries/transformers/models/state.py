@@ -34,12 +34,14 @@ class Adapter(Value):
 
     node: ast.AST | None
     """The call that applied it."""
+    method: str | None = None
+    """The class of its config."""
     settings: Arguments | None = None
     """Those of its config. None for one that was loaded."""
     adds_tokens: bool | None = None
     """Whether, like prompt tuning, it makes the sequence longer."""
     inner_layers_only: bool | None = None
-    """Whether everything that it trains lies between the embeddings and the head."""
+    """Whether, a task's head aside, all that it trains lies within the transformer blocks."""
 
 
 @dataclass(frozen=True)

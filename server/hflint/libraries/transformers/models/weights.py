@@ -64,7 +64,9 @@ def set_trainable(flow: Flow, me: Value, wanted: Value, *, every: bool) -> None:
         freeze = Freeze("assignment", flow.node, (step,))
         flow.update(me, replace(model, trainable=False, freeze=freeze))
     elif state is not False or model.trainable is not False:
-        flow.update(me, replace(model, trainable=state or None, freeze=None))
+        # With an adapter, which of the weights train now is no longer what its config says.
+        is_known = state and model.adapter is None
+        flow.update(me, replace(model, trainable=is_known or None, freeze=None))
 
 
 def _set_part(flow: Flow, me: Value, state: bool | None) -> None:

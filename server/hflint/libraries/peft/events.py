@@ -1,0 +1,19 @@
+"""What peft has to tell."""
+
+from typing import NamedTuple
+
+from hflint.libraries.arguments import Arguments
+from hflint.libraries.transformers.models.state import Adapter, Model
+
+
+class PeftConfigured(NamedTuple):
+    settings: Arguments
+
+
+class AdapterAdded(NamedTuple):
+    """A new adapter is put into a model, which is shown as it was before."""
+
+    model: Model
+    adapter: Adapter
+    wraps: bool
+    """Whether a `PeftModel` for the task is put around it, which `add_adapter` does not do."""

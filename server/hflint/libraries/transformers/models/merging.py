@@ -1,0 +1,35 @@
+"""The methods by which a model with an adapter gives up the adapter or its wrapper."""
+
+from dataclasses import replace
+
+from hflint.flow.calls import Call
+from hflint.flow.machine import Flow
+from hflint.flow.trace import Step
+from hflint.flow.values import INERT, Value
+from hflint.libraries.transformers.models.state import METHODS, Adapter, Freeze, Model
+
+
+@METHODS("merge_and_unload", "unload")
+def _merge(flow: Flow, me: Value, model: Model, call: Call) -> Value:
+    adapter = model.adapter
+    saves_nothing = (
+        isinstance(adapter, Adapter) and adapter.inner_layers_only and model.head == "causal-lm"
+    )
+    is_frozen = model.trainable is False or (model.trainable and saves_nothing)
+    step = Step(call.node, "The adapter is gone, and the base weights are still frozen.")
+    freeze = Freeze("merged", call.node, (step,)) if is_frozen else None
+    trainable = False if is_frozen else None
+    flow.update(me, replace(model, adapter=None, trainable=trainable, freeze=freeze))
+    return model.owner or me
+
+
+@METHODS("get_base_model")
+def _get_base_model(flow: Flow, me: Value, model: Model, call: Call) -> Value:
+    return model.owner or me
+
+
+@METHODS("disable_adapter")
+def _disable_adapter(flow: Flow, me: Value, model: Model, call: Call) -> Value:
+    """While the context is open nothing needs a gradient."""
+    flow.update(me, replace(model, trainable=None, freeze=None))
+    return INERT
