@@ -32,7 +32,10 @@ def value(code, under="5"):
         ("gpt(something)", {"input_ids", "attention_mask"}),
         ("gpt(texts, text_target=texts)", {"input_ids", "attention_mask", "labels"}),
         ("gpt(text_target=texts, return_attention_mask=False)", {"input_ids"}),
-        ("gpt(texts, return_offsets_mapping=True)", {"input_ids", "attention_mask", "offset_mapping"}),
+        (
+            "gpt(texts, return_offsets_mapping=True)",
+            {"input_ids", "attention_mask", "offset_mapping"},
+        ),
         ("bert.pad([{'input_ids': [1], 'label': 0}])", {"input_ids", "attention_mask", "label"}),
     ],
 )
@@ -56,7 +59,11 @@ def test_only_token_types_are_uncertain_for_an_unknown_checkpoint():
         ("bert(texts, max_length=4)", 4, False),
         ("bert(texts, padding=True)", None, None),
         ("bert(texts, padding='max_length')", 512, False),
-        ("bert(something, padding='max_length', truncation=True, max_length=9, return_tensors='pt')", 9, False),
+        (
+            "bert([something], padding='max_length', truncation=True, max_length=9)",
+            9,
+            False,
+        ),
         ("bert(texts, padding='max_length', max_length=8)", None, True),
         ("bert(['good film', 'poor film'])", None, None),
         ("bert([something] * 3)", None, None),

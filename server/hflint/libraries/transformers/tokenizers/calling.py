@@ -16,6 +16,7 @@ from hflint.libraries.events import LibraryCalled
 from hflint.libraries.transformers.tokenizers import lengths
 from hflint.libraries.transformers.tokenizers.encoding import converted, framework_of, with_token
 from hflint.libraries.transformers.tokenizers.events import InputRefused, PaddingAsked, RowsStacked
+from hflint.libraries.transformers.tokenizers.refusals import refused_input, refused_option
 from hflint.libraries.transformers.tokenizers.state import (
     METHODS,
     Encoding,
@@ -24,7 +25,7 @@ from hflint.libraries.transformers.tokenizers.state import (
     Tokenization,
     Tokenizer,
 )
-from hflint.libraries.transformers.tokenizers.texts import Texts, read_texts, refusal
+from hflint.libraries.transformers.tokenizers.texts import Texts, read_texts
 
 _OPTIONS = ("add_special_tokens", "padding", "truncation", "max_length", "stride")
 _USUAL_INPUTS = frozenset({"input_ids", "token_type_ids", "attention_mask"})
@@ -49,6 +50,8 @@ def encode(
     flow: Flow, tokenizer: Tokenizer, arguments: Arguments, method: str, texts: Texts
 ) -> Encoding:
     """Truncate, pad and convert rows whose special tokens are already counted."""
+    if refused := refused_option(arguments):
+        flow.emit(refused)
     strategy = lengths.strategy_of(tokenizer, arguments)
     if strategy.padding in ("longest", "max_length"):
         flow.emit(PaddingAsked(tokenizer, arguments))
@@ -68,6 +71,7 @@ def encode(
         strategy.truncates,
         strategy.padding,
         strategy.side,
+        lengths.padding_occurs(flow, unpadded, texts.rows, strategy),
     )
     if framework_of(arguments) in ("pt", "tf") and texts.batched:
         flow.emit(RowsStacked(source, width, arguments))
@@ -80,7 +84,7 @@ def encode(
     return Encoding(Fields(dict(entries.items())), flow.node, source, trace=trace)
 
 
-def announce(flow: Flow, tokenizer: Tokenizer, method: str, call: Call) -> None:
+def _announce(flow: Flow, tokenizer: Tokenizer, method: str, call: Call) -> None:
     """Let the rules on versions see the keywords."""
     if tokenizer.api and not _is_unusual(tokenizer, call):
         name = f"transformers.{tokenizer.api}.{method}"
@@ -91,11 +95,11 @@ def announce(flow: Flow, tokenizer: Tokenizer, method: str, call: Call) -> None:
 def _call(flow: Flow, me: Value, tokenizer: Tokenizer, call: Call) -> Value:
     if _is_unusual(tokenizer, call):
         return Encoding(Fields({"input_ids": Entry(UNKNOWN, call.node)}, OPEN), call.node)
-    announce(flow, tokenizer, "__call__", call)
+    _announce(flow, tokenizer, "__call__", call)
     arguments = Arguments.of(
         flow, call, "text", "text_pair", "text_target", "text_pair_target", *_OPTIONS
     )
-    if tokenizer.api and (refused := _refused(arguments)):
+    if tokenizer.api and (refused := refused_input(tokenizer, arguments)):
         return flow.fail(refused)
     has_targets = arguments.given("text_target")
     if arguments.given("text") is False:
@@ -125,7 +129,7 @@ def _encode_ids(flow: Flow, me: Value, tokenizer: Tokenizer, call: Call) -> Valu
 def _batch_encode_plus(flow: Flow, me: Value, tokenizer: Tokenizer, call: Call) -> Value:
     if _is_unusual(tokenizer, call):
         return INERT
-    announce(flow, tokenizer, "batch_encode_plus", call)
+    _announce(flow, tokenizer, "batch_encode_plus", call)
     parameter = "batch_text_or_text_pairs"
     arguments = Arguments.of(flow, call, parameter, *_OPTIONS)
     texts = _texts(flow, tokenizer, arguments, parameter, "text_pair")
@@ -159,7 +163,7 @@ def _to_ids(flow: Flow, me: Value, tokenizer: Tokenizer, call: Call) -> Value:
 def _encode_one(flow: Flow, tokenizer: Tokenizer, call: Call, method: str) -> Encoding | None:
     if _is_unusual(tokenizer, call):
         return None
-    announce(flow, tokenizer, method, call)
+    _announce(flow, tokenizer, method, call)
     arguments = Arguments.of(flow, call, "text", "text_pair", *_OPTIONS)
     texts = _texts(flow, tokenizer, arguments, "text", "text_pair")
     takes_batches = facts_of(flow).at_least("transformers", "5.0")
@@ -167,7 +171,7 @@ def _encode_one(flow: Flow, tokenizer: Tokenizer, call: Call, method: str) -> En
     if texts.batched and takes_batches is False and tokenizer.is_fast and texts.rows.peak > 2:
         is_text = isinstance(text, Seq) and isinstance(widened(text.member()), Text)
         if is_text:
-            flow.emit(InputRefused(arguments, "text", "batch"))
+            flow.emit(InputRefused(tokenizer, arguments, "text", "batch"))
             return None
     if texts.batched is not False and not (texts.batched and takes_batches):
         # Hardly anyone hands `encode` a batch, which only version 5 takes.
@@ -199,16 +203,6 @@ def _texts(
         texts = pair if texts.batched is None else texts
     adds = arguments.view("add_special_tokens", TRUE)
     return texts._replace(tokens=lengths.with_special_tokens(tokens, tokenizer, adds))
-
-
-def _refused(arguments: Arguments) -> InputRefused | None:
-    is_split = arguments.flag("is_split_into_words")
-    for parameter in ("text", "text_pair", "text_target"):
-        reason = refusal(arguments.view(parameter), is_split=is_split)
-        is_needed = parameter == "text" and arguments.given("text_target") is False
-        if reason and (reason != "nothing" or is_needed):
-            return InputRefused(arguments, parameter, reason)
-    return None
 
 
 def _is_unusual(tokenizer: Tokenizer, call: Call) -> bool:

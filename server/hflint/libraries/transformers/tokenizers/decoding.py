@@ -19,7 +19,7 @@ from hflint.libraries.transformers.tokenizers.state import METHODS, Tokenizer
 
 @dataclass(frozen=True)
 class DecodedRow(Text):
-    """A member of the list that `decode` returns for a batch, from version 5 on."""
+    """A member of the list that decoding a batch returns."""
 
     node: ast.AST | None = None
 
@@ -38,7 +38,12 @@ def _decode(flow: Flow, me: Value, tokenizer: Tokenizer, call: Call) -> Value:
 @METHODS("batch_decode")
 def _batch_decode(flow: Flow, me: Value, tokenizer: Tokenizer, call: Call) -> Value:
     layout = _announce(flow, tokenizer, call, "batch_decode", "sequences")
-    return Seq("list", (), Text(), layout.shape[0] if len(layout.shape) > 1 else ANY_SIZE)
+    return Seq(
+        "list",
+        (),
+        DecodedRow(node=call.node),
+        layout.shape[0] if len(layout.shape) > 1 else ANY_SIZE,
+    )
 
 
 def _announce(

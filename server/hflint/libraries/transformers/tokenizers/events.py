@@ -7,15 +7,23 @@ from hflint.flow.sizes import Size
 from hflint.libraries.arguments import Arguments
 from hflint.libraries.transformers.tokenizers.state import Tokenization, Tokenizer
 
-Refusal = Literal["container", "nothing", "member", "words", "batch"]
+Refusal = Literal["container", "nothing", "member", "words", "unsplit", "batch", "unpaired"]
 
 
 class InputRefused(NamedTuple):
+    tokenizer: Tokenizer
     arguments: Arguments
     parameter: str
     reason: Refusal
     """`container`: no string, list or tuple. `nothing`: None. `member`: a list of something other
-    than text. `words`: lists of words, not declared as such. `batch`: several texts for one."""
+    than text. `words`: lists of words, not declared as such. `unsplit`: a string, declared as
+    words. `batch`: several texts for one. `unpaired`: one text to go with a batch."""
+
+
+class OptionRefused(NamedTuple):
+    arguments: Arguments
+    parameter: str
+    choices: tuple[str, ...]
 
 
 class PaddingAsked(NamedTuple):

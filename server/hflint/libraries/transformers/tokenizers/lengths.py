@@ -2,9 +2,10 @@
 
 from typing import NamedTuple
 
+from hflint.flow.machine import Flow
 from hflint.flow.scalars import FALSE, Const
 from hflint.flow.sizes import Size
-from hflint.flow.trace import Trace, assumptions, combine
+from hflint.flow.trace import Trace, assumption, assumptions, combine
 from hflint.flow.values import UNKNOWN, Value
 from hflint.libraries.arguments import Arguments
 from hflint.libraries.transformers.tokenizers.state import Padding, Tokenizer
@@ -102,6 +103,21 @@ def padded(size: Size, rows: Size, strategy: Strategy) -> Size:
     varies = size.varies and (size.peak > width or None)
     trace = combine(size.trace if size.peak > width else (), strategy.assumed)
     return Size(max(size.low, width), size.high, varies, max(size.peak, width), trace=trace)
+
+
+def padding_occurs(flow: Flow, size: Size, rows: Size, strategy: Strategy) -> Trace | None:
+    """The assumptions under which some row gets pad tokens. None if perhaps none does."""
+    if strategy.padding == "longest":
+        is_ragged = size.varies and rows.high != 1
+        return combine(size.trace, strategy.assumed) if is_ragged else None
+    if strategy.padding != "max_length" or strategy.limit is None:
+        return None
+    if size.high is not None and size.high < strategy.limit:
+        return strategy.assumed
+    if size.low * 2 >= strategy.limit:
+        return None
+    shorter = assumption(flow.node, f"a text has fewer than {strategy.limit} tokens")
+    return combine(strategy.assumed, shorter)
 
 
 def _to_longest(size: Size, rows: Size, multiple: int) -> Size:

@@ -120,6 +120,7 @@ def _padded(
                 unpadded=unpadded,
                 padding=strategy.padding,
                 padding_side=strategy.side,
+                padding_occurs=lengths.padding_occurs(flow, unpadded, rows, strategy),
             )
     for key in _PADDED_KEYS:
         if (entry := columns.get(key)) is None or key not in list(columns):

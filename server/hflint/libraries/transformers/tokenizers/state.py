@@ -130,6 +130,8 @@ class Tokenization(Value):
     padding: Padding | None = None
     """`longest` evens out only the rows of this one call."""
     padding_side: str | None = None
+    padding_occurs: Trace | None = None
+    """If some row is filled up with pad tokens, the assumptions on which that rests."""
     padded_by: Arguments | None = None
     """A later call of `pad`, which the tokenizer, the rows and the padding then describe."""
 

@@ -3,17 +3,15 @@
 from typing import NamedTuple
 
 from hflint.flow.machine import Flow
-from hflint.flow.scalars import Const, Number, Text, widened
+from hflint.flow.scalars import Const, Text, widened
 from hflint.flow.sequences import Seq
 from hflint.flow.sizes import ANY_SIZE, Size
 from hflint.flow.trace import Trace, assumption, assumptions, combine
 from hflint.flow.values import Unknown, Value
-from hflint.libraries.transformers.tokenizers.events import Refusal
 
 RAGGED = "the texts differ in length"
 _ONE = Size.of(1)
 _LONGEST_USUAL_WORD = 8
-_ACCEPTED = ("builtins.str", "builtins.list", "builtins.tuple")
 
 
 class Texts(NamedTuple):
@@ -37,23 +35,6 @@ def read_texts(flow: Flow, given: Value, *, is_split: bool | None = False) -> Te
     if is_split is not False:
         return Texts(None, Size(1), ANY_SIZE)
     return Texts(True, given.size, _tokens_of_batch(flow, given))
-
-
-def refusal(given: Value, *, is_split: bool | None) -> Refusal | None:
-    """Why `__call__` raises on this input, if it does."""
-    if given.is_none():
-        return "nothing"
-    if not isinstance(given, Seq):
-        is_other = all(given.is_instance(name) is False for name in _ACCEPTED)
-        return "container" if is_other or type(given) is Number else None
-    if given.kind in ("set", "iterator"):
-        return "container"
-    members = [*given.items, *([given.others] if given.others else [])]
-    if any(_is_not_text(member) for member in members):
-        return "member"
-    if is_split is False and any(_is_not_a_pair(member) for member in members):
-        return "words"
-    return None
 
 
 def constant_texts(given: Value) -> list[str] | None:
@@ -123,16 +104,3 @@ def _tokens_of_words(flow: Flow, words: Size) -> Size:
 
 def _assume_ragged(flow: Flow) -> Trace:
     return assumption(flow.node, RAGGED)
-
-
-def _is_not_text(member: Value) -> bool:
-    if isinstance(member, Seq):
-        return isinstance(widened(member.member()), Number)
-    return isinstance(member, Number) or all(member.is_instance(n) is False for n in _ACCEPTED)
-
-
-def _is_not_a_pair(member: Value) -> bool:
-    if not isinstance(member, Seq) or not isinstance(widened(member.member()), Text):
-        return False
-    size = member.size
-    return max(size.peak, size.low) > 2 or size.exact == 1 or bool(size.varies and size.low > 0)

@@ -1,0 +1,42 @@
+"""Reading and editing generation settings, wherever they were written."""
+
+import ast
+
+from hflint.edits.intents import Intent, Replace, SetKeyword
+from hflint.flow.fields import Fields
+from hflint.flow.scalars import Const
+from hflint.flow.trace import Trace, assumptions, combine
+from hflint.source.syntax import parent_of, path_of
+
+
+def number(settings: Fields, name: str, default: int | None = None) -> float | None:
+    """None if it is not known."""
+    view = settings.value(name)
+    if settings.has(name) is False or view.is_none():
+        return default
+    return view.value if isinstance(view, Const) and type(view.value) in (int, float) else None
+
+
+def is_sampling(settings: Fields) -> bool | None:
+    return False if settings.has("do_sample") is False else settings.value("do_sample").truth()
+
+
+def node_of(settings: Fields, name: str) -> ast.AST | None:
+    entry = settings.get(name)
+    return entry and entry.node
+
+
+def assumed(settings: Fields, *names: str) -> Trace:
+    return combine(*(assumptions(settings.value(name).trace) for name in names))
+
+
+def set_setting(settings: Fields, name: str, code: str, call: ast.AST, beside: str = "") -> Intent:
+    """Change it where it is written, or add it next to a related setting or else to the call."""
+    node = node_of(settings, name)
+    if node is not None and path_of(node) == path_of(call):
+        return Replace(node, code)
+    related = settings.get(beside)
+    owner = parent_of(related.key_node) if related and related.key_node else None
+    if isinstance(owner, ast.Call | ast.Dict) and path_of(owner) == path_of(call):
+        return SetKeyword(owner, name, code)
+    return SetKeyword(call, name, code)

@@ -1,0 +1,103 @@
+"""`decode` gets a batch, or `batch_decode` gets one sequence.
+
+`generate` returns a batch, even for one prompt. `decode` is for one row of it, and `batch_decode`
+for the whole. Given a batch, `decode` fails in transformers 4; in 5 it returns a list, which fails
+where a string is expected. Given one row, `batch_decode` in transformers 4 silently returns a
+string for each token.
+
+Neither takes a whole encoding: the ids are under `input_ids`.
+
+## Example
+
+```python
+from transformers import AutoModelForCausalLM, AutoTokenizer
+
+tokenizer = AutoTokenizer.from_pretrained("distilgpt2")
+model = AutoModelForCausalLM.from_pretrained("distilgpt2")
+
+ids = model.generate(**tokenizer("The ferry", return_tensors="pt"), max_new_tokens=2)
+print(tokenizer.decode(ids).strip())  # <-
+```
+
+```text error under=4
+TypeError: argument 'ids': 'list' object cannot be interpreted as an integer
+```
+
+```text error under=5
+AttributeError: 'list' object has no attribute 'strip'
+```
+
+```diff
+-print(tokenizer.decode(ids).strip())
++print(tokenizer.decode(ids[0]).strip())
+```
+"""
+
+import ast
+from collections.abc import Iterator
+
+from hflint.edits.intents import Rename, Wrap
+from hflint.flow.events import Misused
+from hflint.flow.sequences import Seq
+from hflint.flow.sizes import Size
+from hflint.libraries.arrays import layout_of
+from hflint.libraries.transformers.tokenizers.decoding import DecodedRow
+from hflint.libraries.transformers.tokenizers.events import Decoded
+from hflint.libraries.transformers.tokenizers.state import Encoding, token_in
+from hflint.rule import Edit, Report, Rule, Site
+from hflint_rules._wording import quoted, sentence
+
+rule = Rule("decode-rank", __doc__)
+
+
+@rule.on(Decoded)
+def _wrong_rank(event: Decoded, site: Site) -> Iterator[Report]:
+    ids, node = event.ids.value, event.ids.node
+    subject = sentence(quoted(node, "the argument"))
+    if isinstance(ids, Encoding) and event.method == "decode":
+        edits = [Edit("Decode the ids", [Wrap(node, after='["input_ids"]')])] if node else []
+        message = f"{subject} is a whole encoding, but `decode` takes only ids and fails."
+        yield Report(message, [node], ids.trace, lambda _: edits)
+        return
+    layout, token = layout_of(ids), token_in(ids)
+    if token is None or not layout.is_complete:
+        return
+    if site.facts.at_least("transformers", "5.0") is not False:
+        return
+    if event.method == "decode" and len(layout.shape) == 2:
+        message = f"{subject} is a batch, but `decode` takes one sequence and fails."
+        yield Report(message, [node], ids.trace, lambda _: _for_batch(site.node, layout.shape[0]))
+    # Decoding a prompt token by token is a usual way to look at it.
+    elif event.method == "batch_decode" and len(layout.shape) == 1 and token.role == "sequences":
+        edits = [Edit("Decode it as a batch of one", [Wrap(node, "[", "]")])] if node else []
+        message = f"{subject} is one sequence, so `batch_decode` gives a string for each token."
+        yield Report(message, [node], ids.trace, lambda _: edits, "warning")
+
+
+@rule.on(Misused)
+def _list_for_text(event: Misused, site: Site) -> Iterator[Report]:
+    texts = event.value
+    if not isinstance(texts, Seq) or event.operation != "attribute":
+        return
+    row = texts.member()
+    if isinstance(row, DecodedRow) and hasattr(str, event.detail):
+        yield Report(
+            f"Decoding a batch gives a list of strings, which has no `.{event.detail}`.",
+            trace=texts.trace,
+            fixes=lambda _: _first_row(row.node),
+        )
+
+
+def _for_batch(call: ast.AST, rows: Size) -> Iterator[Edit]:
+    edits = list(_first_row(call))
+    if isinstance(call, ast.Call) and isinstance(call.func, ast.Attribute):
+        every_row = Edit("Use `batch_decode`", [Rename(call.func, "batch_decode")])
+        edits.insert(0 if rows.peak > 1 else 1, every_row)
+    yield from edits
+
+
+def _first_row(call: ast.AST | None) -> Iterator[Edit]:
+    if not isinstance(call, ast.Call) or not call.args:
+        return
+    is_batch_decode = isinstance(call.func, ast.Attribute) and call.func.attr == "batch_decode"
+    yield Edit("Take the first row", [Wrap(call if is_batch_decode else call.args[0], after="[0]")])

@@ -1,0 +1,77 @@
+"""A generation setting is assigned to `model.config`.
+
+transformers 4 still reads `do_sample`, `max_length`, `num_beams` and the like from there.
+transformers 5 refuses to generate if the config holds any. They belong on
+`model.generation_config`, which works in both.
+
+## Example
+
+```python under=5
+from transformers import AutoModelForCausalLM, AutoTokenizer
+
+tokenizer = AutoTokenizer.from_pretrained("distilgpt2")
+model = AutoModelForCausalLM.from_pretrained("distilgpt2")
+model.config.num_beams = 2  # <-
+
+ids = model.generate(**tokenizer("The ferry", return_tensors="pt"), max_new_tokens=2)
+```
+
+```text error
+ValueError: You have modified the pretrained model configuration to control generation
+```
+
+```diff
+-model.config.num_beams = 2
++model.generation_config.num_beams = 2
+```
+"""
+
+import ast
+from collections.abc import Iterator
+
+from hflint.edits.intents import Intent, Rename
+from hflint.libraries.transformers.generation.events import Generated
+from hflint.libraries.transformers.generation.settings import CONFIG_SETTINGS
+from hflint.libraries.transformers.models.config import Config
+from hflint.rule import Edit, Report, Rule, Site
+from hflint.source.syntax import parent_of
+from hflint_rules._wording import listing
+
+rule = Rule("generation-setting-on-config", __doc__, order=8)
+
+
+@rule.on(Generated)
+def _on_config(event: Generated, site: Site) -> Iterator[Report]:
+    config = event.model.config
+    if not isinstance(config, Config) or not site.facts.at_least("transformers", "5.0"):
+        return
+    is_text_model = event.model.head in ("causal-lm", "seq2seq-lm")
+    if not is_text_model or event.arguments.given("generation_config") is not False:
+        return
+    targets = {
+        str(name): target
+        for name, entry in config.changes.items()
+        if name in CONFIG_SETTINGS and entry.certain and entry.value.is_none() is False
+        if (target := _target(entry.node))
+    }
+    if not targets:
+        return
+    owners = [target.value for target in targets.values()]
+    intents: list[Intent] = [
+        Rename(owner, "generation_config")
+        for owner in owners
+        if isinstance(owner, ast.Attribute) and owner.attr == "config"
+    ]
+    edits = [Edit("Set it on `generation_config`", intents)] if len(intents) == len(owners) else []
+    yield Report(
+        f"The model's config holds {listing(targets)}, so `generate` fails in this version of "
+        "transformers. Generation settings belong on `generation_config`.",
+        at=list(targets.values()),
+        fixes=lambda _: edits,
+    )
+
+
+def _target(value: ast.AST | None) -> ast.Attribute | None:
+    statement = value and parent_of(value)
+    target = statement.targets[0] if isinstance(statement, ast.Assign) else None
+    return target if isinstance(target, ast.Attribute) else None

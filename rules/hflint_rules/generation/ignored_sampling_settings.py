@@ -1,0 +1,87 @@
+"""`temperature`, `top_p` or `top_k` is set, but sampling is off.
+
+`generate` is greedy unless `do_sample=True` is passed or the checkpoint turns sampling on. These
+settings then change nothing, and every call gives the same text.
+
+A temperature of zero, or near it, asks for greedy decoding and is not reported.
+
+## Example
+
+```python
+from transformers import AutoModelForCausalLM, AutoTokenizer
+
+tokenizer = AutoTokenizer.from_pretrained("distilgpt2")
+model = AutoModelForCausalLM.from_pretrained("distilgpt2")
+
+inputs = tokenizer("The ferry", return_tensors="pt")
+texts = set()
+for _ in range(6):
+    ids = model.generate(**inputs, max_new_tokens=2, temperature=3.0)  # <-
+    texts.add(tokenizer.decode(ids[0]))
+assert len(texts) > 1, "every text is the same"
+```
+
+```text error
+AssertionError: every text is the same
+```
+
+```diff
+-    ids = model.generate(**inputs, max_new_tokens=2, temperature=3.0)
++    ids = model.generate(**inputs, max_new_tokens=2, temperature=3.0, do_sample=True)
+```
+"""
+
+import ast
+from collections.abc import Iterator
+
+from hflint.flow.fields import Fields
+from hflint.flow.trace import assumptions, combine
+from hflint.libraries.transformers.generation.events import Generated
+from hflint.rule import Edit, Report, Rule, Site
+from hflint_rules._wording import listing
+from hflint_rules.generation._settings import assumed, is_sampling, node_of, number, set_setting
+
+rule = Rule("ignored-sampling-settings", __doc__, order=70)
+
+_NEARLY_GREEDY = 0.05
+# The values that change nothing, or that ask for the best token.
+_NEUTRAL = {
+    "temperature": (1,),
+    "top_p": (0, 1),
+    "top_k": (0, 1, 50),
+    "typical_p": (1,),
+    "min_p": (0,),
+}
+
+
+@rule.on(Generated)
+def _without_sampling(event: Generated, site: Site) -> Iterator[Report]:
+    settings = event.settings
+    temperature = number(settings, "temperature", 1)
+    if is_sampling(settings) is not False or settings.has("penalty_alpha"):
+        return
+    if settings.has("temperature") and (temperature is None or temperature <= _NEARLY_GREEDY):
+        return
+    ignored = [name for name in _NEUTRAL if _is_meant(settings, name)]
+    if not ignored or _is_a_switch(settings):
+        return
+    intent = set_setting(settings, "do_sample", "True", event.node, beside=ignored[0])
+    yield Report(
+        f"Sampling is off, so {listing(ignored)} {'is' if len(ignored) == 1 else 'are'} ignored "
+        "and the output is always the same.",
+        at=[event.arguments.node_of(ignored[0])],
+        trace=combine(assumptions(event.model.config.trace), assumed(settings, *ignored)),
+        severity="warning",
+        fixes=lambda _: [Edit("Pass `do_sample=True`", [intent])],
+    )
+
+
+def _is_meant(settings: Fields, name: str) -> bool:
+    value = number(settings, name)
+    return node_of(settings, name) is not None and value not in (None, *_NEUTRAL[name])
+
+
+def _is_a_switch(settings: Fields) -> bool:
+    """Code that lets its caller choose passes the same settings either way."""
+    node = node_of(settings, "do_sample")
+    return node is not None and not isinstance(node, ast.Constant)

@@ -1,0 +1,125 @@
+"""A setting of `generate` has a value that it refuses.
+
+With sampling, `temperature` must be a float above zero: for the likeliest text turn sampling off
+instead. `temperature` and `repetition_penalty` refuse whole numbers such as `2`; write `2.0`.
+`top_k` must be a whole number, and `max_new_tokens` at least 1.
+
+## Example
+
+```python
+from transformers import AutoModelForCausalLM, AutoTokenizer
+
+tokenizer = AutoTokenizer.from_pretrained("distilgpt2")
+model = AutoModelForCausalLM.from_pretrained("distilgpt2")
+
+inputs = tokenizer("The ferry", return_tensors="pt")
+ids = model.generate(**inputs, max_new_tokens=2, do_sample=True, temperature=0.0)  # <-
+```
+
+```text error
+ValueError: `temperature` (=0.0) has to be a strictly positive float
+```
+
+```diff
+-ids = model.generate(**inputs, max_new_tokens=2, do_sample=True, temperature=0.0)
++ids = model.generate(**inputs, max_new_tokens=2, do_sample=False)
+```
+"""
+
+import ast
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from hflint.edits.intents import Intent, Remove, Rename, Replace, Wrap
+from hflint.flow.fields import Fields
+from hflint.libraries.transformers.generation.events import Generated
+from hflint.rule import Edit, Report, Rule, Site
+from hflint.source.syntax import statement_of, text_of
+from hflint_rules.generation._settings import assumed, is_sampling, node_of, number, set_setting
+
+rule = Rule("invalid-generation-setting", __doc__)
+
+
+class _Problem(NamedTuple):
+    name: str
+    requirement: str
+    fix: Edit | None = None
+
+
+@rule.on(Generated)
+def _refused(event: Generated, site: Site) -> Iterator[Report]:
+    settings = event.settings
+    if event.model.framework != "pt" or event.model.remote_code is not False:
+        return
+    for problem in _problems(settings, event):
+        yield _report(event, problem)
+
+
+def _report(event: Generated, problem: _Problem) -> Report:
+    name, requirement, fix = problem
+    needs_sampling = name in ("temperature", "top_k", "top_p")
+    return Report(
+        f"`{name}` is {number(event.settings, name)}, but {requirement}, so `generate` fails.",
+        at=[event.arguments.node_of(name)],
+        trace=assumed(event.settings, name, "do_sample" if needs_sampling else name),
+        fixes=lambda _: [fix] if fix else [],
+    )
+
+
+def _problems(settings: Fields, event: Generated) -> Iterator[_Problem]:
+    if (length := number(settings, "max_new_tokens")) is not None and length <= 0:
+        yield _Problem("max_new_tokens", "it must be at least 1")
+    yield from _not_a_positive_float(settings, "repetition_penalty")
+    if not is_sampling(settings):
+        return
+    if number(settings, "temperature") != 0:
+        yield from _not_a_positive_float(settings, "temperature")
+    elif not _is_made_greedy(event):
+        greedy = Edit("Turn sampling off for this temperature", _greedy(settings, event.node))
+        yield _Problem("temperature", "sampling needs one above zero", greedy)
+    top_k = number(settings, "top_k")
+    if top_k and (isinstance(top_k, float) or top_k < 0):
+        yield _Problem("top_k", "it must be a count of tokens", _as_count(settings, top_k))
+    if (number(settings, "top_p") or 0) < 0:
+        yield _Problem("top_p", "it must lie between 0 and 1")
+
+
+def _not_a_positive_float(settings: Fields, name: str) -> Iterator[_Problem]:
+    value, node = number(settings, name), node_of(settings, name)
+    if value is None or value == 1 or (isinstance(value, float) and value > 0):
+        return
+    fix = None
+    if node is not None and value > 0:
+        is_literal = isinstance(node, ast.Constant)
+        intent = Replace(node, f"{value}.0") if is_literal else Wrap(node, "float(", ")")
+        fix = Edit("Make it a float", [intent], safe=True)
+    yield _Problem(name, "it must be a float above zero", fix)
+
+
+def _is_made_greedy(event: Generated) -> bool:
+    """Version 4 may turn sampling off for a GenerationConfig whose temperature is zero."""
+    is_own = node_of(event.settings, "do_sample") is not None
+    return event.arguments.given("generation_config") is not False and not is_own
+
+
+def _greedy(settings: Fields, call: ast.AST) -> list[Intent]:
+    entry, switch = settings.get("temperature"), node_of(settings, "do_sample")
+    node = entry and entry.node
+    is_variable = isinstance(node, ast.Name | ast.Attribute | ast.Subscript)
+    if node and is_variable and statement_of(node) is statement_of(switch or call):
+        return [set_setting(settings, "do_sample", f"{text_of(node)} > 0", call)]
+    intents = [set_setting(settings, "do_sample", "False", call)]
+    if entry and entry.key_node and statement_of(entry.key_node) is statement_of(switch or call):
+        intents.append(Remove(entry.key_node))
+    return intents
+
+
+def _as_count(settings: Fields, value: float) -> Edit | None:
+    entry = settings.get("top_k")
+    if entry is None or entry.node is None:
+        return None
+    if 0 < value < 1 and entry.key_node and node_of(settings, "top_p") is None:
+        return Edit("Pass it as `top_p`", [Rename(entry.key_node, "top_p")])
+    if value < 0 or isinstance(entry.node, ast.Constant):
+        return Edit("Make it a count", [Replace(entry.node, str(max(int(value), 0)))])
+    return Edit("Make it a count", [Wrap(entry.node, "int(", ")")])

@@ -1,0 +1,69 @@
+"""`generate` is called on a model that has no language-modelling head.
+
+`AutoModel` loads only the body of a network, and the classifiers end in classes. Neither gives a
+score for each token of the vocabulary. Load the checkpoint with `AutoModelForCausalLM`, or with
+`AutoModelForSeq2SeqLM` if it has an encoder and a decoder.
+
+## Example
+
+```python
+from transformers import AutoModel, AutoTokenizer
+
+tokenizer = AutoTokenizer.from_pretrained("distilgpt2")
+model = AutoModel.from_pretrained("distilgpt2")
+
+ids = model.generate(**tokenizer("The ferry", return_tensors="pt"), max_new_tokens=2)  # <-
+```
+
+```text error
+AttributeError: 'GPT2Model' object has no attribute 'generate'
+```
+
+```diff
+-from transformers import AutoModel, AutoTokenizer
++from transformers import AutoModel, AutoModelForCausalLM, AutoTokenizer
+-model = AutoModel.from_pretrained("distilgpt2")
++model = AutoModelForCausalLM.from_pretrained("distilgpt2")
+```
+"""
+
+import ast
+from collections.abc import Iterator
+
+from hflint.edits.intents import Replace
+from hflint.edits.spelling import spell
+from hflint.flow.trace import assumptions, combine
+from hflint.libraries.transformers.generation.events import Generated
+from hflint.libraries.transformers.models.state import Model
+from hflint.rule import Edit, Report, Rule, Site
+
+rule = Rule("missing-lm-head", __doc__, order=4)
+
+_CLASSIFIERS = ("sequence-classification", "token-classification", "question-answering")
+_GENERATORS = ("AutoModelForSeq2SeqLM", "AutoModelForCausalLM")
+
+
+@rule.on(Generated)
+def _cannot_generate(event: Generated, site: Site) -> Iterator[Report]:
+    model = event.model
+    can_generate = model.cls.can_generate if model.cls else model.head not in _CLASSIFIERS
+    if can_generate is not False or model.remote_code is not False or model.owner is not None:
+        return
+    yield Report(
+        f"{model.name} has no language-modelling head, so `generate` fails.",
+        trace=combine(assumptions(model.config.trace), model.trace),
+        fixes=lambda _: _fixes(model, site),
+    )
+
+
+def _fixes(model: Model, site: Site) -> Iterator[Edit]:
+    load = model.loaded and model.loaded.node
+    if not isinstance(load, ast.Call) or not isinstance(load.func, ast.Attribute):
+        return
+    if model.model_type is None or model.framework != "pt":
+        return
+    for auto in _GENERATORS:
+        if site.facts.auto_class(auto, model.model_type):
+            code, imports = spell(load, "transformers", auto)
+            yield Edit(f"Load it with `{auto}`", [Replace(load.func.value, code), *imports])
+            return

@@ -1,0 +1,91 @@
+"""The prompt is already as long as `generate`'s `max_length`.
+
+For a decoder-only model `max_length` counts the prompt as well as the new text. `max_new_tokens`
+counts only the new text, which is nearly always what is meant.
+
+## Example
+
+```python
+from transformers import AutoModelForCausalLM, AutoTokenizer
+
+tokenizer = AutoTokenizer.from_pretrained("distilgpt2")
+model = AutoModelForCausalLM.from_pretrained("distilgpt2")
+
+inputs = tokenizer("The ferry leaves at nine and returns before the", return_tensors="pt")
+ids = model.generate(**inputs, max_length=3)  # <-
+```
+
+```text error
+ValueError: Input length of input_ids is ..., but `max_length` is set to 3.
+```
+
+```diff
+-ids = model.generate(**inputs, max_length=3)
++ids = model.generate(**inputs, max_new_tokens=3)
+```
+"""
+
+from collections.abc import Iterator
+
+from hflint.edits.intents import Intent, Rename, SetKeyword
+from hflint.flow.trace import Trace, assumption, assumptions, combine
+from hflint.libraries.arrays import Tensor
+from hflint.libraries.transformers.generation.events import Generated
+from hflint.libraries.transformers.generation.settings import UNSEEN_CHECKPOINT
+from hflint.libraries.transformers.tokenizers.texts import RAGGED
+from hflint.rule import Edit, Report, Rule, Site
+from hflint.source.syntax import path_of
+from hflint_rules.generation._settings import assumed, number
+
+rule = Rule("prompt-exceeds-max-length", __doc__)
+
+_DEFAULT_MAX_LENGTH = 20
+
+
+@rule.on(Generated)
+def _no_room(event: Generated, site: Site) -> Iterator[Report]:
+    ids, limit = event.inputs.value("input_ids"), number(event.settings, "max_length")
+    if event.model.head != "causal-lm" or not isinstance(ids, Tensor) or not ids.shape:
+        return
+    width, doubt = ids.shape[-1], _without_max_new_tokens(event)
+    length = max(width.low, width.peak)
+    if limit is None or length < limit or doubt is None or _is_taken_for_unset(event, limit, site):
+        return
+    count = f"{length} tokens" if width.exact else f"at least {length} tokens"
+    about_length = tuple(step for step in width.trace if step.note != RAGGED)
+    yield Report(
+        f"The prompt has {count} and `max_length` is {limit}, which counts the prompt too, so "
+        "`generate` fails. `max_new_tokens` counts only the new text.",
+        at=[event.arguments.node_of("max_length")],
+        trace=combine(
+            about_length,
+            assumptions(event.model.config.trace),
+            assumed(event.settings, "max_length"),
+            doubt,
+            ids.trace,
+        ),
+        fixes=lambda _: [Edit("Use `max_new_tokens`", [_as_new_tokens(event, limit)])],
+    )
+
+
+def _without_max_new_tokens(event: Generated) -> Trace | None:
+    """The assumptions under which no `max_new_tokens` overrides `max_length`."""
+    settings = event.settings
+    if "max_new_tokens" not in settings and settings.rest == UNSEEN_CHECKPOINT:
+        return assumption(event.node, "the checkpoint does not set `max_new_tokens`")
+    is_unset = settings.has("max_new_tokens") is False or settings.value("max_new_tokens").is_none()
+    return () if is_unset else None
+
+
+def _is_taken_for_unset(event: Generated, limit: float, site: Site) -> bool:
+    """Version 4 cannot tell a config's `max_length` of 20 from the default."""
+    is_default = limit == _DEFAULT_MAX_LENGTH and not event.arguments.given("max_length")
+    return is_default and not site.facts.at_least("transformers", "5.0")
+
+
+def _as_new_tokens(event: Generated, limit: float) -> Intent:
+    entry = event.settings.get("max_length")
+    key = entry and entry.key_node
+    if key and path_of(key) == path_of(event.node) and "max_new_tokens" not in event.settings:
+        return Rename(key, "max_new_tokens")
+    return SetKeyword(event.node, "max_new_tokens", str(limit))

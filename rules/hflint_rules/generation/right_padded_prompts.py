@@ -1,0 +1,80 @@
+"""A decoder-only model continues prompts that are padded on the right.
+
+Such a model goes on from the last token of each row. With padding on the right that is a pad token,
+so every short prompt gets a worse continuation, and nothing fails. Pad on the left to generate.
+Encoder-decoder models, such as T5, are not affected.
+
+The fix changes only the call that makes the prompts, because training usually pads on the right.
+
+## Example
+
+```python
+from transformers import AutoModelForCausalLM, AutoTokenizer
+
+tokenizer = AutoTokenizer.from_pretrained("distilgpt2")
+model = AutoModelForCausalLM.from_pretrained("distilgpt2")
+tokenizer.pad_token = tokenizer.eos_token
+
+prompts = ["Monday, Tuesday,", "The ferry leaves at nine and returns before the"]
+batch = tokenizer(prompts, padding=True, return_tensors="pt")  # <-
+together = model.generate(**batch, max_new_tokens=2)
+alone = model.generate(**tokenizer(prompts[0], return_tensors="pt"), max_new_tokens=2)
+assert together[0, -2:].tolist() == alone[0, -2:].tolist(), "padding changed the continuation"
+```
+
+```text error
+AssertionError: padding changed the continuation
+```
+
+```diff
+-batch = tokenizer(prompts, padding=True, return_tensors="pt")
++batch = tokenizer(prompts, padding=True, return_tensors="pt", padding_side="left")
+```
+"""
+
+from collections.abc import Iterator
+
+from hflint.edits.intents import Replace
+from hflint.flow.trace import combine
+from hflint.libraries.arrays import Tensor
+from hflint.libraries.transformers.generation.events import Generated
+from hflint.libraries.transformers.tokenizers.chat import METHOD
+from hflint.libraries.transformers.tokenizers.state import Tokenization, token_in
+from hflint.rule import Edit, Names, Report, Rule, Site
+from hflint_rules._tokenizers import prepared, set_option, written_call
+
+rule = Rule("right-padded-prompts", __doc__, order=60)
+
+
+@rule.on(Generated)
+def _padded_on_the_right(event: Generated, site: Site) -> Iterator[Report]:
+    ids = event.inputs.value("input_ids")
+    token = token_in(ids)
+    source = token and token.source
+    if event.model.head != "causal-lm" or not isinstance(ids, Tensor) or not source:
+        return
+    if source.padding_side != "right" or source.padding_occurs is None:
+        return
+    # A row that was taken out of the batch, or a part of one, may hold no padding.
+    if not ids.shape or ids.shape[-1].key is None:
+        return
+    if source.padding == "longest" and ids.shape[0].high == 1:
+        return
+    yield Report(
+        f"The prompts are padded on the right, so {event.model.name} continues the short ones "
+        "from a pad token and silently generates worse text. Pad on the left.",
+        at=[written_call(source.latest)],
+        trace=combine(source.tokenizer.assumed, source.padding_occurs, ids.trace),
+        severity="warning",
+        fixes=lambda names: _fixes(source, site, names),
+    )
+
+
+def _fixes(source: Tokenization, site: Site, names: Names) -> Iterator[Edit]:
+    is_per_call = site.facts.at_least("transformers", "4.45") is not False
+    if is_per_call and written_call(source.latest) and source.method != METHOD:
+        yield Edit("Pad on the left", set_option(source.latest, "padding_side", '"left"'))
+    elif (side := source.tokenizer.assigned.get("padding_side")) and side.node:
+        yield Edit("Pad on the left", [Replace(side.node, '"left"')])
+    elif intents := prepared(source.tokenizer, '{0}.padding_side = "left"', site, names):
+        yield Edit("Pad on the left", intents)

@@ -1,0 +1,1 @@
+"""Rules on tokenizers and what they return."""

@@ -1,0 +1,69 @@
+"""Where to resize the embeddings."""
+
+import ast
+from collections.abc import Iterator
+
+from hflint.edits.intents import InsertAfter, InsertBefore, Replace
+from hflint.libraries.transformers.models.state import Model
+from hflint.libraries.transformers.tokenizers.state import TokenCount, Tokenizer
+from hflint.libraries.transformers.tokenizers.vocabulary import added_tokens
+from hflint.rule import Edit, Names, Site
+from hflint.source.syntax import parent_of, path_of, span_of
+from hflint_rules._tokenizers import assigned_to, checked_path, outside_loops, places
+
+
+def fixes(
+    model: Model, tokenizer: Tokenizer, last_addition: ast.AST | None, site: Site, names: Names
+) -> Iterator[Edit]:
+    title = "Resize the embeddings to `len(tokenizer)`"
+    resize = model.embedding_rows
+    if isinstance(resize, TokenCount) and resize.tokenizer and resize.trace:
+        argument = resize.trace[-1].node
+        is_late_enough = added_tokens(resize.tokenizer) == added_tokens(tokenizer)
+        if is_late_enough and (name := names.of(tokenizer.ref, argument)):
+            yield Edit(title, [Replace(argument, f"len({name})")])
+            return
+    # An optimizer or a Trainer that is made later must see the new weights.
+    candidates = [] if resize else [last_addition, model.loaded and model.loaded.node]
+    for node in candidates:
+        is_usable = node and path_of(node) == checked_path(site) and _is_last(node, candidates)
+        if node and is_usable and (line := _resizing(model, tokenizer, node, names)):
+            yield Edit(title, [InsertAfter(node, line)])
+            return
+    for node in places(site):
+        for place in (outside_loops(node), node):
+            if line := _resizing(model, tokenizer, place, names):
+                yield Edit(title, [InsertBefore(place, line)])
+                return
+
+
+def _resizing(model: Model, tokenizer: Tokenizer, at: ast.AST, names: Names) -> str | None:
+    load = model.loaded and model.loaded.node
+    model_name = assigned_to(at) if at is load else names.of(model.ref, at)
+    tokenizer_name = names.of(tokenizer.ref, at)
+    if not model_name or not tokenizer_name:
+        return None
+    return f"{model_name}.resize_token_embeddings(len({tokenizer_name}))"
+
+
+def _is_last(node: ast.AST, nodes: list[ast.AST | None]) -> bool:
+    """Whether it runs after the others, as far as their order in one function tells."""
+    others = [other for other in nodes if other and other is not node]
+    return all(
+        _function_of(other) is _function_of(node)
+        and path_of(other) == path_of(node)
+        and _position(other) < _position(node)
+        for other in others
+    )
+
+
+def _position(node: ast.AST) -> tuple[int, int]:
+    span = span_of(node)
+    return span.cell or 0, span.start.line
+
+
+def _function_of(node: ast.AST) -> ast.AST | None:
+    above = parent_of(node)
+    while above and not isinstance(above, ast.FunctionDef | ast.AsyncFunctionDef):
+        above = parent_of(above)
+    return above

@@ -1,0 +1,128 @@
+"""Where lists that should be tensors come from, and how to convert them."""
+
+import ast
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from hflint.edits.intents import Intent, Wrap
+from hflint.edits.spelling import spell
+from hflint.flow.fields import Entry
+from hflint.flow.sequences import Seq
+from hflint.flow.trace import Trace, combine
+from hflint.flow.values import Value
+from hflint.libraries.arguments import Arguments
+from hflint.libraries.arrays import Tensor, layout_of
+from hflint.libraries.transformers.tokenizers.processors import Feature
+from hflint.libraries.transformers.tokenizers.state import IdOrRow, Tokenization, token_in
+from hflint.rule import Edit, Names, Site
+from hflint.source.syntax import parent_of, statement_of
+from hflint_rules._tokenizers import set_option, with_padding, written_call
+
+
+class Unconverted(NamedTuple):
+    entry: Entry
+    call: Arguments | None
+    """The call that returned this very value. None if the program built it from that one."""
+    source: Tokenization | None = None
+
+    @property
+    def is_array(self) -> bool:
+        return isinstance(self.entry.value, Tensor)
+
+    @property
+    def trace(self) -> Trace:
+        assumed = self.call.assumed("return_tensors") if self.call else ()
+        return combine(assumed, self.entry.value.trace)
+
+
+def unconverted(entry: Entry) -> Unconverted | None:
+    value = entry.value
+    is_array = isinstance(value, Tensor) and value.framework == "np"
+    if not is_array and not (type(value) is Seq and value.kind == "list"):
+        return None
+    element = value.element if isinstance(value, Tensor) else layout_of(value).element
+    if isinstance(element, Feature):
+        made = element.made
+        asked = made and made.constant("return_tensors", str, "list")
+        return Unconverted(entry, made) if asked == ("np" if is_array else "list") else None
+    token = token_in(value)
+    if token is None or token.stored is not False or token.source is None:
+        return None
+    source = token.source
+    if not written_call(source.latest) or _holds_tensors(value):
+        return None
+    return Unconverted(entry, source.latest if _is_whole(value, source) else None, source)
+
+
+def fixes(
+    group: list[Unconverted], site: Site, names: Names, *, has_rank: bool, pads_left: bool
+) -> Iterator[Edit]:
+    call, source = group[0].call, group[0].source
+    if call is None:
+        yield from _wrapped(group, has_rank=has_rank)
+        return
+    intents: list[Intent] = []
+    if source and _needs_padding(source):
+        intents += with_padding(source, site, names)
+    is_padded = source and source.batched and (intents or source.padding != "none")
+    if source and pads_left and is_padded and source.padding_side == "right":
+        intents += _left_padding(source)
+    title = 'Add `padding=True, return_tensors="pt"`' if intents else 'Pass `return_tensors="pt"`'
+    intents += set_option(call, "return_tensors", '"pt"')
+    # A call in a helper, or options kept elsewhere, may serve code that wants what it gets now.
+    is_local = call.node is not None and _block_of(call.node) is _block_of(site.node)
+    is_added_only = all(intent[0] is call.node for intent in intents)
+    yield Edit(title, intents, safe=is_local and is_added_only and not site.callers)
+
+
+def _left_padding(source: Tokenization) -> list[Intent]:
+    if source.method == "apply_chat_template":
+        return []
+    return set_option(source.latest, "padding_side", '"left"')
+
+
+def _needs_padding(source: Tokenization) -> bool:
+    if source.padding != "none" or source.rows.high == 1 or source.unpadded.varies is False:
+        return False
+    return bool(source.batched or source.tokenizer.has_pad_token)
+
+
+def _wrapped(group: list[Unconverted], *, has_rank: bool) -> Iterator[Edit]:
+    intents: list[Intent] = []
+    for found in group:
+        node, layout = found.entry.node, layout_of(found.entry.value)
+        is_shared = found.source and node is found.source.latest.node and len(group) > 1
+        if not isinstance(node, ast.expr) or is_shared or layout.ragged or not layout.is_complete:
+            return
+        tensor, imports = spell(node, "torch")
+        before, after = ("[", "]") if len(layout.shape) == 1 and not has_rank else ("", "")
+        intents += [Wrap(node, f"{tensor}.tensor({before}", f"{after})")]
+        intents += imports if found is group[0] else []
+    yield Edit("Convert with `torch.tensor`", intents)
+
+
+def _is_whole(value: Value, source: Tokenization) -> bool:
+    """Whether it is a column as the tokenizer gave it, so that `return_tensors` replaces it."""
+    if isinstance(value, Tensor):
+        return source.latest.constant("return_tensors", str) == "np"
+    if source.method == "convert_tokens_to_ids" or source.latest.given("return_tensors"):
+        return False
+    layout = layout_of(value)
+    if isinstance(layout.element, IdOrRow):
+        return len(layout.shape) == 1
+    return len(layout.shape) == 1 + bool(source.batched) and layout.shape[-1].key is not None
+
+
+def _holds_tensors(value: Value) -> bool:
+    while isinstance(value, Seq):
+        value = value.member()
+        if isinstance(value, Tensor):
+            return True
+    return False
+
+
+def _block_of(node: ast.AST) -> ast.AST | None:
+    block = parent_of(statement_of(node))
+    while isinstance(block, ast.With):
+        block = parent_of(block)
+    return block

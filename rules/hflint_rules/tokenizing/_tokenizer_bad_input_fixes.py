@@ -1,0 +1,85 @@
+"""Turning what a tokenizer refuses into what it takes."""
+
+import ast
+from collections.abc import Iterator
+
+from hflint.edits.intents import Intent, Replace, Wrap
+from hflint.flow.mappings import Dict
+from hflint.flow.scalars import Text, widened
+from hflint.flow.sequences import Seq
+from hflint.flow.values import Value
+from hflint.libraries.arrays import Tensor
+from hflint.libraries.datasets.state import Dataset
+from hflint.libraries.pandas.state import DataFrame
+from hflint.libraries.transformers.tokenizers.events import InputRefused
+from hflint.rule import Edit
+from hflint.source.syntax import text_of
+from hflint_rules._tokenizers import set_option, written_call
+
+
+def fixes(event: InputRefused) -> Iterator[Edit]:
+    arguments = event.arguments
+    node, call = arguments.node_of(event.parameter), written_call(arguments)
+    if node is None or call is None:
+        return
+    if event.reason == "words":
+        intents = set_option(arguments, "is_split_into_words", "True")
+        yield Edit("Add `is_split_into_words=True`", intents + _with_prefix_space(event))
+    elif event.reason == "unsplit":
+        yield Edit("Split the text into words", [Wrap(node, after=".split()")])
+    elif event.reason == "unpaired":
+        partner = arguments.node_of("text_pair" if event.parameter == "text" else "text")
+        if isinstance(partner, ast.Name | ast.Attribute | ast.Subscript):
+            yield Edit("Repeat the text", [Wrap(node, "[", f"] * len({text_of(partner)})")])
+    elif event.reason == "container":
+        yield from _as_lists(event)
+
+
+def _with_prefix_space(event: InputRefused) -> list[Intent]:
+    """In version 4, byte-level tokenizers take words only if they put a space before each."""
+    tokenizer = event.tokenizer
+    loaded = tokenizer.loaded
+    is_byte_level = tokenizer.name in ("GPT2Tokenizer", "RobertaTokenizer", "BartTokenizer")
+    if not is_byte_level or loaded is None or loaded.flag("add_prefix_space"):
+        return []
+    return set_option(loaded, "add_prefix_space", "True")
+
+
+def _as_lists(event: InputRefused) -> Iterator[Edit]:
+    """The other inputs of the call usually come from the same table."""
+    intents: list[Intent] = []
+    for parameter in ("text", "text_pair", "text_target"):
+        value, node = event.arguments.view(parameter), event.arguments.node_of(parameter)
+        if node is not None:
+            intents += _as_list(value, node)
+    given = event.arguments.view(event.parameter)
+    if intents:
+        yield Edit("Pass a list", intents, safe=not isinstance(given, Dict | Dataset | DataFrame))
+
+
+def _as_list(value: Value, node: ast.AST) -> list[Intent]:
+    if value.is_instance("pandas.Series") or (
+        isinstance(value, Tensor) and value.framework == "np"
+    ):
+        return [Wrap(node, after=".tolist()")]
+    if isinstance(node, ast.GeneratorExp):
+        return [Replace(node, f"[{text_of(node)[1:-1]}]")]
+    is_lazy = isinstance(value, Seq) and value.kind in ("set", "iterator")
+    if is_lazy or value.is_instance("datasets.Column"):
+        return [Wrap(node, "list(", ")")]
+    if not isinstance(value, Dict | Dataset | DataFrame):
+        return []
+    columns = value.fields if isinstance(value, Dict) else value.columns
+    if not columns.exact:
+        return []
+    texts = [name for name in columns.names if isinstance(_cell(columns.value(name)), Text)]
+    if len(texts) != 1:
+        return []
+    column = f'["{texts[0]}"]'
+    return [
+        Wrap(node, after=column) if isinstance(value, Dict) else Wrap(node, "list(", f"{column})")
+    ]
+
+
+def _cell(value: Value) -> Value:
+    return widened(value.member() if isinstance(value, Seq) else value)

@@ -1,0 +1,90 @@
+"""A decoder's classifier gets a batch, but its config has no `pad_token_id`.
+
+GPT-2, Llama and other decoders classify from the last token of each row that is not padding. They
+read the pad id from `model.config`, and refuse more than one row without it, even if no row is
+padded. Setting the tokenizer's pad token does not set it.
+
+From transformers 4.56 on, `Trainer.train` copies the id from the tokenizer that the Trainer was
+given.
+
+## Example
+
+```python
+from transformers import AutoModelForSequenceClassification, AutoTokenizer
+
+tokenizer = AutoTokenizer.from_pretrained("distilgpt2")
+tokenizer.pad_token = tokenizer.eos_token
+model = AutoModelForSequenceClassification.from_pretrained("distilgpt2", num_labels=2)
+
+inputs = tokenizer(["Rain again.", "The ferry leaves at nine."], padding=True, return_tensors="pt")
+print(model(**inputs).logits)  # <-
+```
+
+```text error
+ValueError: Cannot handle batch sizes > 1 if no padding token is defined.
+```
+
+```diff
++model.config.pad_token_id = tokenizer.pad_token_id
+```
+"""
+
+from collections.abc import Iterator
+
+from hflint.edits.intents import InsertBefore
+from hflint.flow.trace import assumptions, combine
+from hflint.libraries.arrays import Tensor
+from hflint.libraries.batching.feed import TrainerStep
+from hflint.libraries.transformers.models.events import ModelCalled
+from hflint.libraries.transformers.tokenizers.state import Tokenizer, token_in
+from hflint.rule import Edit, Names, Report, Rule, Site
+from hflint_rules._tokenizers import outside_loops, places
+
+rule = Rule("classifier-without-pad-id", __doc__)
+
+
+@rule.on(ModelCalled)
+def _batch_without_pad_id(event: ModelCalled, site: Site) -> Iterator[Report]:
+    model, ids = event.model, event.inputs.value("input_ids")
+    reads_last_token = model.cls and "score" in (model.cls.layer_names or ())
+    pad_id = model.setting("pad_token_id")
+    if model.head != "sequence-classification" or not reads_last_token or not pad_id.is_none():
+        return
+    if not isinstance(ids, Tensor) or not ids.shape or ids.rank != 2:
+        return
+    rows = ids.shape[0]
+    if max(rows.low, rows.peak) < 2 or (event.step and _may_copy_the_id(event.step, site)):
+        return
+    yield Report(
+        f"The config of {model.name} has no `pad_token_id`, so it refuses a batch of more than "
+        "one row. The tokenizer's pad token does not count.",
+        trace=combine(pad_id.trace, assumptions(rows.trace), model.trace),
+        fixes=lambda names: _fixes(event, site, names),
+    )
+
+
+def _may_copy_the_id(step: TrainerStep, site: Site) -> bool:
+    has_tokenizer = any(
+        step.arguments.given(name) is not False for name in ("processing_class", "tokenizer")
+    )
+    return has_tokenizer and site.facts.at_least("transformers", "4.56") is not False
+
+
+def _fixes(event: ModelCalled, site: Site, names: Names) -> Iterator[Edit]:
+    token = token_in(event.inputs.value("input_ids"))
+    tokenizer = token.source.tokenizer if token and token.source else Tokenizer(None)
+    own_token = tokenizer.assigned.value("pad_token")
+    pads_with_eos = own_token.is_none() or own_token == tokenizer.assigned.value("eos_token")
+    for node in places(site):
+        for place in (outside_loops(node), node):
+            model, named = names.of(event.model.ref, place), names.of(tokenizer.ref, place)
+            if named and tokenizer.has_pad_token:
+                value = f"{named}.pad_token_id"
+            elif pads_with_eos:
+                value = f"{model}.config.eos_token_id"
+            else:
+                continue
+            if model:
+                line = f"{model}.config.pad_token_id = {value}"
+                yield Edit("Give the config the pad id", [InsertBefore(place, line)])
+                return

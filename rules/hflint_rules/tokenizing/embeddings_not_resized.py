@@ -1,0 +1,134 @@
+"""Tokens are added to a tokenizer, and the model's embeddings have no rows for them.
+
+A new token gets an id beyond the checkpoint's vocabulary. The model fails when that id first
+reaches it, unless `model.resize_token_embeddings(len(tokenizer))` was called after the tokens were
+added. `tokenizer.vocab_size` leaves the added tokens out, so resizing to it changes nothing.
+
+Tokens that the vocabulary already has, and models with spare rows, such as T5, need no resize.
+
+On a GPU the same mistake shows as:
+
+```text error
+CUDA error: device-side assert triggered
+```
+
+## Example
+
+```python
+from transformers import AutoModel, AutoTokenizer
+
+tokenizer = AutoTokenizer.from_pretrained("distilbert-base-uncased")
+model = AutoModel.from_pretrained("distilbert-base-uncased")
+tokenizer.add_tokens(["<vessel>"])
+
+inputs = tokenizer("<vessel> leaves at nine.", return_tensors="pt")
+print(model(**inputs).last_hidden_state.shape)  # <-
+```
+
+```text error
+IndexError: index out of range in self
+```
+
+```diff
++model.resize_token_embeddings(len(tokenizer))
+```
+"""
+
+from collections.abc import Iterator
+
+from hflint.flow.fields import Fields
+from hflint.flow.scalars import Const
+from hflint.flow.trace import Trace, assumption, assumptions, combine
+from hflint.libraries.transformers.generation.events import Generated
+from hflint.libraries.transformers.models.events import ModelCalled
+from hflint.libraries.transformers.models.state import Model
+from hflint.libraries.transformers.tokenizers.state import (
+    TokenCount,
+    Tokenization,
+    Tokenizer,
+    token_in,
+)
+from hflint.libraries.transformers.tokenizers.texts import constant_texts
+from hflint.libraries.transformers.tokenizers.vocabulary import added_tokens
+from hflint.rule import Report, Rule, Site
+from hflint_rules._wording import listing
+from hflint_rules.tokenizing._embeddings_not_resized_fixes import fixes
+
+rule = Rule("embeddings-not-resized", __doc__)
+
+
+@rule.on(ModelCalled)
+def _in_forward(event: ModelCalled, site: Site) -> Iterator[Report]:
+    yield from _check(event.model, event.inputs, site)
+
+
+@rule.on(Generated)
+def _in_generate(event: Generated, site: Site) -> Iterator[Report]:
+    yield from _check(event.model, event.inputs, site)
+
+
+def _check(model: Model, inputs: Fields, site: Site) -> Iterator[Report]:
+    token = token_in(inputs.value("input_ids"))
+    source = token and token.source
+    if not source or not (added := added_tokens(source.tokenizer)):
+        return
+    tokenizer = source.tokenizer
+    size, rows = _size(tokenizer), _rows(model)
+    if size is None or rows is None or size + len(added) <= rows:
+        return
+    beyond = added[max(rows - size, 0) :]
+    used = [(new, why) for new in beyond if (why := _reaches(new, source)) is not None]
+    certain = [pair for pair in used if not pair[1]]
+    if not used:
+        return
+    used = certain or used
+    resize = model.embedding_rows
+    why = "were resized to only" if resize else "were not resized and have"
+    yield Report(
+        f"The tokenizer was given {listing(new.value for new, _ in used)}, but the embeddings of "
+        f"{model.name} {why} {rows} rows, so the model fails on the new id.",
+        trace=combine(
+            tokenizer.assumed,
+            assumptions(model.config.trace),
+            used[0][0].trace,
+            used[0][1],
+            resize.trace if resize else (),
+        ),
+        fixes=lambda names: fixes(model, tokenizer, added[-1].node, site, names),
+        explains=[new.node for new in added if new.node],
+    )
+
+
+def _size(tokenizer: Tokenizer | None) -> int | None:
+    files = tokenizer and tokenizer.checkpoint and tokenizer.checkpoint.tokenizer
+    return files.size if files else None
+
+
+def _rows(model: Model) -> int | None:
+    resize = model.embedding_rows
+    if resize is None:
+        rows = model.setting("vocab_size")
+        return rows.value if model.checkpoint and isinstance(rows, Const) else None
+    if isinstance(resize, Const):
+        return resize.value if type(resize.value) is int else None
+    if not isinstance(resize, TokenCount) or not resize.tokenizer:
+        return None
+    size = _size(resize.tokenizer)
+    added = added_tokens(resize.tokenizer) if resize.counts_added else ()
+    return None if size is None or added is None else size + len(added)
+
+
+def _reaches(new: Const, source: Tokenization) -> Trace | None:
+    """None if the token is not among the ids, else what its being there rests on."""
+    pad_token = source.tokenizer.assigned.value("pad_token")
+    is_pad = isinstance(pad_token, Const) and pad_token.value == new.value
+    if is_pad and (rests_on := source.padding_occurs) is not None:
+        return rests_on
+    given = [source.arguments.view(name) for name in ("text", "text_pair", "tokens")]
+    texts = [constant_texts(value) for value in given]
+    if any(new.value in text for known in texts for text in known or ()):
+        return combine(*(assumptions(value.trace) for value in given))
+    if is_pad or (None not in texts and source.method != "apply_chat_template"):
+        return None
+    node = source.arguments.node
+    return assumption(node, "the texts hold a new token") if node else None

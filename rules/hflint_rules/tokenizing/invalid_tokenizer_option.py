@@ -1,0 +1,58 @@
+"""`return_tensors`, `padding` or `truncation` has a value that the tokenizer does not know.
+
+Each takes one of a few strings. Torch tensors are `"pt"`, not `"torch"`, and `"True"` in quotes is
+not `True`.
+
+## Example
+
+```python
+from transformers import AutoTokenizer
+
+tokenizer = AutoTokenizer.from_pretrained("distilbert-base-uncased")
+
+inputs = tokenizer("Rain again.", return_tensors="torch")  # <-
+```
+
+```text error
+ValueError: torch is not a valid TensorType, please select one of
+```
+
+```diff
+-inputs = tokenizer("Rain again.", return_tensors="torch")
++inputs = tokenizer("Rain again.", return_tensors="pt")
+```
+"""
+
+from collections.abc import Iterator
+
+from hflint.libraries.transformers.tokenizers.events import OptionRefused
+from hflint.rule import Edit, Report, Rule, Site
+from hflint_rules._tokenizers import set_option
+from hflint_rules._wording import listing, nearest
+
+rule = Rule("invalid-tokenizer-option", __doc__, order=10)
+
+_MEANT = {
+    "torch": '"pt"',
+    "pytorch": '"pt"',
+    "numpy": '"np"',
+    "tensorflow": '"tf"',
+    "true": "True",
+    "false": "False",
+}
+
+
+@rule.on(OptionRefused)
+def _unknown_value(event: OptionRefused, site: Site) -> Iterator[Report]:
+    arguments, name = event.arguments, event.parameter
+    given = arguments.constant(name, str) or ""
+    near = nearest(given, event.choices, 0.45)
+    meant = _MEANT.get(given.lower()) or (near and f'"{near}"')
+    edits = [Edit(f"Pass `{meant}`", set_option(arguments, name, meant))] if meant else []
+    yield Report(
+        f"`{name}` cannot be `{given}`, so the tokenizer fails. It takes "
+        f"{listing(event.choices, 'or')}.",
+        at=[arguments.node_of(name)],
+        trace=arguments.assumed(name),
+        fixes=lambda _: edits,
+    )

@@ -1,0 +1,65 @@
+"""`apply_chat_template` is called on a tokenizer that has no chat template.
+
+Only checkpoints that were tuned for chat come with one. Load such a checkpoint, often named
+`-Instruct` or `-chat`, if you want answers. If you are going to train a base model on
+conversations, give its tokenizer a template; the fix inserts a plain one to start from.
+
+## Example
+
+```python
+from transformers import AutoTokenizer
+
+tokenizer = AutoTokenizer.from_pretrained("distilgpt2")
+
+for question in ["Name a bird.", "Name a fish."]:
+    messages = [{"role": "user", "content": question}]
+    print(tokenizer.apply_chat_template(messages, tokenize=False))  # <-
+```
+
+```text error
+ValueError: Cannot use chat template functions because tokenizer.chat_template is not set and no
+template argument was passed!
+```
+
+```diff
++tokenizer.chat_template = (
++    "{% for message in messages %}{{ message.role }}: {{ message.content }}\\n{% endfor %}"
++    "{% if add_generation_prompt %}assistant:{% endif %}"
++)
+```
+"""
+
+from collections.abc import Iterator
+
+from hflint.libraries.transformers.tokenizers.events import TemplateApplied
+from hflint.rule import Edit, Names, Report, Rule, Site
+from hflint_rules._tokenizers import prepared, tokenizer_of
+from hflint_rules._wording import sentence
+
+rule = Rule("missing-chat-template", __doc__, order=10)
+
+_ASSIGNMENT = r"""{0}.chat_template = (
+    "{% for message in messages %}{{ message.role }}: {{ message.content }}\n{% endfor %}"
+    "{% if add_generation_prompt %}assistant:{% endif %}"
+)"""
+
+
+@rule.on(TemplateApplied)
+def _without_template(event: TemplateApplied, site: Site) -> Iterator[Report]:
+    tokenizer = event.tokenizer
+    # Older versions fell back on a template of the tokenizer's class.
+    has_fallback = site.facts.at_least("transformers", "4.44") is False
+    if tokenizer.has_chat_template is not False or has_fallback:
+        return
+
+    def fixes(names: Names) -> Iterator[Edit]:
+        if intents := prepared(tokenizer, _ASSIGNMENT, site, names):
+            yield Edit("Give the tokenizer a plain template", intents)
+
+    yield Report(
+        f"{sentence(tokenizer_of(tokenizer))} has no chat template, so `apply_chat_template` "
+        "fails. Load a checkpoint that was tuned for chat, or assign `chat_template`.",
+        trace=tokenizer.trace,
+        fixes=fixes,
+        explains=[tokenizer.loaded.node] if tokenizer.loaded and tokenizer.loaded.node else [],
+    )

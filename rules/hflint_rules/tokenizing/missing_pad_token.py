@@ -1,0 +1,78 @@
+"""A tokenizer that has no pad token is asked to pad.
+
+GPT-2 and many other language models were trained without one. `padding=True`, `tokenizer.pad` and
+the padding collators then fail, even for a single text. A pad id on the model's config does not
+help the tokenizer.
+
+The usual remedy is to pad with the end-of-text token, which the attention mask then hides.
+
+## Example
+
+```python
+from transformers import AutoTokenizer
+
+tokenizer = AutoTokenizer.from_pretrained("distilgpt2")
+
+inputs = tokenizer(["Rain again.", "The ferry leaves at nine."], padding=True)  # <-
+```
+
+```text error
+ValueError: Asking to pad but the tokenizer does not have a padding token.
+```
+
+```diff
++tokenizer.pad_token = tokenizer.eos_token
+```
+"""
+
+import ast
+from collections.abc import Iterator
+
+from hflint.edits.intents import Remove
+from hflint.flow.trace import combine
+from hflint.libraries.transformers.tokenizers.events import PaddingAsked
+from hflint.libraries.transformers.tokenizers.state import Tokenizer
+from hflint.rule import Edit, Names, Report, Rule, Site
+from hflint.source.syntax import parent_of
+from hflint_rules._tokenizers import tokenizer_of, with_pad_token, written_call
+from hflint_rules._wording import quoted, sentence
+
+rule = Rule("missing-pad-token", __doc__, order=20)
+
+
+@rule.on(PaddingAsked)
+def _without_token(event: PaddingAsked, site: Site) -> Iterator[Report]:
+    tokenizer = event.tokenizer
+    if tokenizer.has_pad_token is not False:
+        return
+    entry = tokenizer.assigned.get("pad_token")
+    given = entry.node if entry else None
+    why = f", because {quoted(given, 'what it was set to')} is None" if given else ""
+    who = "this call" if written_call(event.arguments) else "the collator"
+    yield Report(
+        f"{sentence(tokenizer_of(tokenizer))} has no pad token{why}, so {who} fails when it pads.",
+        at=[given],
+        trace=combine(
+            tokenizer.trace,
+            tokenizer.assigned.value("pad_token").trace,
+            event.arguments.assumed("padding"),
+        ),
+        fixes=lambda names: _fixes(tokenizer, given, site, names),
+        explains=[tokenizer.loaded.node] if tokenizer.loaded and tokenizer.loaded.node else [],
+    )
+
+
+def _fixes(tokenizer: Tokenizer, given: ast.AST | None, site: Site, names: Names) -> Iterator[Edit]:
+    files = tokenizer.checkpoint and tokenizer.checkpoint.tokenizer
+    intents = with_pad_token(tokenizer, site, names)
+    if given is None:
+        if intents:
+            yield Edit("Pad with the end-of-text token", intents)
+        return
+    assignment = parent_of(given)
+    if not isinstance(assignment, ast.Assign):
+        return
+    if files and files.special_tokens.get("pad_token"):
+        yield Edit("Keep the tokenizer's own pad token", [Remove(assignment)])
+    elif intents:
+        yield Edit("Pad with the end-of-text token", [*intents, Remove(assignment)])

@@ -1,0 +1,60 @@
+"""Texts of different lengths are made into one tensor without padding.
+
+Every row of a tensor has the same length, so a batch tokenized with `return_tensors="pt"` needs
+`padding=True`. `truncation=True` and `max_length` shorten long rows and leave short ones short.
+
+One text, copies of one text, and rows that are all cut to one length need no padding.
+
+## Example
+
+```python
+from transformers import AutoTokenizer
+
+tokenizer = AutoTokenizer.from_pretrained("distilgpt2")
+
+texts = ["Rain again.", "The ferry leaves at nine and returns before the evening tide."]
+inputs = tokenizer(texts, truncation=True, return_tensors="pt")  # <-
+```
+
+```text error
+ValueError: Unable to create tensor, you should probably activate truncation and/or padding with
+'padding=True' 'truncation=True' to have batched tensors with the same length.
+```
+
+```diff
++tokenizer.pad_token = tokenizer.eos_token
+-inputs = tokenizer(texts, truncation=True, return_tensors="pt")
++inputs = tokenizer(texts, truncation=True, return_tensors="pt", padding=True)
+```
+"""
+
+from collections.abc import Iterator
+
+from hflint.flow.trace import combine
+from hflint.libraries.transformers.tokenizers.events import RowsStacked
+from hflint.rule import Edit, Names, Report, Rule, Site
+from hflint_rules._tokenizers import with_padding, written_call
+from hflint_rules._wording import quoted
+
+rule = Rule("missing-padding", __doc__)
+
+
+@rule.on(RowsStacked)
+def _ragged(event: RowsStacked, site: Site) -> Iterator[Report]:
+    source = event.source
+    if source.padding != "none" or not event.width.varies or source.rows.high == 1:
+        return
+
+    def fixes(names: Names) -> Iterator[Edit]:
+        if written_call(source.latest):
+            yield Edit("Add `padding=True`", with_padding(source, site, names))
+
+    texts = quoted(source.arguments.node_of("text"), "this batch")
+    note = " Truncation does not pad short rows." if source.truncated else ""
+    yield Report(
+        f"The rows for {texts} are not padded to one length, so making a tensor of them fails."
+        + note,
+        at=[written_call(source.latest)],
+        trace=combine(event.width.trace, event.arguments.assumed("return_tensors")),
+        fixes=fixes,
+    )
