@@ -1,9 +1,10 @@
 """Which files are checked, and how trouble is reported."""
 
+import multiprocessing
 import os
-import signal
 import subprocess
 import sys
+import threading
 
 import pytest
 
@@ -13,6 +14,10 @@ from hflint.source import parser
 from tests.support.command import BROKEN, MENDED, RULE, SETUP, UNLABELLED, notebook, write
 
 posix = pytest.mark.skipif(os.name != "posix", reason="needs pipes and signals")
+
+
+def interrupt(*_):
+    raise KeyboardInterrupt
 
 
 def filenames(run):
@@ -153,7 +158,7 @@ def test_a_crash_costs_only_its_file(check, monkeypatch):
 
 
 def test_ctrl_c_ends_quietly(check, monkeypatch):
-    monkeypatch.setattr(Session, "analyse", lambda *_: signal.raise_signal(signal.SIGINT))
+    monkeypatch.setattr(Session, "analyse", interrupt)
     assert check(files={"a.py": BROKEN}) == (130, "", "")
 
 
@@ -171,6 +176,16 @@ class TestManyFiles:
         monkeypatch.setattr(parallel, "_cores", lambda: 1)
         assert len(pooled.json) == 2 * parallel.FILES_PER_PROCESS
         assert pooled == check()
+
+    @pytest.mark.filterwarnings("error::pytest.PytestUnhandledThreadExceptionWarning")
+    def test_ctrl_c_ends_the_processes_quietly(self, check, monkeypatch):
+        threads, children = set(threading.enumerate()), multiprocessing.active_children()
+        monkeypatch.setattr(parallel, "_FILES_PER_MESSAGE", 1)
+        monkeypatch.setattr(parallel.Progress, "advance", interrupt)
+        assert check() == (130, "", "")
+        for thread in set(threading.enumerate()) - threads:
+            thread.join()
+        assert multiprocessing.active_children() == children
 
     @pytest.mark.skipif(sys.platform != "linux", reason="needs fork")
     def test_a_killed_process_is_reported(self, check, monkeypatch):

@@ -14,6 +14,7 @@ ERRORS = {
     "column": "ValueError: Column name txt not in the dataset. Current columns: ['text', 'label']",
     "lists": "AttributeError: 'list' object has no attribute 'size'",
     "loss": "AttributeError: 'NoneType' object has no attribute 'backward'",
+    "keras": "'TF...' has no `to`",
     "bare": "KeyError",
     "key": "KeyError: 'eval_loss'",
 }
@@ -28,6 +29,7 @@ RULES = [Rule(name, f"Summary.\n\n```text error\n{text}\n```\n") for name, text 
         ("'list' object has no attribute 'shape'", ["lists"]),
         ("no attribute 'backward'", ["loss"]),
         ("Traceback:\n  File \"a.py\", line 3\n    x['list']\nKeyError: 'eval_loss'", ["key"]),
+        ("AttributeError: 'TFBertModel' has no `to`", ["keras"]),
         ("KeyError: 'price'", []),
         ("ModuleNotFoundError: No module named 'torch'", []),
         ("!!!", []),

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from hflint import pages
 from hflint.rule import Rule
 
-_LEAST_SCORE = 0.6
+_LEAST_SCORE = 0.72
 _BEHIND_BEST = 0.12
 # The end of a traceback holds the message.
 _LAST_WORDS = 400
@@ -33,11 +33,21 @@ def explaining(text: str, rules: Sequence[Rule]) -> list[Match]:
     matches = []
     for rule, texts in errors.items():
         scores = [(_likeness(q, _words(error), weights), error) for error in texts for q in queries]
+        scores += [(1, error) for error in texts if "..." in error and _fits(text, error)]
         score, error = max(scores, default=(0, ""))
         if score >= _LEAST_SCORE:
             matches.append(Match(score, rule, error))
     matches.sort(key=lambda match: -match.score)
     return [match for match in matches if match.score >= matches[0].score - _BEHIND_BEST]
+
+
+def _fits(text: str, error: str) -> bool:
+    """Word for word, with `...` standing for anything."""
+    for piece in error.split("..."):
+        if piece not in text:
+            return False
+        text = text[text.index(piece) + len(piece) :]
+    return True
 
 
 def _message_of(traceback: str) -> str:

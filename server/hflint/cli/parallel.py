@@ -48,17 +48,20 @@ def _pooled(task: Task, paths: Sequence[str], processes: int) -> Generator[Outco
     others = set(multiprocessing.active_children())
     done = 0
     try:
-        for outcome in pool.map(_check, paths, chunksize=_FILES_PER_MESSAGE):
-            yield outcome
-            done += 1
+        # Not `map`, which cancels what is left: Python 3.11 then fails as the workers are ended.
+        starts = range(0, len(paths), _FILES_PER_MESSAGE)
+        for future in [pool.submit(_check, paths[n : n + _FILES_PER_MESSAGE]) for n in starts]:
+            outcomes = future.result()
+            done += len(outcomes)
+            yield from outcomes
     except BrokenProcessPool:
-        message = f"a process was killed, perhaps for lack of memory; {len(paths) - done:,} files"
-        yield Outcome(paths[done], (), (Problem(None, f"{message} may not have been checked"),))
+        killed = Problem(None, "a process was killed, perhaps for lack of memory")
+        yield from (Outcome(path, problems=(killed,)) for path in paths[done:])
     finally:
-        workers = set(multiprocessing.active_children()) - others
-        pool.shutdown(wait=done == len(paths), cancel_futures=True)
-        for worker in workers:
-            worker.terminate()
+        if done < len(paths):
+            for worker in set(multiprocessing.active_children()) - others:
+                worker.terminate()
+        pool.shutdown(wait=done == len(paths))
 
 
 def _start(task: Task) -> None:
@@ -80,9 +83,9 @@ def _exit_with_parent() -> None:
         os._exit(1)
 
 
-def _check(path: str) -> Outcome:
+def _check(paths: Sequence[str]) -> list[Outcome]:
     assert _runner is not None
-    return _runner.check(path)
+    return [_runner.check(path) for path in paths]
 
 
 def _cores() -> int:

@@ -12,7 +12,7 @@ from hflint.project.sources import Sources
 from hflint.source.document import Document
 
 _LIBRARIES = (
-    "transformers", "torch", "datasets", "peft", "trl", "accelerate", "unsloth",
+    "transformers", "torch", "datasets", "peft", "trl", "accelerate", "evaluate", "unsloth",
     "tensorflow", "keras", "tf_keras", "lightning", "pytorch_lightning",
 )  # fmt: skip
 _IMPORT = r"\b(?:from[ \t]*(\.*)[ \t]*([\w.]*)[ \t]+)?import\b[ \t]*(\([^)]*|[^\n;]*)"

@@ -112,7 +112,7 @@ def _pieces(mark: Mark, source: LineIndex) -> Iterator[Mark]:
         indent = len(line) - len(line.lstrip())
         start = mark.start if row == mark.start.row else Location(row, indent + 1)
         end = mark.end if row == mark.end.row else Location(row, len(line.rstrip()) + 1)
-        yield Mark(start, end, mark.labels if row == rows[-1] else (), mark.role)
+        yield Mark(start, end, mark.labels if row == rows[0] else (), mark.role)
 
 
 def _window(line: str, column: int, room: int) -> tuple[int, int]:
