@@ -288,6 +288,10 @@ def test_the_first_pass_of_a_loop_is_not_taken_for_all():
     assert events(source, Misused) == []
 
 
+def test_a_list_cannot_be_added_to_a_string_but_can_be_extended_by_one():
+    assert [event.detail for event in events("x = ['a']\nx += 'b'\nx + 'c'", Misused)] == ["+"]
+
+
 def test_functions_and_methods_that_nothing_calls_are_analysed():
     source = "def f():\n    {}['a']\nclass C:\n    def g(self):\n        {}['b']"
     assert sorted(event.key.value for event in events(source, KeyMissing)) == ["a", "b"]

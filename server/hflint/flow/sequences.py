@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
 from hflint.flow.events import Misused
 from hflint.flow.joins import PATHS, Join, summarise
-from hflint.flow.scalars import NONE, Const, Number, python_index
+from hflint.flow.scalars import NONE, Const, Number, Text, python_index
 from hflint.flow.sizes import ANY_SIZE, Size
 from hflint.flow.trace import assumptions, combine
 from hflint.flow.values import INERT, UNKNOWN, Method, Methods, Slice, Unknown, Value
@@ -160,6 +160,9 @@ class Seq(Value):
             return self.plus(right)
         if operator == "+" and isinstance(right, Unknown) and self.kind == "list":
             return self.plus(flow.sequence(UNKNOWN))
+        is_scalar = isinstance(right, Const | Number | Text) and isinstance(flow.node, ast.BinOp)
+        if is_scalar and operator in ("+", "-", "/") and self.kind == "list":
+            return flow.fail(Misused(flow.snapshot(self), "arithmetic", operator))
         return self._repeated(right) if operator == "*" and self.kind != "set" else None
 
     def operate_reflected(self, flow: Flow, me: Value, operator: str, other: Value) -> Value | None:
