@@ -68,13 +68,12 @@ def indexed(flow: Flow, dataset: Dataset, index: Value) -> Value:
     if isinstance(widened(key), Number):
         # A running index reaches every row; a fixed one need not show what some row has.
         one = replace(dataset, columns=dataset.columns.mapped(lambda cell: cell.thinned()))
-        taken = row_of(flow, one if isinstance(key, Const) else dataset)
-    elif isinstance(key, Slice | Seq):
-        rows = count_taken(flow, dataset.rows, key)
-        taken = batch_of(flow, some_rows(flow, dataset, rows), rows)
-    else:
+        return row_of(flow, one if isinstance(key, Const) else dataset)
+    if not isinstance(key, Slice | Seq):
         return UNKNOWN
-    return replace(taken, taken_by=flow.node) if isinstance(taken, Row) else taken
+    node, rows = flow.node, count_taken(flow, dataset.rows, key)
+    taken = batch_of(flow, some_rows(flow, dataset, rows), rows)
+    return replace(taken, taken_by=node) if isinstance(taken, Row) else taken
 
 
 def cells_at(flow: Flow, column: Column, index: Value) -> Value:

@@ -70,8 +70,36 @@ class TextCell(Text):
             return members
         return replace(members, size=Size(key=Characters(self.mapped_by)))
 
+    def item(self, flow: Flow, me: Value, index: Value) -> Value:
+        if isinstance(widened(flow.view(index)), Text):
+            return flow.fail(Misused(self, "item"))
+        return super().item(flow, me, index)
+
     def thinned(self) -> Value:
         return replace(self, peak_words=self.words, values=frozenset())
+
+
+@dataclass(frozen=True, eq=False)
+class FieldName(Const):
+    """What a loop over a dict in one row gives, where the loop may have expected rows."""
+
+    mapped_by: ast.AST | None = None
+
+    def item(self, flow: Flow, me: Value, index: Value) -> Value:
+        if isinstance(widened(flow.view(index)), Text):
+            return flow.fail(Misused(self, "item"))
+        return super().item(flow, me, index)
+
+
+@dataclass(frozen=True)
+class DictCell(Dict):
+    mapped_by: ast.AST | None = None
+
+    def iterate(self, flow: Flow, me: Value) -> Seq | None:
+        def name(key: Value) -> Value:
+            return FieldName(key.value, mapped_by=self.mapped_by) if isinstance(key, Const) else key
+
+        return self.keys().mapped(name)
 
 
 def is_uniform(cell: Value) -> bool:
@@ -96,6 +124,13 @@ def table_columns(table: Table, node: ast.AST, trace: Trace) -> Fields:
     return Fields(
         {name: Entry(_cell(column, trace, sampled), node) for name, column in table.columns.items()}
     )
+
+
+def handed(cell: Value, call: ast.AST) -> Value:
+    """As the function of an unbatched `map` gets it."""
+    if type(cell) is Dict:
+        return DictCell(cell.fields, cell.node, call, trace=cell.trace)
+    return replace(cell, mapped_by=call) if isinstance(cell, NumberCell | TextCell) else cell
 
 
 def stored(snapshot: Value) -> Value:

@@ -3,7 +3,8 @@
 import ast
 from typing import Literal, NamedTuple
 
-from hflint.flow.fields import Fields
+from hflint.flow.fields import NO_FIELDS, Fields
+from hflint.flow.functions import Definition
 from hflint.flow.scalars import Const
 from hflint.flow.sizes import Size
 from hflint.flow.trace import Trace
@@ -58,7 +59,8 @@ class SplitsAsColumns(NamedTuple):
 class ItemAssigned(NamedTuple):
     dataset: Dataset
     key: Value
-    value_node: ast.AST | None
+    is_column: bool
+    """Whether the value may hold one item for each row."""
 
 
 class ResultDropped(NamedTuple):
@@ -77,21 +79,26 @@ class MapBatch(NamedTuple):
     """The key of the size of the lists that a batched `map` or `filter` gives its function."""
 
     mapped_by: ast.AST
+    assumed: Trace
+    """What it rests on that the call is batched."""
 
 
 class Mapped(NamedTuple):
     """The function of a `map` or a `filter` has run."""
 
-    method: Literal["map", "filter"]
+    method: str
     dataset: Dataset
     arguments: Arguments
     batch: Size | None
     """None if the function is given single rows."""
     returned: Value
     """A snapshot."""
-    changed_argument: bool = False
-    kept: tuple[str, ...] = ()
+    function: Definition | None = None
+    lost: Literal["argument", "local", "expression"] | None = None
+    """Where the result is, if the function makes one and returns None."""
+    kept: Fields = NO_FIELDS
     """Old columns that are neither removed nor returned."""
+    on_splits: bool = False
 
 
 class IterableIndexed(NamedTuple):

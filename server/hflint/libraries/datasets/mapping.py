@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import ast
 from collections.abc import Hashable
 from dataclasses import replace
 from typing import NamedTuple
 
 from hflint.flow.calls import Call
+from hflint.flow.events import Discarded
 from hflint.flow.fields import ANY_FIELDS, NO_FIELDS, OPEN, Entry, Fields
 from hflint.flow.machine import Flow
 from hflint.flow.mappings import Dict
@@ -17,8 +17,7 @@ from hflint.flow.sizes import ANY_SIZE, Size
 from hflint.flow.trace import assumption, assumptions, combine
 from hflint.flow.values import UNKNOWN, Value
 from hflint.libraries.arrays import layout_of
-from hflint.libraries.datasets import access, cells, features
-from hflint.libraries.datasets.cells import NumberCell, TextCell
+from hflint.libraries.datasets import access, callbacks, cells, features
 from hflint.libraries.datasets.columns import Names, checked_names, quoted, without
 from hflint.libraries.datasets.events import MapBatch, Mapped
 from hflint.libraries.datasets.methods import Request, copying
@@ -36,6 +35,8 @@ class _Run(NamedTuple):
     """The function's argument as it was given."""
     after: Fields
     is_own_argument: bool = False
+    discards_a_dict: bool = False
+    """Its last statement is a call whose result would have served."""
 
 
 @copying("map", *_LEADING)
@@ -69,7 +70,7 @@ def _filter(flow: Flow, dataset: Dataset, request: Request) -> Value:
     if request.arguments.given("function") is not False:
         batch = _batch_size(dataset, request) if request.arguments.flag("batched") else None
         run = _run(flow, dataset, request, batch)
-        flow.emit(Mapped("filter", dataset, request.arguments, batch, run.returned))
+        flow.emit(_event(dataset, request, batch, run))
     rows = Size(high=dataset.rows.high)
     return replace(dataset, columns=dataset.columns.mapped(lambda cell: cell.thinned()), rows=rows)
 
@@ -85,9 +86,8 @@ def _mapped(
     if run.is_own_argument:
         made = without(written, removed) if removed.others is None else _new_in(written, dataset)
     old = without(_after_changes(flow, dataset, run, batch), removed)
-    kept = tuple(name for name in old.names if made.has(name) is False)
-    changed = bool(list(written)) or any(run.after.has(name) is False for name in run.before)
-    flow.emit(Mapped("map", dataset, arguments, batch, returned, changed, kept))
+    kept = old.keeping(lambda name: made.has(name) is False)
+    flow.emit(_event(dataset, request, batch, run)._replace(kept=kept))
     if returned.is_none() and dataset.streaming is False:
         note = "The function returns None, so nothing changes."
         unchanged = replace(dataset, rows=_SAME_ROWS).noting(request.node, note)
@@ -97,7 +97,7 @@ def _mapped(
         return replace(dataset, columns=old.updated(columns), rows=ANY_SIZE)
     new = _stored(flow, made, batch, dataset, request)
     columns = features.with_features(_updated(old, new), arguments.view("features"))
-    keeps_rows = batch is None or bool(kept) or _has_size(made, batch)
+    keeps_rows = batch is None or bool(kept.names) or _has_size(made, batch)
     added = [name for name in columns.names if name not in dataset.columns]
     note = f"`map` adds {quoted(added)}." if added else "`map` adds no column."
     if removed != Names() and columns.exact:
@@ -114,10 +114,34 @@ def _mapped(
     return result.noting(request.node, note, assumed)
 
 
+def _event(dataset: Dataset, request: Request, batch: Size | None, run: _Run) -> Mapped:
+    function = callbacks.definition_of(request.arguments.view("function"))
+    returned = run.returned
+    if batch and dataset.format == "python":
+        if callbacks.is_one_truth(callbacks.only_result(function), function):
+            returned = Number("bool")
+        elif isinstance(returned, Dict):
+            truths = {
+                name: entry._replace(value=Number("bool"))
+                for name, entry in returned.fields.items()
+                if callbacks.is_one_truth(entry.node, function)
+            }
+            returned = replace(returned, fields=returned.fields.updated(Fields(truths)))
+    event = Mapped(request.method, dataset, request.arguments, batch, returned, function)
+    event = event._replace(on_splits=request.on_splits)
+    if not returned.is_none():
+        return event
+    if _changes(run.before, run.after).names:
+        return event._replace(lost="argument")
+    if callbacks.unreturned(function):
+        return event._replace(lost="local")
+    return event._replace(lost="expression") if run.discards_a_dict else event
+
+
 def _batch_size(dataset: Dataset, request: Request) -> Size:
     """`varies` is False if all rows are in one batch, and True if they are known not to be."""
     arguments, rows = request.arguments, dataset.rows
-    key = MapBatch(request.node)
+    key = MapBatch(request.node, arguments.assumed("batched"))
     is_given = arguments.entry("batch_size") is not None
     limit = arguments.constant("batch_size", int, 0) if is_given else DEFAULT_BATCH_SIZE
     peak = rows.peak or (2 if rows.high is None else min(rows.high, 2))
@@ -140,17 +164,20 @@ def _run(flow: Flow, dataset: Dataset, request: Request, batch: Size | None) -> 
     else:
         given = access.batch_of(flow, visible, batch)
     if isinstance(given, Row):
-        fields = given.fields.mapped(lambda cell: _handed(cell, request.node))
+        fields = given.fields.mapped(lambda cell: cells.handed(cell, request.node))
         given = replace(given, fields=fields, mapped_by=request.node)
     row = flow.settle(given)
     before = flow.snapshot(row)
+    mark = len(flow.occurrences)
     result = flow.call(arguments.value("function"), _call(flow, row, request, batch))
+    last = flow.occurrences[-1].event if flow.occurrences[mark:] else None
+    discards = isinstance(last, Discarded) and isinstance(last.value, Dict)
     flow.node = request.node
     after = flow.snapshot(row)
     if not isinstance(before, Dict) or not isinstance(after, Dict):
         return _Run(flow.snapshot(result), NO_FIELDS, NO_FIELDS)
     is_own = result is row and dataset.format == "python"
-    return _Run(flow.snapshot(result), before.fields, after.fields, is_own)
+    return _Run(flow.snapshot(result), before.fields, after.fields, is_own, discards)
 
 
 def _call(flow: Flow, row: Value, request: Request, batch: Size | None) -> Call:
@@ -172,10 +199,6 @@ def _call(flow: Flow, row: Value, request: Request, batch: Size | None) -> Call:
     flags = [arguments.flag(name) for name in extras]
     positional += [flow.settle(extra) for name, extra in extras.items() if arguments.flag(name)]
     return Call(request.node, tuple(map(Entry, positional)), keywords, None in flags)
-
-
-def _handed(cell: Value, node: ast.AST) -> Value:
-    return replace(cell, mapped_by=node) if isinstance(cell, NumberCell | TextCell) else cell
 
 
 def _changes(before: Fields, after: Fields) -> Fields:

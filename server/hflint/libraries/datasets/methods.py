@@ -8,6 +8,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from hflint.flow.calls import Call
+from hflint.flow.events import HANDLED
 from hflint.flow.fields import ANY_FIELDS, OPEN, Entry, Fields
 from hflint.flow.machine import Flow
 from hflint.flow.trace import Step, combine
@@ -111,11 +112,11 @@ def _announce(flow: Flow, me: Value, request: Request, result: Value) -> None:
     if isinstance(result, Dataset) and list(result.columns) != list(before.columns):
         flow.emit(ColumnsChanged(before.columns, result.columns))
     last = _end_of_chain(request.node)
-    if not is_statement(last) or _is_displayed(last):
+    if not is_statement(last) or HANDLED in flow.path:
         return
     if request.method == "map" and isinstance(result, Dataset) and not _adds(before, result):
         return
-    if last is request.node:
+    if last is request.node and not _is_displayed(last):
         flow.emit(ResultDropped(request.method))
     step = (Step(last, "This returns a new dataset, which is not kept."),)
     receiver = flow.view(me)

@@ -80,7 +80,8 @@ class Dataset(Value):
     def set_item(self, flow: Flow, me: Value, index: Value, value: Value) -> None:
         from hflint.libraries.datasets.events import ItemAssigned
 
-        flow.emit(ItemAssigned(self, flow.view(index), flow.assigned))
+        is_column = not isinstance(flow.view(value), Const | Dataset)
+        flow.emit(ItemAssigned(self, flow.view(index), is_column))
         flow.update(me, replace(self, columns=self.columns.updated(ANY_FIELDS)))
 
     def iterate(self, flow: Flow, me: Value) -> Seq | None:
@@ -129,7 +130,7 @@ class Row(Dict):
     mapped_by: ast.AST | None = None
     """The `map` or `filter` that handed it to a function. It is then a lazy mapping."""
     taken_by: ast.AST | None = None
-    """The subscript that took it."""
+    """The subscript that took a slice."""
     hidden: Fields = NO_FIELDS
     """Columns that the format leaves out. Their nodes are the call that set it."""
     dropped: Fields = NO_FIELDS

@@ -1,0 +1,1 @@
+"""Mistakes with the columns, the splits and the methods of a dataset."""

@@ -1,0 +1,48 @@
+"""Finding, in the user's code, the parts of a call on a dataset."""
+
+import ast
+
+from hflint.edits.intents import Intent, Remove, Replace
+from hflint.flow.scalars import Const
+from hflint.source.syntax import parent_of, statement_of, text_of
+from hflint_rules._wording import quoted
+
+
+def receiver_of(node: ast.AST | None) -> ast.expr | None:
+    """`data` in `data.map(...)`, `data.features` or `data["text"]`."""
+    member = node.func if isinstance(node, ast.Call) else node
+    return member.value if isinstance(member, ast.Attribute | ast.Subscript) else None
+
+
+def subject(node: ast.AST | None, otherwise: str = "the dataset") -> str:
+    return quoted(receiver_of(node), otherwise)
+
+
+def literal_of(name: Const) -> ast.Constant | None:
+    node = name.node
+    return node if isinstance(node, ast.Constant) and node.value == name.value else None
+
+
+def written_in(name: Const, failing: ast.AST) -> ast.AST:
+    """The string, if it stands in the statement that fails."""
+    literal = literal_of(name)
+    return literal if literal and statement_of(literal) is statement_of(failing) else failing
+
+
+def is_plain(node: ast.AST | None) -> bool:
+    """Whether an expression can be written twice, or be assigned to."""
+    while isinstance(node, ast.Attribute | ast.Subscript):
+        if isinstance(node, ast.Subscript) and not isinstance(node.slice, ast.Constant | ast.Name):
+            return False
+        node = node.value
+    return isinstance(node, ast.Name)
+
+
+def without_call(call: ast.AST) -> list[Intent]:
+    """Leave a method call out of a chain, or the statement if nothing else is left of it."""
+    receiver, parent = receiver_of(call), parent_of(call)
+    if receiver is None:
+        return []
+    if isinstance(parent, ast.Assign) and list(map(text_of, parent.targets)) == [text_of(receiver)]:
+        return [Remove(parent)]
+    return [Replace(call, text_of(receiver))]

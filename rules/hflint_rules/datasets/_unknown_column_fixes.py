@@ -1,0 +1,110 @@
+"""The column that was probably meant, and the ways to do without the one that is missing."""
+
+import ast
+from collections.abc import Iterator
+
+from hflint.edits.intents import Append, Remove, Rename, Replace
+from hflint.flow.fields import Fields
+from hflint.flow.scalars import Const, Number, Text
+from hflint.flow.sequences import Seq
+from hflint.flow.values import Value
+from hflint.libraries.datasets.events import ColumnMissing
+from hflint.rule import Edit
+from hflint.source.syntax import parent_of, text_of
+from hflint_rules._wording import nearest
+from hflint_rules.datasets._places import literal_of, receiver_of, without_call
+
+_MADE_BY_TOKENIZERS = ("input_ids", "attention_mask", "token_type_ids", "offset_mapping")
+_OFTEN_TEXT = ("text", "sentence", "content", "review", "document")
+_LABELS_FROM_IDS = (
+    '.map(lambda row: {"labels": [token if kept else -100 for token, kept in '
+    'zip(row["input_ids"], row["attention_mask"])]})'
+)
+
+
+def similar(name: str, columns: Fields) -> str | None:
+    if name in _MADE_BY_TOKENIZERS:
+        return nearest(name, columns.names, 0.85)
+    return nearest(name, columns.names)
+
+
+def when_read(name: Const, columns: Fields) -> Iterator[Edit]:
+    close = similar(name.value, columns)
+    yield from _renames(name, [close] if close else _of_its_kind(name.value, columns))
+
+
+def when_hidden(name: Const, call: ast.AST | None) -> Iterator[Edit]:
+    given = [k.value for k in getattr(call, "keywords", ()) if k.arg == "columns"]
+    for shown in given or getattr(call, "args", [])[1:2]:
+        if isinstance(shown, ast.List | ast.Tuple):
+            yield Edit(f"Add `{name.value}` to the format", [Append(shown, f'"{name.value}"')])
+
+
+def when_passed(event: ColumnMissing, call: ast.AST) -> Iterator[Edit]:
+    name, columns = event.name, event.dataset.columns
+    owner = name.node and parent_of(name.node)
+    if event.elsewhere:
+        return
+    if event.method == "rename_column":
+        yield from _when_renamed(event, call)
+    elif isinstance(owner, ast.List | ast.Tuple | ast.Dict):
+        listed = [n.value for n in ast.iter_child_nodes(owner) if isinstance(n, ast.Constant)]
+        others = columns.without(*listed)
+        is_needed = name.value in _OFTEN_TEXT or "label" in name.value.lower()
+        if similar(name.value, others) or (is_needed and not similar(name.value, columns)):
+            yield from when_read(name, others)
+        if len(listed) > 1 and name.node:
+            yield Edit(f"Leave out `{name.value}`", [Remove(name.node)])
+        else:
+            yield from _no_removal(event, call)
+    else:
+        yield from when_read(name, columns)
+        yield from _no_removal(event, call)
+
+
+def _when_renamed(event: ColumnMissing, call: ast.AST) -> Iterator[Edit]:
+    columns, receiver = event.dataset.columns, receiver_of(call)
+    given = [*getattr(call, "args", ()), *(k.value for k in getattr(call, "keywords", ()))]
+    new = next((getattr(node, "value", None) for node in given if node is not event.argument), None)
+    if new not in columns.names:
+        yield from when_read(event.name, columns)
+    if intents := without_call(call):
+        yield Edit("Do not rename it", intents)
+    is_tokenized = columns.has("input_ids") and columns.has("attention_mask")
+    if receiver and new == "labels" and is_tokenized and not columns.has(new):
+        code = text_of(receiver) + _LABELS_FROM_IDS
+        yield Edit("Make a language model's `labels` from `input_ids`", [Replace(call, code)])
+
+
+def _no_removal(event: ColumnMissing, call: ast.AST) -> Iterator[Edit]:
+    keyword = event.argument and parent_of(event.argument)
+    title = f"Leave out `{event.name.value}`"
+    if isinstance(keyword, ast.keyword) and keyword.arg == "remove_columns":
+        yield Edit(title, [Remove(keyword)])
+    elif event.method in ("remove_columns", "rename_columns") and (intents := without_call(call)):
+        yield Edit(title, intents)
+
+
+def _renames(name: Const, candidates: list[str]) -> Iterator[Edit]:
+    if literal := literal_of(name):
+        yield from (Edit(f"Use `{other}`", [Rename(literal, other)]) for other in candidates[:3])
+
+
+def _of_its_kind(name: str, columns: Fields) -> list[str]:
+    """For a label, the numbers with the fewest values; else the texts, longest first."""
+    cells = {column: _cell(columns.value(column)) for column in columns.names}
+    if name in _MADE_BY_TOKENIZERS or name.startswith(("_", "Unnamed")):
+        return []
+    if "label" in name.lower():
+        counts = {
+            column: len(cell.occurs) or 1000
+            for column, cell in cells.items()
+            if isinstance(cell, Number) and column not in (*_MADE_BY_TOKENIZERS, "id", "idx")
+        }
+        return sorted(counts, key=counts.__getitem__)
+    words = {column: -cell.peak_words for column, cell in cells.items() if isinstance(cell, Text)}
+    return sorted(words, key=words.__getitem__)
+
+
+def _cell(value: Value) -> Value:
+    return value.member() if isinstance(value, Seq) else value

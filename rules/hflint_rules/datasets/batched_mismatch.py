@@ -1,0 +1,183 @@
+"""A function written for one row is given a batch, or the other way round.
+
+With `batched=True`, each column reaches the function as a list, and each value that it returns must
+be a list with an item for each row. Without it the function gets one row, so a loop over a text
+column silently runs over the characters.
+
+## Example
+
+```python
+from datasets import Dataset
+
+signs = Dataset.from_dict({"text": ["Keep Out", "Wet Paint"]})
+signs = signs.map(lambda row: {"text": row["text"].lower()}, batched=True)  # <-
+```
+
+```text error
+AttributeError: 'list' object has no attribute 'lower'
+```
+
+```diff
+-signs = signs.map(lambda row: {"text": row["text"].lower()}, batched=True)
++signs = signs.map(lambda row: {"text": row["text"].lower()})
+```
+"""
+
+import ast
+from collections.abc import Iterator
+
+from hflint.edits.intents import Remove, SetKeyword, Wrap
+from hflint.flow.events import Misused
+from hflint.flow.fields import Entry
+from hflint.flow.mappings import Dict
+from hflint.flow.scalars import Character, Const, Number, Text
+from hflint.flow.sequences import Seq
+from hflint.flow.trace import assumptions, combine
+from hflint.flow.values import Value
+from hflint.libraries.arrays import layout_of
+from hflint.libraries.datasets.cells import Characters, FieldName, NumberCell, TextCell
+from hflint.libraries.datasets.events import MapBatch, Mapped
+from hflint.libraries.transformers.tokenizers.state import Encoding, TokenId
+from hflint.rule import Edit, Report, Rule, Site
+from hflint_rules._wording import quoted, sentence
+from hflint_rules.datasets._places import subject
+
+rule = Rule("batched-mismatch", __doc__, order=42)
+
+
+@rule.on(Misused)
+def list_used_as_a_cell(event: Misused, site: Site) -> Iterator[Report]:
+    values = event.value
+    if not isinstance(values, Seq) or not isinstance(batch := values.size.key, MapBatch):
+        return
+    if isinstance(layout_of(values).element, TokenId):
+        return
+    is_text_method = event.operation == "attribute" and hasattr(str, event.detail)
+    if is_text_method or event.operation in ("item", "arithmetic"):
+        yield Report(
+            f"With `batched=True`, {subject(site.node, 'a column')} is a list with a value for "
+            "each row, but it is used as one value, so this fails.",
+            trace=assumptions(combine(values.trace, batch.assumed)),
+            fixes=lambda _: _row_by_row(batch.mapped_by),
+        )
+
+
+@rule.on(Misused)
+def cell_used_as_a_list(event: Misused, site: Site) -> Iterator[Report]:
+    cell = event.value
+    if not isinstance(cell, NumberCell | TextCell | FieldName) or not (call := cell.mapped_by):
+        return
+    if event.operation in ("iterate", "item"):
+        what = "number" if isinstance(cell, NumberCell) else "string"
+        yield Report(
+            f"Without `batched=True` the function gets one row, so {quoted(site.node, 'this')} "
+            f"works on one {what} and raises TypeError.",
+            trace=assumptions(cell.trace),
+            fixes=lambda _: _in_batches(call),
+        )
+
+
+@rule.on(Mapped)
+def one_value_for_a_batch(event: Mapped, site: Site) -> Iterator[Report]:
+    returned, node = event.returned, event.arguments.node_of("function")
+    if event.batch is None:
+        return
+    name, assumed = sentence(quoted(node, "the function")), event.arguments.assumed("batched")
+    at = [event.arguments.node_of("batched")]
+    if event.method == "filter" and isinstance(returned, Const | Number):
+        message = f"{name} gives one answer for a whole batch, so `filter` raises TypeError."
+        yield Report(message, at, assumed, lambda _: _row_by_row(site.node))
+    if event.method != "map" or not isinstance(returned, Dict):
+        return
+    entries = {key: entry for key, entry in returned.fields.items() if entry.certain}
+    singles = {key: entry for key, entry in entries.items() if _is_single(entry.value)}
+    if singles:
+        yield Report(
+            f"{name} returns one value as `{next(iter(singles))}`, but with `batched=True` each "
+            "column needs a list with a value for each row, so `map` fails.",
+            at,
+            assumed,
+            lambda _: _repeat_or_unbatch(event, list(singles.values()), site.node),
+        )
+    elif _is_one_text(returned.fields.value("input_ids")):
+        fails = bool(event.kept.names)
+        if fails or isinstance(returned, Encoding):
+            outcome = "`map` fails" if fails else "each token becomes a row"
+            yield Report(
+                f"{name} tokenizes one text for a whole batch, so {outcome}.",
+                at,
+                assumed,
+                lambda _: _row_by_row(site.node),
+                "error" if fails else "warning",
+                [site.node],
+            )
+
+
+@rule.on(Mapped)
+def loop_over_characters(event: Mapped, site: Site) -> Iterator[Report]:
+    returned, node = event.returned, event.arguments.node_of("function")
+    if event.batch is not None or not isinstance(returned, Dict):
+        return
+    if any(
+        _treats_characters_as_texts(entry.value, site.node) for _, entry in returned.fields.items()
+    ):
+        yield Report(
+            f"{sentence(quoted(node, 'the function'))} loops over a column, but without "
+            "`batched=True` that is one text, so each character is treated as a text.",
+            [node],
+            event.arguments.assumed("batched"),
+            lambda _: _in_batches(site.node),
+            "warning",
+            [site.node],
+        )
+
+
+def _is_single(value: Value) -> bool:
+    return isinstance(value, Const | Number | Text | Dict)
+
+
+def _is_one_text(ids: Value) -> bool:
+    layout = layout_of(ids)
+    token = layout.element
+    is_flat = isinstance(token, TokenId) and len(layout.shape) == 1
+    return is_flat and isinstance(token, TokenId) and not token.stored
+
+
+def _treats_characters_as_texts(value: Value, call: ast.AST) -> bool:
+    shape, element, _ = layout_of(value)
+    if not shape or shape[0].key != Characters(call):
+        return False
+    if isinstance(element, TokenId):
+        return bool(element.source and element.source.batched)
+    if isinstance(element, Character):
+        # `list(text)` asks for the characters; `[text.strip() for text in ...]` does not.
+        made_by = value.node if isinstance(value, Seq) else None
+        return isinstance(made_by, ast.ListComp) and isinstance(made_by.elt, ast.Call)
+    return isinstance(element, Text) and element.words > 0
+
+
+def _row_by_row(call: ast.AST) -> Iterator[Edit]:
+    keywords = [k for k in getattr(call, "keywords", ()) if k.arg in ("batched", "batch_size")]
+    if any(keyword.arg == "batched" for keyword in keywords):
+        yield Edit("Run the function on one row at a time", [Remove(k) for k in keywords])
+
+
+def _in_batches(call: ast.AST) -> Iterator[Edit]:
+    yield Edit("Add `batched=True`", [SetKeyword(call, "batched", "True")])
+
+
+def _repeat_or_unbatch(event: Mapped, singles: list[Entry], call: ast.AST) -> Iterator[Edit]:
+    parameters = (
+        [p.arg for p in event.function.args.args if p.arg != "self"] if event.function else []
+    )
+    columns = event.dataset.columns.names
+    constants = [e.node for e in singles if isinstance(e.value, Const) and e.value.node is e.node]
+    is_for_batches = isinstance(event.returned, Dict) and any(
+        isinstance(entry.value, Seq) and entry.value.node
+        for _, entry in event.returned.fields.items()
+    )
+    if parameters and columns and len(constants) == len(singles):
+        after = f'] * len({parameters[0]}["{columns[0]}"])'
+        yield Edit("Repeat it for each row", [Wrap(node, "[", after) for node in constants if node])
+    if not is_for_batches:
+        yield from _row_by_row(call)

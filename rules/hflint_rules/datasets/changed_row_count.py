@@ -1,0 +1,86 @@
+"""A batched `map` returns more or fewer rows than it was given, and keeps old columns.
+
+Splitting texts into chunks, `return_overflowing_tokens=True` and leaving rows out all change the
+number of rows. The old columns then no longer line up with the new ones, so each must be removed
+with `remove_columns` or be returned anew.
+
+## Example
+
+```python
+from datasets import Dataset
+
+
+def to_sentences(batch):
+    return {"sentence": [part for story in batch["story"] for part in story.split(". ")]}
+
+
+stories = Dataset.from_dict({"story": ["It rained. We stayed in.", "The bus was late."]})
+sentences = stories.map(to_sentences, batched=True)  # <-
+```
+
+```text error
+ArrowInvalid: Column 1 named sentence expected length 2 but got length 3
+```
+
+```diff
+-sentences = stories.map(to_sentences, batched=True)
++sentences = stories.map(to_sentences, batched=True, remove_columns=stories.column_names)
+```
+"""
+
+import ast
+import json
+from collections.abc import Iterator
+
+from hflint.edits.intents import SetKeyword
+from hflint.flow.mappings import Dict
+from hflint.flow.trace import assumptions, combine
+from hflint.libraries.datasets.events import Mapped
+from hflint.libraries.datasets.row_counts import count_change
+from hflint.libraries.transformers.tokenizers.state import Encoding
+from hflint.rule import Edit, Report, Rule, Site
+from hflint.source.syntax import text_of
+from hflint_rules._wording import listing, quoted, sentence
+from hflint_rules.datasets._places import is_plain, receiver_of
+
+rule = Rule("changed-row-count", __doc__, order=44)
+
+
+@rule.on(Mapped)
+def old_columns_kept(event: Mapped, site: Site) -> Iterator[Report]:
+    returned, batch, node = event.returned, event.batch, event.arguments.node_of("function")
+    if event.method != "map" or batch is None or not isinstance(returned, Dict):
+        return
+    # Whatever the columns are, a tokenizer does not return the text that it read.
+    keeps_text = (
+        isinstance(returned, Encoding)
+        and not event.kept.closed
+        and event.arguments.given("remove_columns") is False
+    )
+    if not returned.fields.closed or not (event.kept.names or keeps_text):
+        return
+    for name in returned.fields.names:
+        reason = count_change(returned.fields.value(name), batch)
+        if reason is not None:
+            kept = listing(event.kept.names) if event.kept.names else "the old columns"
+            yield Report(
+                f"{sentence(quoted(node, 'the function'))} returns another number of rows in "
+                f"`{name}` than it is given, but `map` keeps {kept}, so it fails.",
+                [node],
+                combine(assumptions(event.dataset.trace), reason),
+                lambda _: _remove_old_columns(event, site.node),
+                explains=[site.node],
+            )
+            return
+
+
+def _remove_old_columns(event: Mapped, call: ast.AST) -> Iterator[Edit]:
+    dataset, columns = receiver_of(call), event.dataset.columns
+    is_listable = event.dataset.streaming is False and not (event.on_splits and columns.exact)
+    if dataset and is_plain(dataset) and is_listable:
+        code = text_of(dataset) + '["train"]' * event.on_splits + ".column_names"
+    elif columns.exact:
+        code = json.dumps(columns.names, ensure_ascii=False)
+    else:
+        return
+    yield Edit("Remove the old columns", [SetKeyword(call, "remove_columns", code)])

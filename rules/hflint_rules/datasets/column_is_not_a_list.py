@@ -1,0 +1,87 @@
+"""A dataset's column is used as a list or an array.
+
+From datasets 4 on, `dataset["name"]` is a lazy `Column`. It can be indexed and looped over, but it
+has no `+`, no `.tolist()` and no `.shape`, whatever the format. `dataset["name"][:]` gives what
+older versions gave. Nor can a column be assigned: `add_column` and `map` return a new dataset.
+
+## Example
+
+```python
+from datasets import Dataset
+
+spring = Dataset.from_dict({"flower": ["tulip", "crocus"]})
+flowers = spring["flower"] + ["aster"]  # <-
+```
+
+```text error
+TypeError: unsupported operand type(s) for +: 'Column' and 'list'
+```
+
+```diff
+-flowers = spring["flower"] + ["aster"]
++flowers = spring["flower"][:] + ["aster"]
+```
+"""
+
+import ast
+from collections.abc import Iterator
+
+from hflint.edits.intents import Replace, Wrap
+from hflint.flow.events import Misused
+from hflint.flow.scalars import Const
+from hflint.flow.trace import assumptions
+from hflint.libraries.datasets.events import ItemAssigned
+from hflint.libraries.datasets.state import Column
+from hflint.rule import Edit, Report, Rule, Site
+from hflint.source.syntax import parent_of, text_of
+from hflint_rules._wording import quoted, sentence
+from hflint_rules.datasets._places import is_plain, receiver_of, subject
+
+rule = Rule("column-is-not-a-list", __doc__)
+
+
+@rule.on(Misused)
+def used_as_a_list(event: Misused, site: Site) -> Iterator[Report]:
+    column = event.value
+    if isinstance(column, Column) and isinstance(
+        site.node, ast.Attribute | ast.BinOp | ast.AugAssign
+    ):
+        what = f".{event.detail}" if event.operation == "attribute" else event.detail
+        yield Report(
+            f"{sentence(quoted(column.node, 'this'))} is a lazy `Column`, which has no `{what}`, "
+            "so this fails.",
+            trace=column.trace,
+            fixes=lambda _: _read_it(column, event, site.node),
+        )
+
+
+@rule.on(ItemAssigned)
+def assigned(event: ItemAssigned, site: Site) -> Iterator[Report]:
+    yield Report(
+        f"{sentence(subject(site.node, 'this'))} is a Dataset, which cannot be changed in place, "
+        "so this assignment raises TypeError.",
+        trace=assumptions(event.dataset.trace),
+        fixes=lambda _: _add_column(event, site.node),
+    )
+
+
+def _read_it(column: Column, event: Misused, node: ast.AST) -> Iterator[Edit]:
+    call, taken = parent_of(node), receiver_of(node)
+    is_array = column.format in ("pt", "np", "tf")
+    if taken and event.detail in ("tolist", "to_list") and not is_array:
+        if isinstance(call, ast.Call):
+            yield Edit("Read the column as a list", [Replace(call, f"{text_of(taken)}[:]")])
+    elif column.node and (is_array or event.detail in ("+", "*") or hasattr(list, event.detail)):
+        yield Edit("Read the whole column", [Wrap(column.node, after="[:]")])
+
+
+def _add_column(event: ItemAssigned, target: ast.AST) -> Iterator[Edit]:
+    statement, dataset, key = parent_of(target), receiver_of(target), event.key
+    if not isinstance(statement, ast.Assign) or dataset is None or not is_plain(dataset):
+        return
+    if not isinstance(key, Const) or not isinstance(key.value, str) or not event.is_column:
+        return
+    name, column = text_of(dataset), f'"{key.value}"'
+    removal = f".remove_columns({column})" if event.dataset.columns.has(key.value) else ""
+    code = f"{name} = {name}{removal}.add_column({column}, {text_of(statement.value)})"
+    yield Edit("Use `add_column`", [Replace(statement, code)])

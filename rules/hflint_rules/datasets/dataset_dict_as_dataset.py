@@ -1,0 +1,98 @@
+"""A DatasetDict is used as if it were one of its splits.
+
+Without `split=`, `load_dataset` returns a dict of datasets, even for a single file. It can `map`,
+`filter` and rename like a dataset, but it has no rows, no `features`, no `select` and no
+`train_test_split`, and its `column_names` is a dict with a list for each split.
+
+## Example
+
+```csv file=tickets.csv
+text,label
+The printer is jammed.,0
+I forgot my password.,1
+The screen flickers.,0
+My account is locked.,1
+```
+
+```python
+from datasets import load_dataset
+
+tickets = load_dataset("csv", data_files="tickets.csv")
+parts = tickets.train_test_split(test_size=0.25)  # <-
+```
+
+```text error
+AttributeError: 'DatasetDict' object has no attribute 'train_test_split'
+```
+
+```diff
+-parts = tickets.train_test_split(test_size=0.25)
++parts = tickets["train"].train_test_split(test_size=0.25)
+```
+"""
+
+import ast
+from collections.abc import Iterator
+
+from hflint.edits.intents import Wrap
+from hflint.flow.events import KeyMissing, Misused
+from hflint.flow.mappings import Dict
+from hflint.flow.scalars import Const
+from hflint.flow.trace import combine
+from hflint.libraries.datasets.events import SplitsAsColumns
+from hflint.libraries.datasets.splits import DatasetDict, PerSplit
+from hflint.libraries.datasets.state import Dataset
+from hflint.rule import Edit, Report, Rule, Site
+from hflint_rules._wording import quoted, sentence
+from hflint_rules.datasets._places import receiver_of, subject
+
+rule = Rule("dataset-dict-as-dataset", __doc__, order=40)
+
+
+@rule.on(Misused)
+def member_of_a_split(event: Misused, site: Site) -> Iterator[Report]:
+    splits = event.value
+    if isinstance(splits, DatasetDict) and isinstance(site.node, ast.Attribute):
+        yield Report(
+            f"{sentence(subject(site.node, 'this'))} is a DatasetDict, and only its splits have "
+            f"`{event.detail}`, so this raises AttributeError.",
+            trace=splits.trace,
+            fixes=lambda _: _one_split(receiver_of(site.node), splits),
+        )
+
+
+@rule.on(KeyMissing)
+def row_or_column(event: KeyMissing, site: Site) -> Iterator[Report]:
+    splits, key = event.mapping, event.key
+    if not isinstance(splits, DatasetDict) or not isinstance(site.node, ast.Subscript):
+        return
+    name = key.value if isinstance(key, Const) and isinstance(key.value, str) else None
+    if name and not any(isinstance(s, Dataset) and s.columns.has(name) for s in splits.splits()):
+        return
+    yield Report(
+        f"{sentence(subject(site.node, 'this'))} is a DatasetDict, and only its splits have "
+        f"{f'a column `{name}`' if name else 'rows'}, so this raises KeyError.",
+        trace=combine(splits.trace, key.trace),
+        fixes=lambda _: _one_split(receiver_of(site.node), splits),
+    )
+
+
+@rule.on(SplitsAsColumns)
+def names_of_every_split(event: SplitsAsColumns, site: Site) -> Iterator[Report]:
+    names = event.names
+    if isinstance(names, PerSplit):
+        yield Report(
+            f"{sentence(quoted(event.argument, 'this'))} comes from a DatasetDict, so it is a dict "
+            f"of splits and not a list of columns, and `{event.method}` fails.",
+            [event.argument],
+            names.trace,
+            lambda _: _one_split(receiver_of(names.node), names),
+        )
+
+
+def _one_split(node: ast.AST | None, splits: Dict) -> Iterator[Edit]:
+    if node is None:
+        return
+    names = splits.fields.names if splits.fields.closed else ("train",)
+    for name in sorted(names, key=lambda name: name != "train")[:3]:
+        yield Edit(f"Use the split `{name}`", [Wrap(node, after=f'["{name}"]')])

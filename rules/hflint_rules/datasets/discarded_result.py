@@ -1,0 +1,90 @@
+"""The dataset that a method returns is thrown away, or the None of `set_format` is kept.
+
+`map`, `filter`, `remove_columns`, `with_format` and most other methods leave a dataset as it is and
+return a new one. `set_format`, `set_transform` and `reset_format` are the exceptions: they work in
+place and return None. A `map` that is run only for its side effects is not reported, and neither
+is a statement whose value a notebook displays.
+
+## Example
+
+```python
+from datasets import Dataset
+
+words = Dataset.from_dict({"word": ["plum", "apricot"]})
+words.map(lambda row: {"letters": len(row["word"])})  # <-
+print(words[0]["letters"])
+```
+
+```text error
+KeyError: 'letters'
+```
+
+```diff
+-words.map(lambda row: {"letters": len(row["word"])})
++words = words.map(lambda row: {"letters": len(row["word"])})
+```
+"""
+
+import ast
+from collections.abc import Iterator
+
+from hflint.edits.intents import Rename, Wrap
+from hflint.libraries.datasets.events import FormatSet, ResultDropped
+from hflint.rule import Edit, Report, Rule, Site
+from hflint.source.syntax import parent_of, text_of
+from hflint_rules._wording import quoted
+from hflint_rules.datasets._places import is_plain, receiver_of
+
+rule = Rule("discarded-result", __doc__)
+
+_IN_PLACE = {"with_format": "set_format", "with_transform": "set_transform"}
+_COPYING = {"set_format": "with_format", "set_transform": "with_transform"}
+
+
+@rule.on(ResultDropped)
+def not_kept(event: ResultDropped, site: Site) -> Iterator[Report]:
+    dataset = receiver_of(site.node)
+    while isinstance(dataset, ast.Call):
+        dataset = receiver_of(dataset)
+    yield Report(
+        f"`{event.method}` returns a new dataset, which is not kept, so "
+        f"{quoted(dataset, 'the dataset')} stays as it was.",
+        fixes=lambda _: _keep(event.method, site.node, dataset),
+        severity="warning",
+        explains=[site.node],
+    )
+
+
+@rule.on(FormatSet)
+def none_is_used(event: FormatSet, site: Site) -> Iterator[Report]:
+    def fixes() -> Iterator[Edit]:
+        if isinstance(site.node, ast.Call) and isinstance(site.node.func, ast.Attribute):
+            method = _COPYING.get(event.method, "with_format")
+            yield Edit(f"Use `{method}`", [Rename(site.node.func, method)])
+
+    yield Report(
+        f"`{event.method}` changes the dataset in place and returns None, so what is used from "
+        "here on is None and not the dataset.",
+        fixes=lambda _: fixes(),
+        severity="warning",
+    )
+
+
+def _keep(method: str, call: ast.AST, dataset: ast.expr | None) -> Iterator[Edit]:
+    if dataset is None or not isinstance(call, ast.Call) or not is_plain(dataset):
+        return
+    if not _is_loop_variable(dataset):
+        name = text_of(dataset)
+        yield Edit(f"Assign the result to `{name}`", [Wrap(call, f"{name} = ")])
+    if method in _IN_PLACE and receiver_of(call) is dataset:
+        yield Edit(f"Use `{_IN_PLACE[method]}`", [Rename(call.func, _IN_PLACE[method])])
+
+
+def _is_loop_variable(dataset: ast.expr) -> bool:
+    """Assigning to it would not reach the collection that it comes from."""
+    above: ast.AST | None = dataset
+    while above := above and parent_of(above):
+        bound = ast.walk(above.target) if isinstance(above, ast.For) else ()
+        if any(isinstance(n, ast.Name) and n.id == getattr(dataset, "id", None) for n in bound):
+            return True
+    return False

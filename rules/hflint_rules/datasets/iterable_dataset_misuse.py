@@ -1,0 +1,99 @@
+"""A streamed dataset is used as if its rows could be counted or picked.
+
+`streaming=True` gives an `IterableDataset`, which can only be read from the start. It has no
+length, no `select`, no `train_test_split` and no `set_format`, and `dataset[0]` is not its first
+row. Use `take`, `skip`, `with_format` and `next(iter(dataset))`.
+
+## Example
+
+```csv file=log.csv
+message
+Disk is full.
+Backup finished.
+Fan is loud.
+```
+
+```python
+from datasets import load_dataset
+
+log = load_dataset("csv", data_files="log.csv", split="train", streaming=True)
+first = log.select(range(2))  # <-
+```
+
+```text error
+AttributeError: 'IterableDataset' object has no attribute 'select'
+```
+
+```diff
+-first = log.select(range(2))
++first = log.take(2)
+```
+"""
+
+import ast
+from collections.abc import Iterator
+
+from hflint.edits.intents import Remove, Rename, Replace
+from hflint.flow.events import Misused
+from hflint.flow.scalars import Const
+from hflint.libraries.datasets.events import IterableIndexed
+from hflint.libraries.datasets.state import NEED_RANDOM_ACCESS, Dataset
+from hflint.rule import Edit, Report, Rule, Site
+from hflint.source.syntax import parent_of, text_of
+from hflint_rules._wording import quoted, sentence
+from hflint_rules.datasets._places import receiver_of, subject
+
+rule = Rule("iterable-dataset-misuse", __doc__, order=60)
+
+
+@rule.on(Misused)
+def needs_random_access(event: Misused, site: Site) -> Iterator[Report]:
+    dataset, node = event.value, site.node
+    if not isinstance(dataset, Dataset) or not dataset.streaming:
+        return
+    if isinstance(node, ast.Attribute) and event.detail in NEED_RANDOM_ACCESS:
+        what, lacking = subject(node, "this"), f"`{event.detail}`"
+    elif event.operation == "length" and isinstance(node, ast.Call) and node.args:
+        what, lacking = quoted(node.args[0], "this"), "length"
+    else:
+        return
+    yield Report(
+        f"{sentence(what)} is an IterableDataset, which has no {lacking}, so this fails.",
+        trace=dataset.trace,
+        fixes=lambda _: [*_take(node), *_load_whole(dataset)],
+    )
+
+
+@rule.on(IterableIndexed)
+def indexed(event: IterableIndexed, site: Site) -> Iterator[Report]:
+    def fixes() -> Iterator[Edit]:
+        dataset = receiver_of(site.node)
+        if dataset and isinstance(event.key, Const) and event.key.value == 0:
+            yield Edit(
+                "Read the first row", [Replace(site.node, f"next(iter({text_of(dataset)}))")]
+            )
+        yield from _load_whole(event.dataset)
+
+    if isinstance(site.node, ast.Subscript):
+        yield Report(
+            f"{sentence(subject(site.node, 'this'))} is an IterableDataset, so a position in it "
+            "gives no row.",
+            trace=event.dataset.trace,
+            fixes=lambda _: fixes(),
+            severity="warning",
+        )
+
+
+def _take(node: ast.AST) -> Iterator[Edit]:
+    call = parent_of(node)
+    if not isinstance(node, ast.Attribute) or node.attr != "select":
+        return
+    rows = call.args[0] if isinstance(call, ast.Call) and call.args else None
+    if isinstance(rows, ast.Call) and text_of(rows.func) == "range" and len(rows.args) == 1:
+        yield Edit("Use `take`", [Rename(node, "take"), Replace(rows, text_of(rows.args[0]))])
+
+
+def _load_whole(dataset: Dataset) -> Iterator[Edit]:
+    keywords = [k for step in dataset.trace for k in getattr(step.node, "keywords", ())]
+    for keyword in [keyword for keyword in keywords if keyword.arg == "streaming"][:1]:
+        yield Edit("Load the whole dataset", [Remove(keyword)])

@@ -1,0 +1,116 @@
+"""The function given to `map` returns something other than a dict of columns.
+
+`map` stores what the function returns. A list, a string or a number raises TypeError. None is
+allowed, for functions that only have side effects, so a forgotten `return` silently leaves the
+dataset as it was, even if the function changed its argument.
+
+## Example
+
+```python
+from datasets import Dataset
+
+
+def shout(row):
+    return row["text"].upper()
+
+
+signs = Dataset.from_dict({"text": ["keep out", "wet paint"]})
+signs = signs.map(shout)  # <-
+```
+
+```text error
+TypeError: Provided `function` which is applied to all elements of table returns a variable of type
+<class 'str'>. Make sure provided `function` returns a variable of type `dict` ...
+```
+
+```diff
+-    return row["text"].upper()
++    return {"text": row["text"].upper()}
+```
+"""
+
+import ast
+from collections.abc import Iterator
+
+from hflint.edits.intents import InsertAfter, Wrap
+from hflint.flow.scalars import Const, Number, Text, widened
+from hflint.flow.sequences import Seq
+from hflint.flow.trace import assumptions
+from hflint.flow.values import Value
+from hflint.libraries.arrays import Tensor, layout_of
+from hflint.libraries.datasets import callbacks
+from hflint.libraries.datasets.events import Mapped
+from hflint.libraries.transformers.tokenizers.state import TokenId
+from hflint.rule import Edit, Report, Rule, Site
+from hflint_rules._wording import quoted, sentence
+
+rule = Rule("map-function-misuse", __doc__, order=40)
+
+
+@rule.on(Mapped)
+def wrong_type(event: Mapped, site: Site) -> Iterator[Report]:
+    what, node = _kind(widened(event.returned)), event.arguments.node_of("function")
+    if what and event.method == "map":
+        yield Report(
+            f"{sentence(quoted(node, 'the function'))} returns {what}, but `map` needs a dict of "
+            "columns and raises TypeError.",
+            [node],
+            assumptions(event.returned.trace),
+            lambda _: _name_the_column(event),
+        )
+
+
+@rule.on(Mapped)
+def nothing_returned(event: Mapped, site: Site) -> Iterator[Report]:
+    node = event.arguments.node_of("function")
+    if not isinstance(event.returned, Const) or not event.returned.is_none():
+        return
+    if event.method == "map" and event.lost:
+        outcome = "so `map` drops what it made and the dataset gains no column"
+    elif event.method == "filter" and callbacks.never_returns(event.function):
+        outcome = "so `filter` keeps no row"
+    else:
+        return
+    yield Report(
+        f"{sentence(quoted(node, 'the function'))} returns nothing, {outcome}.",
+        [node],
+        fixes=lambda _: _return_it(event),
+        severity="warning",
+        explains=[site.node],
+    )
+
+
+def _kind(value: Value) -> str | None:
+    if isinstance(value, Seq):
+        return f"a {value.kind}" if value.kind != "iterator" else None
+    kinds = ((Text, "a string"), (Number, "a number"), (Tensor, "a tensor"))
+    return next((phrase for kind, phrase in kinds if isinstance(value, kind)), None)
+
+
+def _name_the_column(event: Mapped) -> Iterator[Edit]:
+    result = callbacks.only_result(event.function)
+    if result is None or event.function is None or isinstance(result, ast.Tuple):
+        return
+    element = layout_of(event.returned).element
+    keys = [n.slice for n in ast.walk(event.function) if isinstance(n, ast.Subscript)]
+    read = {key.value for key in keys if isinstance(key, ast.Constant) and type(key.value) is str}
+    if isinstance(element, TokenId):
+        name = element.role or "input_ids"
+    elif isinstance(element, Text):
+        name = read.pop() if len(read) == 1 else "text"
+    else:
+        name = next((key for key in ("label", "labels") if key in read), "value")
+    yield Edit(f"Return it as the column `{name}`", [Wrap(result, f'{{"{name}": ', "}")])
+
+
+def _return_it(event: Mapped) -> Iterator[Edit]:
+    function = event.function
+    if not isinstance(function, ast.FunctionDef):
+        return
+    last, local = function.body[-1], callbacks.unreturned(function)
+    names = [parameter.arg for parameter in function.args.args if parameter.arg != "self"]
+    if event.lost in ("expression", None) and isinstance(last, ast.Expr):
+        yield Edit("Return the result", [Wrap(last.value, "return ")])
+    elif event.lost and not isinstance(last, ast.Return) and (local or names):
+        name = local.id if local and event.lost == "local" else names[0]
+        yield Edit(f"Return `{name}`", [InsertAfter(last, f"return {name}")])

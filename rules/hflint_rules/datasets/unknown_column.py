@@ -1,0 +1,99 @@
+"""A column is named that the dataset, the row or the batch does not have.
+
+The name may be misspelled, come from another dataset, or belong to a column that an earlier step
+removed or renamed. A padding collator turns `label` into `labels`, and `set_format(columns=...)`
+hides the columns that it does not list. Methods such as `remove_columns` and `rename_column` raise
+ValueError; a row or a batch raises KeyError.
+
+## Example
+
+```python
+from datasets import Dataset
+
+reviews = Dataset.from_dict({"review": ["Lovely soup.", "Cold fries."], "rating": [1, 0]})
+reviews = reviews.rename_column("ratings", "labels")  # <-
+```
+
+```text error
+ValueError: Original column name ratings not in the dataset. Current columns in the dataset: ...
+```
+
+```diff
+-reviews = reviews.rename_column("ratings", "labels")
++reviews = reviews.rename_column("rating", "labels")
+```
+"""
+
+from collections.abc import Iterator
+
+from hflint.flow.events import KeyMissing
+from hflint.flow.fields import Fields
+from hflint.flow.mappings import Dict
+from hflint.flow.scalars import Const
+from hflint.flow.trace import combine
+from hflint.libraries.arrays import Tensor
+from hflint.libraries.batching.feed import Feed
+from hflint.libraries.datasets.events import ColumnMissing
+from hflint.libraries.datasets.features import Features
+from hflint.libraries.datasets.state import Row
+from hflint.rule import Report, Rule, Site
+from hflint_rules._wording import listing, sentence
+from hflint_rules.datasets import _unknown_column_fixes as fixes
+from hflint_rules.datasets._places import subject, written_in
+
+rule = Rule("unknown-column", __doc__, order=70)
+
+
+@rule.on(ColumnMissing)
+def on_a_dataset(event: ColumnMissing, site: Site) -> Iterator[Report]:
+    name, columns = event.name, event.dataset.columns
+    what = sentence(f"{'one split of ' if event.elsewhere else ''}{subject(site.node)}")
+    failing = "this" if event.method == "[]" else f"`{event.method}`"
+    yield Report(
+        f"{what} has no column `{name.value}`, so {failing} fails. {_instead(name, columns)}",
+        [written_in(name, site.node)],
+        combine(event.dataset.trace, name.trace),
+        lambda _: (
+            fixes.when_read(name, columns)
+            if event.method == "[]"
+            else fixes.when_passed(event, site.node)
+        ),
+    )
+
+
+@rule.on(KeyMissing)
+def on_a_row_or_batch(event: KeyMissing, site: Site) -> Iterator[Report]:
+    mapping, name = event.mapping, event.key
+    if not isinstance(mapping, Dict) or not isinstance(name, Const) or type(name.value) is not str:
+        return
+    feed = _feed_of(mapping)
+    if not feed and not isinstance(mapping, Row | Features):
+        return
+    trace = combine(feed.row.trace if feed else (), mapping.trace, name.trace)
+    what = subject(site.node, "the batch" if feed else "the row")
+    hidden = mapping.hidden.get(name.value) if isinstance(mapping, Row) else None
+    if hidden:
+        yield Report(
+            f"The dataset's format hides `{name.value}` from {what}, so this raises KeyError.",
+            trace=trace,
+            fixes=lambda _: fixes.when_hidden(name, hidden.node),
+        )
+        return
+    yield Report(
+        f"{sentence(what)} has no column `{name.value}`, so this raises KeyError. "
+        + _instead(name, mapping.fields),
+        [written_in(name, site.node)],
+        trace,
+        lambda _: fixes.when_read(name, mapping.fields),
+    )
+
+
+def _feed_of(batch: Dict) -> Feed | None:
+    values = (entry.value for _, entry in batch.fields.items())
+    origins = (value.origin for value in values if isinstance(value, Tensor))
+    return next((origin for origin in origins if isinstance(origin, Feed)), None)
+
+
+def _instead(name: Const, columns: Fields) -> str:
+    close = fixes.similar(name.value, columns)
+    return f"It has {listing(columns.names)}." + (f" Did you mean `{close}`?" if close else "")

@@ -1,0 +1,117 @@
+"""Telling that a batched function returns another number of rows than it was given.
+
+A list that is built in a loop has no known length, so the way it is built is the evidence.
+"""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator
+
+from hflint.flow.scalars import Number
+from hflint.flow.sequences import Seq
+from hflint.flow.sizes import Size
+from hflint.flow.trace import Trace, assumption, assumptions, combine
+from hflint.flow.values import Value
+from hflint.libraries.arrays import layout_of
+from hflint.libraries.transformers.tokenizers.state import TokenId
+from hflint.source.syntax import parent_of
+
+
+def count_change(values: Value, batch: Size) -> Trace | None:
+    """What it rests on that these values are not one for each row. None if they may be."""
+    layout = layout_of(values)
+    if not layout.shape or layout.shape[0].key == batch.key:
+        return None
+    size, element = layout.shape[0], layout.element
+    if size.exact is not None and batch.exact is not None:
+        return assumptions(combine(size.trace, batch.trace)) if size.exact != batch.exact else None
+    if size.exact is not None and size.exact < batch.peak:
+        return assumptions(size.trace) or _assuming(values, "a batch holds more rows than that")
+    if isinstance(element, TokenId) and element.source:
+        arguments = element.source.arguments
+        node = arguments.node_of("return_overflowing_tokens")
+        if node and arguments.flag("return_overflowing_tokens") and element.source.batched:
+            return assumption(node, "some text is longer than the limit")
+    if not isinstance(values, Seq):
+        return None
+    is_flat = len(layout.shape) == 2 and isinstance(element, Number)
+    if _regroups(values.node, is_flat=is_flat):
+        return _assuming(values, "this makes more or fewer items than there are rows")
+    return None
+
+
+def _assuming(values: Value, clause: str) -> Trace | None:
+    return assumption(values.node, clause) if isinstance(values, Seq) and values.node else None
+
+
+def _regroups(node: ast.AST | None, *, is_flat: bool) -> bool:
+    if isinstance(node, ast.List) and not node.elts:
+        return any(_adds_many(use) for use in _additions(node))
+    if not isinstance(node, ast.ListComp):
+        return False
+    first, *inner = node.generators
+    if _is_stepped(first.iter):
+        # Stepping through a flattened batch, as for multiple choice, gives its rows back.
+        return is_flat and not inner
+    return _is_over_rows(first.iter) and bool(inner or first.ifs)
+
+
+def _additions(display: ast.List) -> Iterator[ast.stmt]:
+    """The statements that add to the list that this display starts."""
+    owner, target = parent_of(display), None
+    if isinstance(owner, ast.Tuple) and isinstance(assign := parent_of(owner), ast.Assign):
+        names = getattr(assign.targets[0], "elts", [])
+        target = names[owner.elts.index(display)] if len(names) == len(owner.elts) else None
+        owner = assign
+    elif isinstance(owner, ast.Assign):
+        target = owner.targets[0]
+    function = owner and parent_of(owner)
+    if not isinstance(target, ast.Name) or not isinstance(function, ast.FunctionDef):
+        return
+    for statement in ast.walk(function):
+        if isinstance(statement, ast.stmt) and _receiver(statement) == target.id:
+            yield statement
+
+
+def _receiver(statement: ast.stmt) -> str | None:
+    if isinstance(statement, ast.AugAssign):
+        return getattr(statement.target, "id", None)
+    return getattr(method.value, "id", None) if (method := _method(statement)) else None
+
+
+def _method(statement: ast.stmt) -> ast.Attribute | None:
+    call = statement.value if isinstance(statement, ast.Expr) else None
+    method = call.func if isinstance(call, ast.Call) else None
+    is_adding = isinstance(method, ast.Attribute) and method.attr in ("append", "extend")
+    return method if isinstance(method, ast.Attribute) and is_adding else None
+
+
+def _adds_many(statement: ast.stmt) -> bool:
+    """Whether, for each row of a loop over the batch, it adds any number of items."""
+    loop, method = parent_of(statement), _method(statement)
+    if not isinstance(loop, ast.For) or any(isinstance(n, ast.Break) for n in ast.walk(loop)):
+        return False
+    if method and method.attr == "append":
+        outer = parent_of(loop)
+        return isinstance(outer, ast.For) and _is_over_rows(outer.iter)
+    added = getattr(statement, "value", None)
+    added = added.args[0] if method and isinstance(added, ast.Call) and added.args else added
+    is_one = isinstance(added, ast.List) and len(added.elts) == 1
+    return _is_over_rows(loop.iter) and not is_one
+
+
+def _is_stepped(source: ast.expr) -> bool:
+    return _calls(source, "range") and len(getattr(source, "args", ())) == 3
+
+
+def _is_over_rows(source: ast.expr) -> bool:
+    """`batch["text"]`, or such columns in `zip` or `enumerate`."""
+    if isinstance(source, ast.Call) and (_calls(source, "zip") or _calls(source, "enumerate")):
+        return any(map(_is_over_rows, source.args))
+    key = source.slice if isinstance(source, ast.Subscript) else None
+    return isinstance(key, ast.Constant) and isinstance(key.value, str)
+
+
+def _calls(node: ast.expr, name: str) -> bool:
+    return isinstance(node, ast.Call) and getattr(node.func, "id", None) == name
