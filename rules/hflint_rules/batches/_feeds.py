@@ -20,7 +20,7 @@ from hflint_rules._wording import listing, quoted
 
 
 def dataset_name(feed: Feed | None) -> str:
-    return quoted(feed and feed.dataset_node, "the dataset")
+    return quoted(feed.dataset_node if feed else None, "the dataset")
 
 
 def call_of(feed: Feed | None) -> ast.AST | None:

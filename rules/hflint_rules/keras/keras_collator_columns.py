@@ -133,7 +133,7 @@ def _decoder_fixes(event: KerasRan, feed: Feed, names: Names) -> Iterator[Edit]:
 
 def _model_given(feed: Feed, model: Model, names: Names) -> list[Intent]:
     made = feed.collator.made if isinstance(feed.collator, Collator) else None
-    call = feed.arguments and feed.arguments.node
+    call = feed.arguments.node if feed.arguments else None
     if made is None or made.node is None or call is None or not _lacks_model(feed):
         return []
     if name := names.of(model.ref, made.node):

@@ -138,7 +138,7 @@ def _failure(event: KerasRan, loss: Loss) -> tuple[str, Trace] | None:
 
 
 def _fixes(event: KerasRan, compilation: Compilation, loss: Loss) -> Iterator[Edit]:
-    call = loss.made and loss.made.node
+    call = loss.made.node if loss.made else None
     own = _own_loss(event, compilation)
     if call is None or loss.name != _SPARSE:
         yield from own
@@ -165,7 +165,7 @@ def _own_loss(event: KerasRan, compilation: Compilation) -> Iterator[Edit]:
 
 def _labels_moved(event: KerasRan) -> list[Intent]:
     """Early releases of the library find the labels only among the inputs."""
-    given = event.selection.feed and event.selection.feed.arguments
+    given = event.selection.arguments
     if given is None or [name.value for name in given.strings("label_cols") or ()] != ["labels"]:
         return []
     columns, entry = given.node_of("columns"), given.entry("label_cols")
@@ -176,7 +176,7 @@ def _labels_moved(event: KerasRan) -> list[Intent]:
 
 
 def _labels_selected(event: KerasRan, names: list[str]) -> Iterator[Edit]:
-    given = event.selection.feed and event.selection.feed.arguments
+    given = event.selection.arguments
     if given and given.node and names:
         listed = ", ".join(f'"{name}"' for name in names)
         yield Edit(

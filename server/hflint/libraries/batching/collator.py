@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ast
 from dataclasses import dataclass
 from typing import Literal
 
@@ -34,6 +35,10 @@ class Collator(Value):
     """Its attributes, defaults included. In a snapshot they are snapshots."""
     made: Arguments | None = None
     """The call of its class."""
+
+    @property
+    def node(self) -> ast.AST | None:
+        return self.made.node if self.made else None
 
     @property
     def tokenizer(self) -> Value:

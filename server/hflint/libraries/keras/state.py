@@ -56,6 +56,10 @@ class Selection(Value):
     feed: Feed | None = None
     left_out: Fields = NO_FIELDS
 
+    @property
+    def arguments(self) -> Arguments | None:
+        return self.feed.arguments if self.feed else None
+
 
 NO_SELECTION = Selection()
 

@@ -33,7 +33,8 @@ def run(flow: Flow, me: Value, model: Model, call: Call, method: str) -> Value:
     data, selection = given.view("x"), NO_SELECTION
     targets = None if given.given("y") is False else given.view("y")
     if isinstance(data, TfData):
-        data, selection = (data.batch if data.is_batched else UNKNOWN), data.selection
+        selection = data.selection
+        data = data.batch if data.is_batched else UNKNOWN
         if isinstance(data, Seq) and data.kind == "tuple" and len(data.items) > 1:
             data, targets = data.items[:2]
     inputs = _by_name(each_array(data, _from_numpy))

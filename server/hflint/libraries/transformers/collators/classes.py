@@ -91,7 +91,6 @@ class CollatorObject(Collator):
         return join.fieldwise(self, other) if same else None
 
 
-@METHODS("__call__", *_HOOKS.values())
 def _collate(flow: Flow, me: Value, collator: Collator, call: Call) -> Value:
     rows = call.get("features", 0) or call.get("examples")
     if framework := call.get("return_tensors", 1):
@@ -100,6 +99,9 @@ def _collate(flow: Flow, me: Value, collator: Collator, call: Call) -> Value:
     if collator.kind is None or event.ragged() or event.texts() or event.single_label():
         return UNKNOWN
     return _BATCHES[collator.kind](flow, event, collator)
+
+
+METHODS("__call__", *_HOOKS.values())(_collate)
 
 
 @dataclass(frozen=True)

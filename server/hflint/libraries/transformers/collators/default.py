@@ -16,6 +16,7 @@ from hflint.libraries.batching.events import Collated
 from hflint.libraries.batching.stacking import stacked
 
 _RENAMED = ("label", "label_ids")
+_NUMERIC = ("input_ids", "attention_mask", "token_type_ids", "pixel_values", "labels")
 
 
 def batch(flow: Flow, event: Collated, collator: Collator) -> Value:
@@ -23,10 +24,10 @@ def batch(flow: Flow, event: Collated, collator: Collator) -> Value:
         return UNKNOWN
     row = event.fields
     entries: dict[Hashable, Entry] = {}
-    for key in _RENAMED:
-        entry = row.get(key) if key in row else None
+    for name in _RENAMED:
+        entry = row.get(name) if name in row else None
         if entry and not entry.value.is_none() and "labels" not in entries:
-            entries["labels"] = entry._replace(value=_labels(flow, event, key, entry.value))
+            entries["labels"] = entry._replace(value=_labels(flow, event, name, entry.value))
     for key, entry in row.without(*_RENAMED).items():
         if entry.value.is_none() or isinstance(widened(entry.value), Text):
             continue
@@ -41,9 +42,6 @@ def batch(flow: Flow, event: Collated, collator: Collator) -> Value:
     return Dict(Fields(entries, row.rest), node, trace=event.row.trace)
 
 
-_NUMERIC = ("input_ids", "attention_mask", "token_type_ids", "pixel_values", "labels")
-
-
 def _labels(flow: Flow, event: Collated, key: str, cell: Value) -> Value:
     """Whatever is no single integer is cast to float, a list of integers too."""
     tensor = stacked(flow, cell, event.batch_size, event.collator.framework)
@@ -51,7 +49,7 @@ def _labels(flow: Flow, event: Collated, key: str, cell: Value) -> Value:
         return UNKNOWN
     layout = layout_of(cell)
     kind = layout.element.kind if isinstance(layout.element, Number) else None
-    dtype = kind and ("float32" if kind == "float" else "int64")
+    dtype: str | None = kind and ("float32" if kind == "float" else "int64")
     if key == "label_ids" and isinstance(cell, Tensor):
         dtype = tensor.dtype
     elif key == "label" and isinstance(cell, Seq):

@@ -20,6 +20,7 @@ from hflint.libraries.transformers.models.state import Model
 from hflint.libraries.transformers.tokenizers.state import Encoding, Tokenizer
 
 IGNORED = -100
+_WIDENING = ("max_length", "pad_to_multiple_of")
 
 
 def padded_batch(flow: Flow, event: Collated, collator: Collator) -> Value:
@@ -63,8 +64,7 @@ def seq2seq_batch(flow: Flow, event: Collated, collator: Collator) -> Value:
         return _encoding(event, fields)
     shape = labels.shape if isinstance(labels, Tensor) else None
     ids = Tensor(event.collator.framework, shape, Number("int"), "int64", False, flow.node)
-    made = event.collator.made and event.collator.made.node
-    shifted = Entry(ids, made, certain=bool(shifts))
+    shifted = Entry(ids, event.collator.node, certain=bool(shifts))
     return _encoding(event, fields.updated(Fields({"decoder_input_ids": shifted})))
 
 
@@ -81,7 +81,7 @@ def language_modeling_batch(flow: Flow, event: Collated, collator: Collator) -> 
         labels = replace(labels, element=_with(labels.element, IGNORED))
     entry = Entry(
         _noted(labels, event, flow, "makes `labels` from `input_ids`"),
-        event.collator.made and event.collator.made.node,
+        event.collator.node,
     )
     fields = fields.without("special_tokens_mask", "offset_mapping").put("labels", entry)
     if not isinstance(event.row, Dict):
@@ -138,9 +138,6 @@ def _evened(flow: Flow, event: Collated, cell: Value) -> Value:
     return replace(tensor, shape=(rows, length, *inner))
 
 
-_WIDENING = ("max_length", "pad_to_multiple_of")
-
-
 def _padded_labels(flow: Flow, event: Collated, cell: Value, width: Size | None) -> Value:
     layout = layout_of(cell)
     if layout.is_complete and not layout.shape:
@@ -156,12 +153,16 @@ def _padded_labels(flow: Flow, event: Collated, cell: Value, width: Size | None)
         return tensor
     if not isinstance(filler, Const) or type(filler.value) is not int:
         return tensor
-    made = event.collator.made and event.collator.made.node
     lengths = layout.shape[0] if layout.shape else Size()
     doubt = assumptions(lengths.trace)
     if not lengths.varies:
-        doubt = (Step(made or flow.node, "the labels differ in length", assumed=True),)
-    step = Step(made or flow.node, f"{event.collator.name} pads the labels with {filler.value}.")
+        doubt = (
+            Step(event.collator.node or flow.node, "the labels differ in length", assumed=True),
+        )
+    step = Step(
+        event.collator.node or flow.node,
+        f"{event.collator.name} pads the labels with {filler.value}.",
+    )
     trace = combine(doubt, assumptions(filler.trace), (step,))
     element = _with(tensor.element, filler.value)
     return replace(tensor, element=replace(element, trace=combine(element.trace, trace)))
@@ -185,8 +186,7 @@ def _shifts_labels(model: Value) -> bool | None:
 def _noted(value: Value, event: Collated, flow: Flow, what: str) -> Value:
     if not isinstance(value, Tensor):
         return value
-    made = event.collator.made and event.collator.made.node
-    step = Step(made or flow.node, f"{event.collator.name} {what}.")
+    step = Step(event.collator.node or flow.node, f"{event.collator.name} {what}.")
     return replace(value, trace=combine(value.trace, (step,)))
 
 
