@@ -47,9 +47,13 @@ class Connection:
                 self.server.log_error(f"While checking {snapshot.path}: {crash}")
         return answer
 
-    def answer(self, uri: str, work: Callable[[Job], T | None]) -> Coroutine[Any, Any, T | None]:
+    async def answer(self, uri: str, work: Callable[[Job], T | None]) -> T | None:
         """No answer for a document that is not open, or whose settings are bad."""
-        return self._answer(self.documents.find(uri), work)
+        snapshot = self.documents.find(uri)
+        try:
+            return await self.run(snapshot, work) if snapshot else None
+        except SettingsError:
+            return None
 
     def spawn(self, work: Coroutine[Any, Any, None]) -> None:
         task = asyncio.ensure_future(work)
@@ -60,12 +64,6 @@ class Connection:
     def refresh_hints(self) -> None:
         if self.client.refreshes_hints:
             self.server.workspace_inlay_hint_refresh(None)
-
-    async def _answer(self, snapshot: Snapshot | None, work: Callable[[Job], T | None]) -> T | None:
-        try:
-            return await self.run(snapshot, work) if snapshot else None
-        except SettingsError:
-            return None
 
     def _finish(self, task: asyncio.Task[None]) -> None:
         self._tasks.discard(task)

@@ -4,7 +4,7 @@ from functools import partial
 
 from lsprotocol import types
 
-from hflint.lsp import actions, status
+from hflint.lsp import actions, insights, status
 from hflint.lsp.configuration import SECTION
 from hflint.lsp.connection import Connection
 from hflint.lsp.documents import Snapshot
@@ -126,6 +126,22 @@ def _answer_requests(connection: Connection, reporter: Reporter) -> None:
     async def code_actions(params: types.CodeActionParams) -> list[types.CodeAction] | None:
         reporter.review_soon()
         work = partial(actions.code_actions, params, client)
+        return await connection.answer(params.text_document.uri, work)
+
+    @on(types.TEXT_DOCUMENT_HOVER)
+    async def hover(params: types.HoverParams) -> types.Hover | None:
+        reporter.review_soon()
+        work = partial(insights.hover, params, client)
+        return await connection.answer(params.text_document.uri, work)
+
+    @on(types.TEXT_DOCUMENT_INLAY_HINT)
+    async def inlay_hints(params: types.InlayHintParams) -> list[types.InlayHint] | None:
+        work = partial(insights.inlay_hints, params)
+        return await connection.answer(params.text_document.uri, work)
+
+    @on(types.TEXT_DOCUMENT_COMPLETION, types.CompletionOptions(insights.COMPLETION_TRIGGERS))
+    async def completions(params: types.CompletionParams) -> list[types.CompletionItem] | None:
+        work = partial(insights.completions, params)
         return await connection.answer(params.text_document.uri, work)
 
     @on(STATUS)

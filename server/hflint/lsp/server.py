@@ -36,7 +36,10 @@ class Server(LanguageServer):
     def serve(self, reader: BinaryIO, writer: BinaryIO) -> int:
         """The exit status."""
         self.protocol.set_writer(StdoutWriter(writer))
-        threading.Thread(target=self._read, args=(reader,), daemon=True).start()
+        inbox: asyncio.Queue[bytes | None] = asyncio.Queue()
+        threading.Thread(target=self._read, args=(reader, inbox), daemon=True).start()
+        handling = self._loop.create_task(self._handle(inbox))
+        handling.add_done_callback(lambda task: self.end(1 if task.exception() else 0))
         try:
             return self._loop.run_until_complete(self._status)
         except KeyboardInterrupt:
@@ -66,9 +69,18 @@ class Server(LanguageServer):
         else:
             self.log_error("".join(traceback.format_exception(error)))
 
-    def _read(self, reader: BinaryIO) -> None:
+    def _read(self, reader: BinaryIO, inbox: asyncio.Queue[bytes | None]) -> None:
         try:
             for body in message_bodies(reader):
-                self._loop.call_soon_threadsafe(self.protocol.receive, body)
+                self._loop.call_soon_threadsafe(inbox.put_nowait, body)
         finally:
-            self._loop.call_soon_threadsafe(self.end, 0)
+            self._loop.call_soon_threadsafe(inbox.put_nowait, None)
+
+    async def _handle(self, inbox: asyncio.Queue[bytes | None]) -> None:
+        while (body := await inbox.get()) is not None:
+            try:
+                self.protocol.receive(body)
+            except Exception as error:
+                self.report_server_error(error, PyglsError)
+            # A request's handler must take its snapshot before the next message edits the text.
+            await asyncio.sleep(0)

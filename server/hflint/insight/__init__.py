@@ -1,0 +1,1 @@
+"""What the analysis knows, shown while the user types: hover, hints and completion. No LSP."""

@@ -1,0 +1,100 @@
+"""The names of columns, splits and keys that fit the string being typed."""
+
+import ast
+from collections.abc import Iterator
+from typing import Literal, NamedTuple
+
+from hflint.analysis.session import Project
+from hflint.flow.fields import Fields
+from hflint.flow.interpreter import Interpreter
+from hflint.flow.mappings import Dict
+from hflint.flow.values import Value
+from hflint.insight.kinds import counted, kind_of
+from hflint.insight.repair import repairs
+from hflint.insight.slots import Slot, Wanted, slot_of
+from hflint.libraries.datasets.splits import DatasetDict
+from hflint.libraries.datasets.state import Dataset
+from hflint.libraries.dispatch import LibraryModels
+from hflint.libraries.pandas.state import DataFrame
+from hflint.source.document import Document, Position, Span, TextEdit
+from hflint.source.lines import LineIndex, apply_edits
+from hflint.source.parser import Parser
+from hflint.source.syntax import nodes_at, span_of, syntax_of, text_of
+
+Noun = Literal["column", "split", "key"]
+
+
+class Completion(NamedTuple):
+    name: str
+    noun: Noun
+    detail: str | None
+    edit: TextEdit
+
+
+def complete(
+    document: Document, project: Project, cell: int | None, position: Position
+) -> list[Completion]:
+    """The text is repaired and analysed on the side, so the document's own analysis is kept."""
+    found = _string_at(document, cell, position)
+    slot = slot_of(found) if found else None
+    if found is None or slot is None:
+        return []
+    quote, span = text_of(found)[0], span_of(found)
+    if quote not in "\"'":
+        return []
+    is_whole = syntax_of(found).document == document
+    end = Position(span.end.line, span.end.column - 1) if is_whole else position
+    inside = span._replace(start=Position(span.start.line, span.start.column + 1), end=end)
+    completions: dict[str, Completion] = {}
+    for owner in _values(project, slot, found):
+        for noun, fields in _names(owner, slot.wanted):
+            for name, entry in fields.items():
+                if isinstance(name, str) and name not in slot.taken:
+                    edit = TextEdit(inside, _escaped(name, quote))
+                    completions.setdefault(name, Completion(name, noun, _detail(entry.value), edit))
+    return list(completions.values())
+
+
+def _string_at(document: Document, cell: int | None, position: Position) -> ast.Constant | None:
+    text = next(text for number, text in document.cells if number == cell)
+    parser = Parser()
+    for repaired in repairs(text, LineIndex(text).offset(position)):
+        cells = tuple(c._replace(text=repaired) if c.number == cell else c for c in document.cells)
+        for node in nodes_at(parser.parse(Document(document.path, cells)), cell, position)[-1:]:
+            if isinstance(node, ast.Constant) and _is_inside(span_of(node), position):
+                return node
+    return None
+
+
+def _is_inside(span: Span, position: Position) -> bool:
+    return span.start < position < span.end and span.start.line == span.end.line
+
+
+def _values(project: Project, slot: Slot, string: ast.Constant) -> list[Value]:
+    syntax, owner = syntax_of(string), slot.owner
+    if slot.wanted == "split":
+        # With `split=None` the same call gives all of its splits.
+        span = span_of(string)
+        syntax = Parser().parse(apply_edits(syntax.document, [TextEdit(span, "None")]))
+        owner = [n for n in nodes_at(syntax, span.cell, span.start) if isinstance(n, ast.Call)][-1]
+    return Interpreter(LibraryModels(project), project.find_module).watch(syntax, owner).sightings
+
+
+def _names(owner: Value, wanted: Wanted) -> Iterator[tuple[Noun, Fields]]:
+    if isinstance(owner, DatasetDict):
+        if wanted == "column":
+            yield from (("column", s.columns) for s in owner.splits() if isinstance(s, Dataset))
+        else:
+            yield from (("split", owner.fields), ("split", owner.taken))
+    elif isinstance(owner, Dataset | DataFrame) and wanted in ("item", "column"):
+        yield "column", owner.columns
+    elif isinstance(owner, Dict) and wanted in ("item", "key"):
+        yield "key", owner.fields
+
+
+def _detail(value: Value) -> str | None:
+    return counted(value.rows, "row") if isinstance(value, Dataset) else kind_of(value)
+
+
+def _escaped(name: str, quote: str) -> str:
+    return "".join(f"\\{c}" if c == quote else repr(c)[1:-1] for c in name)

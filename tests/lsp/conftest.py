@@ -1,0 +1,71 @@
+"""Three servers serve all tests. Each test has its own folder, and closes what it opened."""
+
+from contextlib import AsyncExitStack
+
+import pytest
+import pytest_asyncio
+
+from tests.support.editor import running_editor
+
+TARGET = {"target": {"transformers": "5.27.1", "datasets": "5.2.0"}}
+WORKSPACE = {
+    "configuration": True,
+    "workspaceEdit": {"documentChanges": True},
+    "diagnostics": {"refreshSupport": True},
+    "inlayHint": {"refreshSupport": True},
+}
+LIKE_NEOVIM = {
+    "general": {"positionEncodings": ["utf-8", "utf-16"]},
+    "textDocument": {"diagnostic": {}},
+    "workspace": WORKSPACE,
+}
+LIKE_VS_CODE = {
+    "textDocument": {"diagnostic": {}},
+    "notebookDocument": {"synchronization": {}},
+    "workspace": {**WORKSPACE, "didChangeWatchedFiles": {"dynamicRegistration": True}},
+}
+MINIMAL = {"general": {"positionEncodings": ["utf-32"]}}
+CLIENTS = {
+    "neovim": (LIKE_NEOVIM, TARGET),
+    "vscode": (LIKE_VS_CODE, {**TARGET, "rulePageUri": "hflint-rule:/{name}.md"}),
+    "minimal": (MINIMAL, TARGET),
+}
+
+
+@pytest_asyncio.fixture(scope="session", loop_scope="session")
+async def editors(tmp_path_factory):
+    async with AsyncExitStack() as stack:
+        yield {
+            name: await stack.enter_async_context(
+                running_editor(tmp_path_factory.mktemp(name), *client)
+            )
+            for name, client in CLIENTS.items()
+        }
+
+
+def _lent(editor):
+    editor.client.log_messages.clear()
+    yield editor
+    editor.close_all()
+    assert not editor.client.log_messages
+    assert not editor.client.messages
+
+
+@pytest.fixture(params=CLIENTS)
+def editor(request, editors):
+    yield from _lent(editors[request.param])
+
+
+@pytest.fixture
+def neovim(editors):
+    yield from _lent(editors["neovim"])
+
+
+@pytest.fixture
+def vscode(editors):
+    yield from _lent(editors["vscode"])
+
+
+@pytest.fixture
+def minimal(editors):
+    yield from _lent(editors["minimal"])

@@ -1,0 +1,122 @@
+"""Findings depend on more than the text: on imported modules, data files and settings."""
+
+import pytest
+from lsprotocol import types
+
+from tests.support.scripts import CALL, LISTS, RULE, SETUP
+
+pytestmark = pytest.mark.asyncio(loop_scope="session")
+
+HELPER = 'def encode(tokenizer):\n    mood = "😀"; return tokenizer("A fine day")\n'
+MENDED_HELPER = HELPER.replace('day")', 'day", return_tensors="pt")')
+IMPORTER = SETUP + "from helper import encode\ninputs = encode(tokenizer)\n" + CALL
+
+
+def report_change(editor, path):
+    editor.notify("workspace/didChangeWatchedFiles", changes=[{"uri": path.as_uri(), "type": 2}])
+
+
+async def test_a_trace_leads_into_a_module_on_disk(editor, tmp_path):
+    helper = tmp_path / "helper.py"
+    helper.write_text(HELPER, encoding="utf-8")
+    (found,) = await editor.diagnostics(editor.open(tmp_path / "a.py", IMPORTER), [RULE])
+    places = [related.location for related in found.related_information]
+    editor.open(helper, HELPER)
+    texts = [editor.text_at(place.uri, place.range) for place in places]
+    assert 'tokenizer("A fine day")' in texts
+
+
+async def test_unsaved_text_of_a_module_wins_until_it_is_closed(vscode, tmp_path):
+    (tmp_path / "helper.py").write_text(HELPER, encoding="utf-8")
+    uri = vscode.open(tmp_path / "a.py", IMPORTER)
+    helper = vscode.open(tmp_path / "helper.py", HELPER)
+    await vscode.diagnostics(uri, [RULE])
+    vscode.replace(helper, HELPER, MENDED_HELPER)
+    await vscode.diagnostics(uri, [])
+    vscode.close(helper)
+    await vscode.diagnostics(uri, [RULE])
+
+
+async def test_a_client_that_pulls_is_told_to_pull_again(neovim, tmp_path):
+    helper = neovim.open(tmp_path / "helper.py", HELPER)
+    uri = neovim.open(tmp_path / "a.py", IMPORTER)
+    await neovim.diagnostics(uri, [RULE])
+    before = neovim.client.diagnostic_refresh_count
+    neovim.replace(helper, HELPER, MENDED_HELPER)
+    await neovim.until(lambda: neovim.client.diagnostic_refresh_count > before)
+    await neovim.diagnostics(uri, [])
+
+
+async def test_a_watched_data_file_refreshes_its_readers(vscode, tmp_path):
+    assert [r.method for r in vscode.registrations] == [types.WORKSPACE_DID_CHANGE_WATCHED_FILES]
+    data = tmp_path / "rows.csv"
+    data.write_text("text,label\nfine,1\n")
+    text = (
+        "from datasets import load_dataset\n"
+        'rows = load_dataset("csv", data_files="rows.csv", split="train")\n'
+        'rows = rows.rename_column("label", "labels")\n'
+    )
+    uri = vscode.open(tmp_path / "a.py", text)
+    await vscode.diagnostics(uri, [])
+    data.write_text("text,sentiment\nfine,1\n")
+    report_change(vscode, data)
+    await vscode.until(lambda: vscode.last_published(uri).diagnostics)
+
+
+async def test_without_a_watcher_a_save_notices_the_disk(minimal, tmp_path):
+    uri = minimal.open(tmp_path / "a.py", LISTS)
+    await minimal.diagnostics(uri, [RULE])
+    (tmp_path / "hflint.toml").write_text(f'ignore = ["{RULE}"]')
+    minimal.notify("textDocument/didSave", textDocument={"uri": uri})
+    await minimal.diagnostics(uri, [])
+
+
+async def test_a_bad_settings_file_never_looks_like_a_clean_result(vscode, tmp_path):
+    settings = tmp_path / "pyproject.toml"
+    settings.write_text("[tool.hflint]\nignroe = []")
+    uri = vscode.open(tmp_path / "a.py", LISTS)
+    (found,) = await vscode.diagnostics(uri, ["invalid-settings"])
+    assert str(settings) in found.message
+    assert "did you mean `ignore`" in found.message
+    assert await vscode.actions(uri, "inputs") is None
+    assert "ignroe" in (await vscode.request("hflint/status", textDocument={"uri": uri})).error
+    settings.write_text("[tool.hflint]")
+    report_change(vscode, settings)
+    await vscode.diagnostics(uri, [RULE])
+
+
+async def test_each_scope_has_its_own_settings_and_needs_no_restart(vscode, tmp_path):
+    first = vscode.open(tmp_path / "first" / "a.py", LISTS)
+    second = vscode.open(tmp_path / "second" / "a.py", LISTS)
+    await vscode.diagnostics(first, [RULE])
+    vscode.configure(tmp_path / "first", ignore=[RULE], select=[], python="", trace={"server": 1})
+    vscode.configure(tmp_path / "second", severity={RULE: "warning"})
+    await vscode.diagnostics(first, [])
+    await vscode.diagnostics(second, [RULE])
+    await vscode.until(lambda: vscode.last_published(second).diagnostics[0].severity == 2)
+
+
+async def test_a_bad_editor_setting_is_named(neovim, tmp_path):
+    neovim.configure(tmp_path, ignore=[RULE[:-1]])
+    (found,) = await neovim.diagnostics(neovim.open(tmp_path / "a.py", LISTS), ["invalid-settings"])
+    assert "hflint.ignore" in found.message
+    assert f"did you mean `{RULE}`" in found.message
+
+
+async def test_a_client_that_cannot_be_asked_sends_its_settings(minimal, tmp_path):
+    uri = minimal.open(tmp_path / "a.py", LISTS)
+    await minimal.diagnostics(uri, [RULE])
+    minimal.notify("workspace/didChangeConfiguration", settings={"hflint": {"ignore": [RULE]}})
+    await minimal.diagnostics(uri, [])
+    minimal.notify("workspace/didChangeConfiguration", settings={})
+    await minimal.diagnostics(uri, [RULE])
+
+
+async def test_status_names_the_version_and_its_origin(vscode, tmp_path):
+    document = {"uri": vscode.open(tmp_path / "a.py", LISTS)}
+    status = await vscode.request("hflint/status", textDocument=document)
+    assert tuple(status) == ("transformers 5.27.1 (target)", "5.27.1", "target", None)
+    (tmp_path / "requirements.txt").write_text("transformers==4.57.6\n")
+    vscode.configure(tmp_path, target=["trl==1.20.0"])
+    status = await vscode.request("hflint/status", textDocument=document)
+    assert (status.version, status.origin) == ("4.57.6", "requirements.txt")
