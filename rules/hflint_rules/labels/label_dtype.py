@@ -10,7 +10,7 @@ ValueError: too many dimensions 'str'
 ```
 
 ```text error
-RuntimeError: expected scalar type Long but found Int
+RuntimeError: expected target dtype to be Long or Byte, but got Int
 ```
 
 ## Example
