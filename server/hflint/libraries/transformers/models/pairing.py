@@ -1,19 +1,36 @@
-"""Watches tokenizer classes load checkpoints, which may have been saved by another class."""
+"""Tokenizer classes that suit one kind of vocabulary, and the checkpoints that they are given."""
 
 from hflint.flow.calls import Call
 from hflint.flow.machine import Flow
+from hflint.flow.values import Value
 from hflint.libraries.arguments import Arguments
-from hflint.libraries.registry import models_family
+from hflint.libraries.registry import CallModel, models
 from hflint.libraries.transformers.models.config import SOURCE, load_config
 from hflint.libraries.transformers.models.events import TokenizerLoaded
+from hflint.libraries.transformers.tokenizers.loading import loaded_tokenizer
+
+_ALGORITHMS = {
+    **dict.fromkeys(("Bert", "DistilBert", "Electra", "MPNet", "MobileBert"), "WordPiece"),
+    **dict.fromkeys(("GPT2", "Roberta", "Bart"), "byte-level BPE"),
+    **dict.fromkeys(("T5", "XLMRoberta", "Albert", "Camembert"), "SentencePiece"),
+}
 
 
-@models_family("transformers")
-def _watch(flow: Flow, name: str, call: Call) -> None:
-    """The model of tokenizers, which comes later, gives the result."""
-    if not name.endswith(("Tokenizer.from_pretrained", "TokenizerFast.from_pretrained")):
-        return
-    arguments = Arguments.of(flow, call, SOURCE)
-    config = load_config(flow, arguments)
-    if config.checkpoint:
-        flow.emit(TokenizerLoaded(name.split(".")[1], config.checkpoint, config.trace))
+def algorithm_of(cls: str) -> str | None:
+    return _ALGORITHMS.get(cls.removesuffix("Fast").removesuffix("Tokenizer"))
+
+
+def _loader(cls: str) -> CallModel:
+    def load(flow: Flow, call: Call) -> Value:
+        arguments = Arguments.of(flow, call, SOURCE)
+        config = load_config(flow, arguments)
+        if config.checkpoint:
+            flow.emit(TokenizerLoaded(cls, config.checkpoint, config.trace))
+        return loaded_tokenizer(flow, cls, arguments)
+
+    return load
+
+
+for _family in _ALGORITHMS:
+    for _cls in (f"{_family}Tokenizer", f"{_family}TokenizerFast"):
+        models(f"transformers.{_cls}.from_pretrained")(_loader(_cls))

@@ -1,0 +1,79 @@
+"""What `forward` and `generate` have in common, and the syntax of the call that runs them."""
+
+import ast
+from collections.abc import Iterator
+
+from hflint.edits.intents import Intent, Remove, SetKeyword
+from hflint.flow.fields import Entry
+from hflint.libraries.transformers.generation.events import Generated
+from hflint.libraries.transformers.models.events import ModelCalled
+from hflint.source.syntax import parent_of, span_of, syntax_of
+
+Run = ModelCalled | Generated
+_KERAS_METHODS = ("fit", "evaluate", "predict", "train_on_batch", "predict_on_batch")
+
+
+def is_direct(run: Run) -> bool:
+    """Whether the program itself makes the call, rather than a Trainer or Keras."""
+    if isinstance(run, Generated):
+        return True
+    method = getattr(getattr(run.node, "func", None), "attr", None)
+    if run.model.framework != "pt" and method in _KERAS_METHODS:
+        return False
+    return run.step is None or method not in ("train", "evaluate", "predict", "compute_loss")
+
+
+def callee(run: Run) -> str:
+    return "`generate`" if isinstance(run, Generated) else run.model.name or "the model"
+
+
+def written_in(call: ast.AST | None, entry: Entry | None) -> ast.expr | None:
+    """The argument's expression, if it stands in the call and does not come through `**`."""
+    node = entry and entry.node
+    if not isinstance(call, ast.Call) or not isinstance(node, ast.expr):
+        return None
+    named = [keyword.value for keyword in call.keywords if keyword.arg]
+    return node if node in call.args or node in named else None
+
+
+def spread_in(call: ast.AST | None) -> ast.expr | None:
+    """The first mapping that the call unpacks."""
+    keywords = call.keywords if isinstance(call, ast.Call) else []
+    return next((keyword.value for keyword in keywords if keyword.arg is None), None)
+
+
+def argument_around(node: ast.expr) -> ast.AST:
+    above = parent_of(node)
+    return above if isinstance(above, ast.keyword) else node
+
+
+def as_keyword(call: ast.AST, old: ast.expr, name: str, code: str) -> list[Intent]:
+    return [Remove(argument_around(old)), SetKeyword(call, name, code)]
+
+
+def is_reference(node: ast.AST) -> bool:
+    """Whether it can be written twice without doing anything twice."""
+    return not any(isinstance(part, ast.Call | ast.NamedExpr) for part in ast.walk(node))
+
+
+def function_around(node: ast.AST) -> ast.AST | None:
+    above = parent_of(node)
+    while above and not isinstance(above, ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda):
+        above = parent_of(above)
+    return above
+
+
+def nodes_in_scope(node: ast.AST) -> Iterator[ast.AST]:
+    """Those of the enclosing function, then those of the module's top level."""
+    if function := function_around(node):
+        yield from ast.walk(function)
+    for statement in syntax_of(node).body:
+        if not isinstance(statement, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef):
+            yield from ast.walk(statement)
+
+
+def runs_before(node: ast.AST, later: ast.AST) -> bool:
+    if function_around(node) is not function_around(later):
+        return True
+    first, second = span_of(node), span_of(later)
+    return (first.cell or 0, first.end) <= (second.cell or 0, second.start)

@@ -1,0 +1,41 @@
+"""Loading a checkpoint with another class."""
+
+import ast
+from collections.abc import Iterator
+
+from hflint.edits.intents import Rename, Replace
+from hflint.edits.spelling import spell
+from hflint.facts import Checkpoint
+from hflint.libraries.transformers.models.state import Model
+from hflint.rule import Edit
+
+_AUTO_BY_SUFFIX = {
+    "ForSequenceClassification": "AutoModelForSequenceClassification",
+    "ForTokenClassification": "AutoModelForTokenClassification",
+    "ForQuestionAnswering": "AutoModelForQuestionAnswering",
+    "ForImageClassification": "AutoModelForImageClassification",
+    "ForMaskedLM": "AutoModelForMaskedLM",
+    "ForCausalLM": "AutoModelForCausalLM",
+    "LMHeadModel": "AutoModelForCausalLM",
+}
+
+
+def saved_head(checkpoint: Checkpoint | None) -> str | None:
+    """The Auto class for the head that the checkpoint was saved with."""
+    saved = (checkpoint and checkpoint.architecture) or ""
+    return next((auto for end, auto in _AUTO_BY_SUFFIX.items() if saved.endswith(end)), None)
+
+
+def head_edits(model: Model) -> Iterator[Edit]:
+    if (auto := saved_head(model.checkpoint)) and model.loaded and model.whole is None:
+        prefix = "TF" if model.framework == "tf" else ""
+        yield from loading_with(model.loaded.node, prefix + auto)
+
+
+def loading_with(call: ast.AST | None, name: str) -> Iterator[Edit]:
+    match call:
+        case ast.Call(func=ast.Attribute(value=ast.Attribute() as cls, attr="from_pretrained")):
+            yield Edit(f"Load it with `{name}`", [Rename(cls, name)])
+        case ast.Call(func=ast.Attribute(value=ast.Name() as cls, attr="from_pretrained")):
+            code, imports = spell(call, "transformers", name)
+            yield Edit(f"Load it with `{name}`", [Replace(cls, code), *imports])

@@ -1,0 +1,122 @@
+"""The ids that reach a model have one axis too few, or one too many.
+
+Models take `input_ids` of shape (batch, length), even for one text. `torch.tensor(ids)` of a single
+row and `ids[0]` have no batch axis.
+
+`return_tensors="pt"` gives one text a batch axis of its own. In an unbatched `map` or in a
+`__getitem__` that is one too many, because the collator adds another: the batch then has the shape
+(batch, 1, length).
+
+```text error
+ValueError: not enough values to unpack (expected 2, got 1)
+```
+
+```text error
+ValueError: too many values to unpack (expected 2)
+```
+
+## Example
+
+```python
+import torch
+from transformers import AutoModelForCausalLM, AutoTokenizer
+
+tokenizer = AutoTokenizer.from_pretrained("distilgpt2")
+model = AutoModelForCausalLM.from_pretrained("distilgpt2")
+ids = torch.tensor(tokenizer.encode("The tide comes in at"))
+print(model.generate(ids, max_new_tokens=2))  # <-
+```
+
+```text error
+IndexError: ...
+```
+
+```diff
+-print(model.generate(ids, max_new_tokens=2))
++print(model.generate(ids.unsqueeze(0), max_new_tokens=2))
+```
+"""
+
+from collections.abc import Iterator
+
+from hflint.facts import Facts
+from hflint.flow.trace import Step, combine
+from hflint.libraries.arrays import Tensor
+from hflint.libraries.transformers.generation.events import Generated
+from hflint.libraries.transformers.models.events import ModelCalled
+from hflint.libraries.transformers.models.heads import TEXT_HEADS
+from hflint.rule import Report, Rule, Site
+from hflint_rules._wording import quoted, sentence
+from hflint_rules.models import _calls
+from hflint_rules.models import _missing_batch_dimension_fixes as fixes
+
+rule = Rule("missing-batch-dimension", __doc__, order=30)
+
+# Some other architectures reshape what they get, and run.
+_NEED_TWO_AXES = frozenset(
+    {"bert", "roberta", "xlm-roberta", "camembert", "electra", "albert", "deberta-v2", "bart", "t5"}
+)
+_NEED_A_BATCH = _NEED_TWO_AXES | {"distilbert", "llama", "mistral", "qwen2", "qwen3"}
+_CLASSIFYING = ("sequence-classification", "token-classification", "question-answering")
+
+
+@rule.on(ModelCalled)
+@rule.on(Generated)
+def check(run: _calls.Run, site: Site) -> Iterator[Report]:
+    model, entry = run.model, run.inputs.get("input_ids")
+    ids = run.inputs.value("input_ids")
+    if not isinstance(ids, Tensor) or ids.shape is None or ids.framework != "pt":
+        return
+    if model.framework != "pt" or model.remote_code is not False or model.head == "multiple-choice":
+        return
+    node = _calls.written_in(run.node, entry)
+    subject, callee = sentence(quoted(node, "`input_ids`")), _calls.callee(run)
+    shaped = (Step(ids.node, "The ids get their shape here."),) if ids.node else ()
+    trace = combine(ids.trace, shaped, model.trace)
+    if ids.rank == 1 and _calls.is_direct(run) and _needs_a_batch(run):
+        yield Report(
+            f"{subject} has one axis, but {callee} needs the shape (batch, length) even for one "
+            "text, so it fails.",
+            [node],
+            trace,
+            lambda _: fixes.add_axis(run),
+        )
+    elif ids.rank == 3 and _needs_two_axes(run, site.facts):
+        shape = ", ".join(_axes(ids))
+        cause = fixes.tokenized_singly(run) and (
+            ' `return_tensors="pt"` gave each row a batch axis of its own.'
+        )
+        yield Report(
+            f"{subject} has the shape ({shape}), but {callee} needs (batch, length), so it "
+            f"fails.{cause or ''}",
+            [node],
+            trace,
+            lambda _: fixes.drop_axis(run, ids),
+        )
+
+
+def _needs_a_batch(run: _calls.Run) -> bool:
+    model = run.model
+    if isinstance(run, Generated):
+        return model.head in ("causal-lm", "seq2seq-lm")
+    if model.model_type == "gpt2":
+        return model.head != "base" or run.inputs.has("attention_mask") is False
+    return model.model_type in _NEED_A_BATCH or model.head in TEXT_HEADS - {"causal-lm"}
+
+
+def _needs_two_axes(run: _calls.Run, facts: Facts) -> bool:
+    model = run.model
+    if isinstance(run, Generated):
+        return model.model_type in ("gpt2", "t5", "qwen2")
+    if model.model_type in _NEED_TWO_AXES:
+        return True
+    if model.model_type == "distilbert" and facts.at_least("transformers", "5.0") is False:
+        return True
+    return model.head in _CLASSIFYING and bool(run.inputs.has((model.label_names or ("",))[0]))
+
+
+def _axes(ids: Tensor) -> list[str]:
+    first, second, _ = ids.shape or ()
+    if second.exact == 1:
+        return ["batch", "1", "length"]
+    return ["1", "batch", "length"] if first.exact == 1 else ["batch", "rows", "length"]

@@ -1,0 +1,107 @@
+"""An encoder-decoder model is called with nothing for its decoder.
+
+T5 and its kin need `decoder_input_ids`, or `labels` from which to make them. The bare `T5Model`
+has no use for labels, and needs the ids themselves. To embed a text, call only the encoder; to
+write one, call `generate`.
+
+In transformers 5 the error names `input_ids`, although those were given: it comes from the decoder.
+
+## Example
+
+```python
+from transformers import AutoModel, AutoTokenizer
+
+tokenizer = AutoTokenizer.from_pretrained("t5-small")
+model = AutoModel.from_pretrained("t5-small")
+inputs = tokenizer("A quiet street at dawn.", return_tensors="pt")
+print(model(**inputs).last_hidden_state.shape)  # <-
+```
+
+```text error under=4
+ValueError: You have to specify either decoder_input_ids or decoder_inputs_embeds
+```
+
+```text error under=5
+ValueError: You must specify exactly one of input_ids or inputs_embeds
+```
+
+```diff
+-print(model(**inputs).last_hidden_state.shape)
++print(model.get_encoder()(**inputs).last_hidden_state.shape)
+```
+"""
+
+import ast
+from collections.abc import Iterator
+
+from hflint.edits.intents import SetKeyword, Wrap
+from hflint.libraries.transformers.models.events import ModelCalled
+from hflint.rule import Edit, Report, Rule, Site
+from hflint.source.syntax import text_of
+from hflint_rules.models import _calls
+
+rule = Rule("missing-decoder-inputs", __doc__, order=40)
+_DECODER_INPUTS = ("decoder_input_ids", "decoder_inputs_embeds")
+
+
+@rule.on(ModelCalled)
+def check(called: ModelCalled, site: Site) -> Iterator[Report]:
+    model, cls = called.model, called.model.cls
+    if not cls or not cls.encoder_decoder or cls.decoder_inputs_from_source is not False:
+        return
+    if model.head not in ("base", "seq2seq-lm", "speech-seq2seq", "image-text-to-text"):
+        return
+    if not _calls.is_direct(called) or (called.step and called.step.labels_taken_by):
+        return
+    needed = _DECODER_INPUTS if model.head == "base" else (*_DECODER_INPUTS, "labels")
+    if not all(_is_missing(called, name) for name in needed):
+        return
+    lacks = "no `decoder_input_ids`" + ("" if model.head == "base" else " and no `labels`")
+    yield Report(
+        f"{model.name} gets {lacks}, so its decoder has no input and the call fails.",
+        trace=model.trace,
+        fixes=lambda _: _fixes(called),
+    )
+
+
+def _is_missing(called: ModelCalled, name: str) -> bool:
+    return called.inputs.get(name) is None or bool(called.inputs.value(name).is_none())
+
+
+def _fixes(called: ModelCalled) -> Iterator[Edit]:
+    call = called.node
+    if not isinstance(call, ast.Call) or not _calls.is_reference(call.func):
+        return
+    is_method = isinstance(call.func, ast.Attribute) and call.func.attr == "forward"
+    model = text_of(call.func.value if is_method else call.func)  # type: ignore[attr-defined]
+    if called.model.head == "base" and "labels" not in called.inputs and not is_method:
+        read = {
+            node.attr for node in _calls.nodes_in_scope(call) if isinstance(node, ast.Attribute)
+        }
+        if "encoder_last_hidden_state" not in read:
+            yield Edit("Call only the encoder", [Wrap(call.func, after=".get_encoder()")])
+    if called.model.head == "seq2seq-lm" and (labels := _labels_taken_before(call)):
+        yield Edit(f"Pass `labels={labels}`", [SetKeyword(call, "labels", labels)])
+    if ids := _input_ids(called):
+        code = f"{ids}.new_full((len({ids}), 1), {model}.config.decoder_start_token_id)"
+        yield Edit("Decode the first step", [SetKeyword(call, "decoder_input_ids", code)])
+
+
+def _labels_taken_before(call: ast.Call) -> str | None:
+    for node in _calls.nodes_in_scope(call):
+        if not isinstance(node, ast.Assign) or not isinstance(node.targets[0], ast.Name):
+            continue
+        keys = [part.value for part in ast.walk(node.value) if isinstance(part, ast.Constant)]
+        is_local = _calls.function_around(node) is _calls.function_around(call)
+        if keys == ["labels"] and is_local and _calls.runs_before(node, call):
+            return node.targets[0].id
+    return None
+
+
+def _input_ids(called: ModelCalled) -> str | None:
+    if called.model.framework != "pt" or not called.inputs.has("input_ids"):
+        return None
+    if node := _calls.written_in(called.node, called.inputs.get("input_ids")):
+        return text_of(node) if _calls.is_reference(node) else None
+    spread = _calls.spread_in(called.node)
+    return f'{text_of(spread)}["input_ids"]' if spread and _calls.is_reference(spread) else None

@@ -1,0 +1,120 @@
+"""A model's whole output is used as if it were a tensor.
+
+A model returns an object with named fields. The tensor is one of them: `logits` for a model with a
+head, `last_hidden_state` for a bare one.
+
+```text error
+AttributeError: 'SequenceClassifierOutput' object has no attribute 'argmax'
+```
+
+```text error
+TypeError: cross_entropy_loss(): argument 'input' (position 1) must be Tensor, not ...Output
+```
+
+```text error
+TypeError: tuple indices must be integers or slices, not tuple
+```
+
+## Example
+
+```python
+import torch
+from transformers import AutoModelForSequenceClassification, AutoTokenizer
+
+tokenizer = AutoTokenizer.from_pretrained("distilbert-base-uncased")
+model = AutoModelForSequenceClassification.from_pretrained("distilbert-base-uncased")
+output = model(**tokenizer("Worth every penny.", return_tensors="pt"))
+print(torch.sigmoid(output))  # <-
+```
+
+```text error
+TypeError: sigmoid(): argument 'input' (position 1) must be Tensor, not SequenceClassifierOutput
+```
+
+```diff
+-print(torch.sigmoid(output))
++print(torch.sigmoid(output.logits))
+```
+"""
+
+import ast
+from collections.abc import Iterator
+
+from hflint.edits.intents import Wrap
+from hflint.flow.events import Misused
+from hflint.libraries.torch.events import TensorExpected
+from hflint.libraries.transformers.models.outputs import TENSOR_MEMBERS, Output, OutputTuple
+from hflint.rule import Edit, Report, Rule, Site
+from hflint.source.syntax import parent_of, statement_of
+from hflint_rules._wording import quoted, sentence
+from hflint_rules.models import _calls, _outputs
+
+rule = Rule("output-used-as-tensor", __doc__, order=44)
+
+
+@rule.on(TensorExpected)
+def check_argument(event: TensorExpected, site: Site) -> Iterator[Report]:
+    output = event.value.output if isinstance(event.value, OutputTuple) else event.value
+    if isinstance(output, Output):
+        yield _report(output, event.node, f"`{event.function}`", None)
+
+
+@rule.on(Misused)
+def check_operation(event: Misused, site: Site) -> Iterator[Report]:
+    output = event.value.output if isinstance(event.value, OutputTuple) else event.value
+    if not isinstance(output, Output):
+        return
+    node = _outputs.subject_of(site.node)
+    if event.operation == "attribute" and event.detail in TENSOR_MEMBERS:
+        is_loss = event.detail in ("backward", "item") and output.fields.has("loss")
+        yield _report(output, node, f"`.{event.detail}`", "loss" if is_loss else None)
+    elif event.operation == "item" and isinstance(getattr(site.node, "slice", None), ast.Tuple):
+        yield _report(output, node, "indexing by axis", None)
+    elif event.operation == "arithmetic" and isinstance(site.node, ast.BinOp):
+        field = "loss" if output.fields.has("loss") else None
+        yield _report(output, site.node.left, f"`{event.detail}`", field)
+
+
+def _report(output: Output, node: ast.AST | None, use: str, field: str | None) -> Report:
+    field = field or _outputs.main_field(output)
+    hint = f" The tensor is its `{field}`." if field else ""
+    return Report(
+        f"{sentence(quoted(node, 'this'))} is the whole output of {_outputs.model_name(output)}, "
+        f"not a tensor, so {use} fails.{hint}",
+        [node],
+        output.trace,
+        lambda _: _fixes(output, node, field) if node and field else (),
+        explains=_outputs.call_of(output),
+    )
+
+
+def _fixes(output: Output, node: ast.AST, field: str) -> Iterator[Edit]:
+    is_tuple = not output.is_mapping and field in output.fields.names
+    access = f"[{output.fields.names.index(field)}]" if is_tuple else f".{field}"
+    call = output.node
+    is_shared = call is not None and _has_other_uses_as_tensor(call, node)
+    yield Edit(f"Use its `{field}`", [Wrap(call if call and is_shared else node, after=access)])
+
+
+def _has_other_uses_as_tensor(call: ast.AST, node: ast.AST) -> bool:
+    """Whether the output's variable is used again and never by field, so one edit mends all."""
+    assignment = parent_of(call)
+    if not isinstance(assignment, ast.Assign) or not isinstance(node, ast.Name):
+        return False
+    if ast.unparse(assignment.targets[0]) != node.id:
+        return False
+    uses = [
+        use
+        for use in _calls.nodes_in_scope(call)
+        if isinstance(use, ast.Name)
+        and use.id == node.id
+        and statement_of(use) is not assignment
+        and _calls.function_around(use) is _calls.function_around(call)
+    ]
+    return len(uses) > 1 and not any(_reads_a_field(parent_of(use)) for use in uses)
+
+
+def _reads_a_field(node: ast.AST | None) -> bool:
+    if isinstance(node, ast.Attribute):
+        return node.attr not in TENSOR_MEMBERS
+    return isinstance(node, ast.Subscript) and not isinstance(node.slice, ast.Tuple)

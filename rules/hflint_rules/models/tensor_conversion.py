@@ -1,0 +1,60 @@
+"""A model's output is converted to NumPy while it needs a gradient, or while it is bfloat16.
+
+Outputs are part of the autograd graph unless the model runs under `torch.no_grad()`; `eval()` does
+not change that. NumPy also has no bfloat16, and transformers 5 loads a model in the type in which
+it was saved.
+
+```text error
+TypeError: Got unsupported ScalarType BFloat16
+```
+
+## Example
+
+```python
+from transformers import AutoModel, AutoTokenizer
+
+tokenizer = AutoTokenizer.from_pretrained("distilbert-base-uncased")
+model = AutoModel.from_pretrained("distilbert-base-uncased").eval()
+states = model(**tokenizer("A lamp in the window.", return_tensors="pt")).last_hidden_state
+vector = states[:, 0].numpy()  # <-
+```
+
+```text error
+RuntimeError: Can't call numpy() on Tensor that requires grad. Use tensor.detach().numpy() instead.
+```
+
+```diff
+-vector = states[:, 0].numpy()
++vector = states[:, 0].detach().numpy()
+```
+"""
+
+from collections.abc import Iterator
+
+from hflint.edits.intents import Wrap
+from hflint.libraries.torch.events import ToNumpy
+from hflint.rule import Edit, Report, Rule, Site
+from hflint_rules._wording import quoted, sentence
+
+rule = Rule("tensor-conversion", __doc__)
+
+
+@rule.on(ToNumpy)
+def check(event: ToNumpy, site: Site) -> Iterator[Report]:
+    tensor, node = event.tensor, event.node
+    obstacles = {}
+    if tensor.requires_grad:
+        obstacles[".detach()"] = "needs a gradient, as it was not computed under `torch.no_grad()`"
+    if tensor.dtype == "bfloat16":
+        obstacles[".float()"] = "is bfloat16, a type that NumPy lacks"
+    if not obstacles:
+        return
+    methods = "".join(obstacles)
+    yield Report(
+        f"{sentence(quoted(node, 'this tensor'))} {', and '.join(obstacles.values())}, so "
+        f"`{event.function}` fails.",
+        trace=tensor.trace,
+        fixes=lambda _: (
+            [Edit(f"Add `{methods}`", [Wrap(node, after=methods)], True)] if node else []
+        ),
+    )

@@ -1,0 +1,114 @@
+"""The tokenizer does not belong to the model.
+
+Ids mean something only in the vocabulary that the model was trained with. Those of another
+tokenizer run without an error for as long as they are in range, and the model reads other words.
+
+A concrete tokenizer class also has to suit the checkpoint: `BertTokenizer` cannot read GPT-2's
+files. That is an error in transformers 4, and gives nonsense in 5.
+
+## Example
+
+```python
+from transformers import AutoModel, AutoTokenizer
+
+tokenizer = AutoTokenizer.from_pretrained("distilgpt2")
+model = AutoModel.from_pretrained("distilbert-base-uncased")
+inputs = tokenizer("The end.<|endoftext|>", return_tensors="pt")
+print(model(**inputs).last_hidden_state.shape)  # <-
+```
+
+```text error
+IndexError: index out of range in self
+```
+
+```diff
+-tokenizer = AutoTokenizer.from_pretrained("distilgpt2")
++tokenizer = AutoTokenizer.from_pretrained("distilbert-base-uncased")
+```
+"""
+
+import ast
+from collections.abc import Iterator
+
+from hflint.edits.intents import Replace
+from hflint.facts import Checkpoint
+from hflint.flow.trace import combine
+from hflint.libraries.transformers.generation.events import Generated
+from hflint.libraries.transformers.models.config import SOURCE, Config
+from hflint.libraries.transformers.models.events import ModelCalled, TokenizerLoaded
+from hflint.libraries.transformers.models.pairing import algorithm_of
+from hflint.libraries.transformers.models.state import Model
+from hflint.libraries.transformers.tokenizers.state import Tokenizer, token_in
+from hflint.rule import Edit, Report, Rule, Site
+from hflint.source.syntax import text_of
+from hflint_rules.models import _calls, _classes
+
+rule = Rule("tokenizer-model-mismatch", __doc__, order=60)
+
+
+@rule.on(ModelCalled)
+@rule.on(Generated)
+def check_vocabulary(run: _calls.Run, site: Site) -> Iterator[Report]:
+    model, token = run.model, token_in(run.inputs.value("input_ids"))
+    if token is None or token.source is None or not _keeps_its_vocabulary(model):
+        return
+    tokenizer = token.source.tokenizer
+    theirs, ours = tokenizer.checkpoint, model.checkpoint
+    if not theirs or not ours or len({_vocabulary(theirs), _vocabulary(ours), None}) < 3:
+        return
+    yield Report(
+        f"The ids come from the tokenizer of {theirs.name}, but the model is {ours.name}, which "
+        "has another vocabulary. It reads them as other words, and fails on any out of range.",
+        trace=combine(tokenizer.trace, model.trace),
+        fixes=lambda _: _own_tokenizer(tokenizer, model),
+        severity="warning",
+        explains=[tokenizer.loaded.node] if tokenizer.loaded and tokenizer.loaded.node else [],
+    )
+
+
+@rule.on(TokenizerLoaded)
+def check_class(event: TokenizerLoaded, site: Site) -> Iterator[Report]:
+    loader, checkpoint, facts = event.loader, event.checkpoint, site.facts
+    wanted, saved = algorithm_of(loader), algorithm_of(facts.tokenizer_class(checkpoint) or "")
+    if not wanted or not saved or wanted == saved or not _vocabulary(checkpoint):
+        return
+    # Some checkpoints keep BERT's vocabulary file under another architecture.
+    if wanted == "WordPiece" and facts.has_token(checkpoint.name, "[CLS]") is not False:
+        return
+    rebuilds = facts.at_least("transformers", "5.0")
+    # In version 4 a fast class takes the algorithm from the checkpoint.
+    if loader.endswith("Fast") and not rebuilds:
+        return
+    outcome = "cannot load it" if rebuilds is False else "splits text into the wrong tokens"
+    yield Report(
+        f"{loader} is for {wanted} vocabularies, but {checkpoint.name} has a {saved} one, so it "
+        f"{outcome}.",
+        trace=event.assumed,
+        fixes=lambda _: _classes.loading_with(site.node, "AutoTokenizer"),
+        severity="error" if rebuilds is False else "warning",
+    )
+
+
+def _vocabulary(checkpoint: Checkpoint) -> str | None:
+    return checkpoint.tokenizer.vocabulary if checkpoint.tokenizer else None
+
+
+def _keeps_its_vocabulary(model: Model) -> bool:
+    """A model that is resized is being moved to the new vocabulary."""
+    config = model.config
+    is_stock = isinstance(config, Config) and config.changes.get("vocab_size") is None
+    return is_stock and model.embedding_rows is None and model.adapter is None
+
+
+def _own_tokenizer(tokenizer: Tokenizer, model: Model) -> Iterator[Edit]:
+    loaded, name = tokenizer.loaded, model.loaded and model.loaded.constant(SOURCE, str)
+    node = loaded and loaded.node and _calls.written_in(loaded.node, loaded.entry(SOURCE))
+    if not loaded or not isinstance(loaded.node, ast.Call) or not node or not name:
+        return
+    intents = [Replace(node, f'"{name}"')]
+    title = f"Load the tokenizer of {name}"
+    if "AutoTokenizer" in text_of(loaded.node.func):
+        yield Edit(title, intents)
+        return
+    for edit in _classes.loading_with(loaded.node, "AutoTokenizer"):
+        yield Edit(title, [*intents, *edit.intents])

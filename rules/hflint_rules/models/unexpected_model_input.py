@@ -1,0 +1,127 @@
+"""A model gets something from the tokenizer that it does not take.
+
+BERT's tokenizer returns `token_type_ids`; DistilBERT, T5 and Llama have no such parameter. In
+transformers 4 many models refuse what they do not know, and `generate` does so in every version.
+The same goes for what a tokenizer adds on request, such as `offset_mapping`.
+
+The second parameter of GPT-2 is its cache, so an attention mask must be passed to it by name.
+
+```text error
+TypeError: DistilBertModel.forward() got an unexpected keyword argument 'token_type_ids'
+```
+
+```text error
+AttributeError: 'Tensor' object has no attribute 'get_seq_length'
+```
+
+## Example
+
+```python
+from transformers import AutoModelForSeq2SeqLM, AutoTokenizer
+
+tokenizer = AutoTokenizer.from_pretrained("t5-small")
+model = AutoModelForSeq2SeqLM.from_pretrained("t5-small")
+inputs = tokenizer("summarize: It rained.", return_token_type_ids=True, return_tensors="pt")
+print(model.generate(**inputs, max_new_tokens=2))  # <-
+```
+
+```text error
+ValueError: The following `model_kwargs` are not used by the model: ['token_type_ids']
+```
+
+```diff
+-inputs = tokenizer("summarize: It rained.", return_token_type_ids=True, return_tensors="pt")
++inputs = tokenizer("summarize: It rained.", return_token_type_ids=False, return_tensors="pt")
+```
+"""
+
+import ast
+from collections.abc import Iterator
+
+from hflint.edits.intents import Intent, Remove, SetKeyword, Wrap
+from hflint.flow.fields import Fields
+from hflint.flow.trace import combine
+from hflint.libraries.transformers.generation.events import Generated
+from hflint.libraries.transformers.models.events import ModelCalled
+from hflint.libraries.transformers.models.state import Adapter, Model
+from hflint.libraries.transformers.tokenizers.state import token_in
+from hflint.rule import Edit, Report, Rule, Site
+from hflint.source.syntax import text_of
+from hflint_rules._wording import listing, quoted
+from hflint_rules.models import _calls
+
+rule = Rule("unexpected-model-input", __doc__, order=16)
+_EXTRAS = (
+    "token_type_ids",
+    "offset_mapping",
+    "special_tokens_mask",
+    "overflow_to_sample_mapping",
+    "length",
+)
+
+
+@rule.on(ModelCalled)
+@rule.on(Generated)
+def check_extras(run: _calls.Run, site: Site) -> Iterator[Report]:
+    model = run.model
+    inputs = run.arguments.fields if isinstance(run, Generated) else run.inputs
+    forward = model.cls and model.cls.forward
+    if not forward or not _passes_everything_on(model) or not _calls.is_direct(run):
+        return
+    is_strict = model.head in ("causal-lm", "seq2seq-lm") and model.owner is None
+    if not (is_strict if isinstance(run, Generated) else forward.takes_any_keyword is False):
+        return
+    refused = [name for name in _EXTRAS if inputs.has(name) and model.accepts(name) is False]
+    if refused:
+        yield Report(
+            f"{model.name} takes no {listing(refused, 'or')}, so {_calls.callee(run)} fails."
+            if isinstance(run, Generated)
+            else f"{model.name} takes no {listing(refused, 'or')}, so the call fails.",
+            trace=combine(inputs.value(refused[0]).trace, model.trace),
+            fixes=lambda _: _leaving_out(run.node, inputs, refused),
+        )
+
+
+@rule.on(ModelCalled)
+def check_mask(called: ModelCalled, site: Site) -> Iterator[Report]:
+    for name in ("cache", "past_key_values"):
+        token = token_in(called.inputs.value(name))
+        node = _calls.written_in(called.node, called.inputs.get(name))
+        if token and token.role == "attention_mask" and node and (call := called.node):
+            intents = _calls.as_keyword(call, node, "attention_mask", text_of(node))
+            edit = Edit("Pass it as `attention_mask`", intents, safe=True)
+            yield Report(
+                f"The second parameter of {called.model.name} is `{name}`, so it takes "
+                f"{quoted(node, 'the attention mask')} for a cache and fails.",
+                [node],
+                called.model.trace,
+                lambda _, edit=edit: [edit],  # type: ignore[misc]
+            )
+
+
+def _passes_everything_on(model: Model) -> bool:
+    """peft's prompt tuning drops `token_type_ids`."""
+    adapter = model.adapter
+    return adapter is None or (isinstance(adapter, Adapter) and adapter.adds_tokens is False)
+
+
+def _leaving_out(call: ast.AST | None, inputs: Fields, refused: list[str]) -> Iterator[Edit]:
+    title = f"Leave out {listing(refused)}"
+    written = [_calls.written_in(call, inputs.get(name)) for name in refused]
+    intents: list[Intent] = [Remove(_calls.argument_around(node)) for node in written if node]
+    if len(intents) == len(refused):
+        yield Edit(title, intents)
+        return
+    token = token_in(inputs.value("token_type_ids"))
+    source = token and token.source and token.source.arguments.node
+    if refused == ["token_type_ids"] and source and not _is_read_by_name(source):
+        yield Edit(title, [SetKeyword(source, "return_token_type_ids", "False")])
+    elif spread := _calls.spread_in(call):
+        names = ", ".join(f'"{name}"' for name in refused)
+        test = f"key not in ({names})" if refused[1:] else f"key != {names}"
+        yield Edit(title, [Wrap(spread, "{key: value for key, value in ", f".items() if {test}}}")])
+
+
+def _is_read_by_name(near: ast.AST) -> bool:
+    mentions = (getattr(n, "value", None) for n in _calls.nodes_in_scope(near))
+    return "token_type_ids" in mentions

@@ -1,0 +1,111 @@
+"""A model's output is unpacked like a tuple, which gives the names of its fields.
+
+Before transformers 4, models returned tuples, and `_, pooled = model(...)` gave tensors. The output
+is now a mapping, so the same line binds the strings `"last_hidden_state"` and `"pooler_output"`.
+With `return_dict=False` the model returns a tuple again; it holds only the fields that are not
+None, so DistilBERT's has one item.
+
+```text error
+TypeError: dropout(): argument 'input' (position 1) must be Tensor, not str
+```
+
+## Example
+
+```python
+from transformers import AutoModelForCausalLM, AutoTokenizer
+
+tokenizer = AutoTokenizer.from_pretrained("distilgpt2")
+model = AutoModelForCausalLM.from_pretrained("distilgpt2")
+ids = tokenizer("Moss grows on the north side.", return_tensors="pt").input_ids
+loss, logits, *_ = model(ids, labels=ids)  # <-
+loss.backward()
+```
+
+```text error
+AttributeError: 'str' object has no attribute 'backward'
+```
+
+```diff
+-loss, logits, *_ = model(ids, labels=ids)
++loss, logits, *_ = model(ids, labels=ids, return_dict=False)
+```
+"""
+
+import ast
+from collections.abc import Iterator
+
+from hflint.edits.intents import InsertAfter, Intent, Replace, SetKeyword, Wrap
+from hflint.libraries.transformers.models.events import OutputUnpacked
+from hflint.libraries.transformers.models.outputs import Output, OutputTuple
+from hflint.rule import Edit, Report, Rule, Site
+from hflint.source.syntax import parent_of, text_of
+from hflint_rules._wording import listing, sentence
+from hflint_rules.models import _outputs
+
+rule = Rule("unpacked-output-keys", __doc__, order=44)
+
+
+@rule.on(OutputUnpacked)
+def check(event: OutputUnpacked, site: Site) -> Iterator[Report]:
+    value, targets = event
+    output = value.output if isinstance(value, OutputTuple) else value
+    if not isinstance(output, Output) or site.facts.at_least("transformers", "4.0") is False:
+        return
+    size = value.size if isinstance(value, OutputTuple) else output.values().size
+    has_star = any(isinstance(target, ast.Starred) for target in targets.elts)
+    wanted = len(targets.elts) - has_star
+    fits = (has_star or size.low <= wanted) and (size.high is None or wanted <= size.high)
+    held = listing(output.fields.names)
+    if not fits:
+        message = (
+            f"{sentence(_outputs.described(output))} holds {held}, so unpacking it into {wanted} "
+            "names fails."
+        )
+    elif value is output:
+        message = (
+            f"Unpacking {_outputs.described(output)} gives the names of its fields, such as "
+            f"{held}, so these variables hold strings instead of tensors."
+        )
+    else:
+        return
+    yield Report(
+        message,
+        [targets],
+        output.trace,
+        lambda _: _fixes(output, targets, is_exact=fits and (has_star or size.exact is not None)),
+        severity="warning" if fits else "error",
+    )
+
+
+def _fixes(output: Output, targets: ast.Tuple | ast.List, *, is_exact: bool) -> Iterator[Edit]:
+    assignment = parent_of(targets)
+    if not isinstance(assignment, ast.Assign) or len(assignment.targets) > 1:
+        return
+    value, wanted = assignment.value, len(targets.elts)
+    values = output.values()
+    # With the class unknown, the number of names is the best evidence of the number of fields.
+    is_plausible = len(values.items) < wanted and not values.is_exact
+    if is_exact or (is_plausible and (values.size.high or wanted) >= wanted):
+        if value is output.node:
+            yield Edit("Pass `return_dict=False`", [SetKeyword(value, "return_dict", "False")])
+        else:
+            yield Edit("Unpack its values", [Wrap(value, after=".to_tuple()")])
+    elif wanted <= len(values.items):
+        yield Edit(f"Take its first {wanted} values", [Wrap(value, after=f"[:{wanted}]")])
+    elif wanted == 2 and (intents := _without_a_second_value(output, targets, value)):
+        yield Edit("Take the one value that it has", intents)
+
+
+def _without_a_second_value(
+    output: Output, targets: ast.Tuple | ast.List, value: ast.expr
+) -> list[Intent]:
+    first, second = map(text_of, targets.elts)
+    if output.fields.names == ("logits",) and "_" in (first, second):
+        return [Replace(targets, second if first == "_" else first), Wrap(value, after="[0]")]
+    if output.fields.names != ("last_hidden_state",):
+        return []
+    # The first token's vector stands in for the pooled one.
+    if first == "_":
+        return [Replace(targets, second), Wrap(value, after="[0][:, 0]")]
+    pooled = [] if second == "_" else [InsertAfter(targets, f"{second} = {first}[:, 0]")]
+    return [Replace(targets, first), Wrap(value, after="[0]"), *pooled]

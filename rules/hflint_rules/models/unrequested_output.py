@@ -1,0 +1,92 @@
+"""Hidden states or attention weights are used, but the model was not asked for them.
+
+They cost memory, so they are None unless `output_hidden_states=True` or `output_attentions=True`
+is given to the call, to `from_pretrained` or on the config.
+
+Attention weights also need `attn_implementation="eager"`. In transformers 5 a model that was
+loaded with the default implementation returns an empty tuple for them.
+
+```text error
+KeyError: 'hidden_states'
+```
+
+## Example
+
+```python
+from transformers import AutoModel, AutoTokenizer
+
+tokenizer = AutoTokenizer.from_pretrained("distilbert-base-uncased")
+model = AutoModel.from_pretrained("distilbert-base-uncased")
+output = model(**tokenizer("Snow fell all night.", return_tensors="pt"))
+layer = output.hidden_states[-2]  # <-
+```
+
+```text error
+TypeError: 'NoneType' object is not subscriptable
+```
+
+```diff
+-output = model(**tokenizer("Snow fell all night.", return_tensors="pt"))
++output = model(**tokenizer("Snow fell all night.", return_tensors="pt"), output_hidden_states=True)
+```
+"""
+
+from collections.abc import Iterator
+
+from hflint.edits.intents import Intent, SetKeyword
+from hflint.flow.events import Misused
+from hflint.libraries.torch.events import TensorExpected
+from hflint.libraries.transformers.models.events import AbsentField, ModelCalled
+from hflint.libraries.transformers.models.outputs import NoAttentions
+from hflint.libraries.transformers.models.results import request_flag
+from hflint.rule import Edit, Report, Rule, Site
+from hflint_rules.models import _calls
+
+rule = Rule("unrequested-output", __doc__, order=45)
+
+
+@rule.on(Misused)
+@rule.on(TensorExpected)
+def check(event: Misused | TensorExpected, site: Site) -> Iterator[Report]:
+    value = event.value
+    if isinstance(value, NoAttentions) and value.called:
+        eager = _eager(value.called)
+        is_loop = isinstance(event, Misused) and event.operation == "iterate"
+        yield Report(
+            f'{value.called.model.name} was not loaded with `attn_implementation="eager"`, so '
+            f"`attentions` is an empty tuple{'' if is_loop else ' and using it fails'}.",
+            trace=value.trace,
+            fixes=lambda _: [Edit("Load it with eager attention", eager)] if eager else [],
+            severity="warning" if is_loop else "error",
+        )
+    if not isinstance(value, AbsentField) or not (called := value.called) or not called.node:
+        return
+    if flag := request_flag(value.field or ""):
+        yield Report(
+            f"{called.model.name} is called without `{flag}=True`, so its output has no "
+            f"`{value.field}` and using it fails.",
+            trace=value.trace,
+            fixes=lambda _: _asking(called, flag),
+            explains=[called.node],
+        )
+
+
+def _asking(called: ModelCalled, flag: str) -> Iterator[Edit]:
+    if called.node is None or not _calls.is_direct(called):
+        return
+    entry = called.inputs.get(flag) if flag in called.inputs else None
+    if entry is None or _calls.written_in(called.node, entry):
+        eager = _eager(called) if flag == "output_attentions" else []
+        yield Edit(f"Pass `{flag}=True`", [SetKeyword(called.node, flag, "True"), *eager])
+
+
+def _eager(called: ModelCalled) -> list[Intent]:
+    loaded = called.model.loaded
+    if (
+        not loaded
+        or not loaded.node
+        or not called.model.checkpoint
+        or called.model.framework != "pt"
+    ):
+        return []
+    return [SetKeyword(loaded.node, "attn_implementation", '"eager"')]

@@ -1,0 +1,160 @@
+"""A field is read that this model's output does not have.
+
+Each head has its own output class. A bare model has `last_hidden_state` and no `logits`; a model
+with a head has `logits` and no `last_hidden_state`. DistilBERT has no `pooler_output`, and an
+encoder-decoder names its hidden states by side. By position, only the fields that are not None
+count. With `return_dict=False` the output is a tuple, which has no fields at all.
+
+```text error
+AttributeError: 'SequenceClassifierOutput' object has no attribute 'last_hidden_state'
+```
+
+```text error
+AttributeError: 'tuple' object has no attribute 'logits'
+```
+
+```text error
+AttributeError: 'BaseModelOutputWithPoolingAndCrossAttentions' object has no attribute 'logits'
+```
+
+## Example
+
+```python
+from transformers import AutoModel, AutoTokenizer
+
+tokenizer = AutoTokenizer.from_pretrained("distilbert-base-uncased")
+model = AutoModel.from_pretrained("distilbert-base-uncased")
+output = model(**tokenizer("Fresh bread every morning.", return_tensors="pt"))
+vector = output.pooler_output  # <-
+```
+
+```text error
+AttributeError: 'BaseModelOutput' object has no attribute 'pooler_output'
+```
+
+```diff
+-vector = output.pooler_output
++vector = output.last_hidden_state[:, 0]
+```
+"""
+
+import ast
+from collections.abc import Iterator
+
+from hflint.edits.intents import Intent, Rename, Replace, SetKeyword, Wrap
+from hflint.flow.events import Misused
+from hflint.libraries.arrays import Tensor
+from hflint.libraries.transformers.models.events import ModelCalled, Score
+from hflint.libraries.transformers.models.outputs import TENSOR_MEMBERS, Output, OutputTuple
+from hflint.rule import Edit, Report, Rule, Site
+from hflint.source.syntax import text_of
+from hflint_rules._wording import listing, nearest, quoted, sentence
+from hflint_rules.models import _classes, _outputs
+
+rule = Rule("wrong-output-field", __doc__, order=45)
+
+
+@rule.on(Misused)
+def check_field(event: Misused, site: Site) -> Iterator[Report]:
+    output, name = event.value, event.detail
+    if not isinstance(output, Output) or event.operation not in ("attribute", "item"):
+        return
+    if not name or name in TENSOR_MEMBERS:
+        return
+    yield Report(
+        f"{sentence(_outputs.described(output))} has no `{name}`, so reading it fails. "
+        f"It holds {listing(output.fields.names)}.",
+        trace=output.trace,
+        fixes=lambda _: _other_fields(output, name, site.node),
+        explains=_outputs.call_of(output),
+    )
+
+
+@rule.on(Misused)
+def check_tuple(event: Misused, site: Site) -> Iterator[Report]:
+    values, name = event.value, event.detail
+    if not isinstance(values, OutputTuple) or not (output := values.output):
+        return
+    if event.operation == "item" and name.lstrip("-").isdigit():
+        yield Report(
+            f"{sentence(_outputs.described(output))} holds only {listing(output.fields.names)}, "
+            f"so it has no item {name} and reading it fails.",
+            trace=output.trace,
+            fixes=lambda _: _by_name(output, int(name), site.node),
+        )
+    elif event.operation in ("attribute", "item") and not output.is_mapping:
+        yield Report(
+            f"With `return_dict=False`, {_outputs.model_name(output)} returns a tuple, so reading "
+            f"{f'`{name}`' if name else 'a field'} from it fails.",
+            trace=output.trace,
+            fixes=lambda _: _as_mapping(output),
+            explains=_outputs.call_of(output),
+        )
+
+
+@rule.on(Misused)
+def check_tensor(event: Misused, site: Site) -> Iterator[Report]:
+    tensor, subject = event.value, _outputs.subject_of(site.node)
+    if not isinstance(tensor, Tensor) or not isinstance(tensor.element, Score) or not subject:
+        return
+    if event.operation in ("attribute", "item") and event.detail == tensor.element.field:
+        edit = Edit("Use the tensor itself", [Replace(site.node, text_of(subject))])
+        yield Report(
+            f"{sentence(quoted(subject, 'this'))} is already a tensor, not a model's output, so "
+            f"reading `{event.detail}` from it fails.",
+            trace=tensor.trace,
+            fixes=lambda _: [edit],
+        )
+
+
+def _other_fields(output: Output, name: str, node: ast.AST) -> Iterator[Edit]:
+    called, subject = output.called, _outputs.subject_of(node)
+    if called is None or called.node is None or subject is None:
+        return
+    declared = [str(field) for field in (*output.fields, *output.absent)]
+    side = "decoder_" if called.model.encoder_decoder else ""
+    asking = SetKeyword(called.node, "output_hidden_states", "True")
+    if name in ("pooler_output", "last_hidden_state"):
+        first_token = "[:, 0]" if name == "pooler_output" else ""
+        if "last_hidden_state" in declared:
+            yield _reading(node, f"last_hidden_state{first_token}")
+        elif f"{side}hidden_states" in declared:
+            yield _reading(node, f"{side}hidden_states[-1]{first_token}", asking)
+    elif name in ("hidden_states", "attentions") and side:
+        for part in ("encoder", "decoder"):
+            flag = SetKeyword(called.node, f"output_{name}", "True")
+            yield _reading(node, f"{part}_{name}", flag)
+    elif name == "logits":
+        yield from _with_a_head(called, output, node)
+    elif (meant := nearest(name, output.fields.names)) is not None:
+        yield _reading(node, meant)
+
+
+def _with_a_head(called: ModelCalled, output: Output, node: ast.AST) -> Iterator[Edit]:
+
+    if called.model.head == "base":
+        yield from _classes.head_edits(called.model)
+    if main := _outputs.main_field(output):
+        yield _reading(node, main)
+
+
+def _reading(node: ast.AST, code: str, *also: Intent) -> Edit:
+    field, bracket, rest = code.partition("[")
+    name = node.slice if isinstance(node, ast.Subscript) else node
+    indexed = [Wrap(node, after=bracket + rest)] if bracket else []
+    return Edit(f"Read `{code}`", [Rename(name, field), *indexed, *also])
+
+
+def _by_name(output: Output, position: int, node: ast.AST) -> Iterator[Edit]:
+    subject, main = _outputs.subject_of(node), _outputs.main_field(output)
+    if subject is None or main is None or position != 1:
+        return
+    # The second item would be BERT's pooled vector, or the logits after a loss.
+    first_token = "[:, 0]" if main == "last_hidden_state" else ""
+    yield Edit(f"Read `[0]{first_token}`", [Replace(node, f"{text_of(subject)}[0]{first_token}")])
+
+
+def _as_mapping(output: Output) -> Iterator[Edit]:
+    called = output.called
+    if called and called.node:
+        yield Edit("Pass `return_dict=True`", [SetKeyword(called.node, "return_dict", "True")])

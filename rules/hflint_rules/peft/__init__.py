@@ -1,0 +1,1 @@
+"""Adapters, and what is left to train."""

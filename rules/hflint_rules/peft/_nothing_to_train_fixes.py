@@ -1,0 +1,67 @@
+"""Giving the loss a gradient again."""
+
+import ast
+from collections.abc import Iterator
+
+from hflint.edits.intents import InsertAfter, Replace, SetKeyword, Unnest, Wrap
+from hflint.libraries.arguments import Arguments
+from hflint.libraries.transformers.models.events import ModelCalled
+from hflint.libraries.transformers.models.state import Adapter, Model
+from hflint.rule import Edit, Names
+from hflint.source.syntax import parent_of, statement_of, text_of
+
+_LANGUAGE_HEADS = ("causal-lm", "seq2seq-lm", "masked-lm")
+
+
+def unfreezing(model: Model, names: Names) -> Iterator[Edit]:
+    if model.freeze is None:
+        return
+    cause, node, _ = model.freeze
+    if cause == "loaded-adapter":
+        yield Edit("Pass `is_trainable=True`", [SetKeyword(node, "is_trainable", "True")])
+    elif cause == "inference-mode":
+        yield Edit("Set `inference_mode=False`", [Replace(node, "False")])
+    elif cause == "merged":
+        yield Edit("Unfreeze the merged model", [Wrap(node, after=".requires_grad_(True)")])
+    elif name := names.of(model.ref, node):
+        yield from _after_freezing(model, name, _loop_around(node) or statement_of(node))
+
+
+def recording(called: ModelCalled) -> Iterator[Edit]:
+    above = called.node and parent_of(called.node)
+    while above and not isinstance(above, ast.FunctionDef | ast.AsyncFunctionDef):
+        if isinstance(above, ast.With) and len(above.items) == 1:
+            manager = text_of(above.items[0].context_expr)
+            if manager.endswith(("no_grad()", "inference_mode()")):
+                yield Edit(f"Remove `with {manager}`", [Unnest(above)])
+                return
+        above = parent_of(above)
+
+
+def not_reentrant(switch: Arguments) -> Iterator[Edit]:
+    name, code = "gradient_checkpointing_kwargs", '{"use_reentrant": False}'
+    title = "Use checkpointing that is not reentrant"
+    if node := switch.node_of(name):
+        yield Edit(title, [Replace(node, code)])
+    elif switch.node:
+        yield Edit(title, [SetKeyword(switch.node, name, code)])
+
+
+def _after_freezing(model: Model, name: str, statement: ast.AST) -> Iterator[Edit]:
+    if isinstance(model.adapter, Adapter):
+        title = "Unfreeze the adapter"
+        code = f"{name}.set_adapter({name}.active_adapter)"
+    elif model.head in _LANGUAGE_HEADS:
+        title = "Unfreeze the output layer"
+        code = f"{name}.get_output_embeddings().requires_grad_(True)"
+    elif model.head not in ("base", "other", None):
+        title = "Freeze only the base model, and train the head"
+        code = f"{name}.requires_grad_(True).base_model.requires_grad_(False)"
+    else:
+        return
+    yield Edit(title, [InsertAfter(statement, code)])
+
+
+def _loop_around(node: ast.AST) -> ast.For | None:
+    loop = parent_of(statement_of(node))
+    return loop if isinstance(loop, ast.For) and "parameters" in text_of(loop.iter) else None

@@ -1,0 +1,131 @@
+"""The loss has no gradient, because no parameter is trainable or gradients are off.
+
+Common causes:
+
+- `PeftModel.from_pretrained` loads an adapter frozen, unless `is_trainable=True`.
+- `LoraConfig(inference_mode=True)` makes a frozen adapter.
+- `merge_and_unload` and `prepare_model_for_kbit_training` leave every weight frozen.
+- A loop sets `requires_grad = False` on all of `model.parameters()`, the head included.
+- The model runs under `torch.no_grad()`.
+
+`model.train()` undoes none of them.
+
+In transformers 4 the same error comes from gradient checkpointing that is turned on after LoRA has
+frozen the embeddings: the checkpointed blocks then get no input that needs a gradient.
+
+## Example
+
+```python
+from peft import LoraConfig, get_peft_model
+from transformers import AutoModelForCausalLM, AutoTokenizer
+
+config = LoraConfig(task_type="CAUSAL_LM", r=2, inference_mode=True)
+model = get_peft_model(AutoModelForCausalLM.from_pretrained("distilgpt2"), config)
+tokenizer = AutoTokenizer.from_pretrained("distilgpt2")
+ids = tokenizer("Owls hunt at night.", return_tensors="pt").input_ids
+model(input_ids=ids, labels=ids).loss.backward()  # <-
+```
+
+```text error
+RuntimeError: element 0 of tensors does not require grad and does not have a grad_fn
+```
+
+```diff
+-config = LoraConfig(task_type="CAUSAL_LM", r=2, inference_mode=True)
++config = LoraConfig(task_type="CAUSAL_LM", r=2, inference_mode=False)
+```
+"""
+
+from collections.abc import Iterator
+
+from hflint.flow.mappings import Dict
+from hflint.flow.trace import Step, combine
+from hflint.libraries.arguments import Arguments
+from hflint.libraries.events import LossNeeded
+from hflint.libraries.torch.events import Backward
+from hflint.libraries.transformers.models.events import ModelCalled
+from hflint.libraries.transformers.models.heads import TEXT_HEADS
+from hflint.libraries.transformers.models.state import Adapter
+from hflint.rule import Report, Rule, Site
+from hflint_rules.peft import _nothing_to_train_fixes as fixes
+from hflint_rules.peft._training import call_behind, loss_in
+
+rule = Rule("nothing-to-train", __doc__, order=55)
+_CAUSES = {
+    "assignment": "Every parameter of {} is frozen",
+    "loaded-adapter": "The adapter of {} is loaded without `is_trainable=True`",
+    "inference-mode": "The adapter of {} is made with `inference_mode=True`",
+    "merged": "The adapter is merged into {}, whose weights are still frozen",
+    "kbit": "`prepare_model_for_kbit_training` freezes all of {}, and no adapter is added after it",
+}
+_FAILS = "so the loss has no gradient and the backward pass fails."
+
+
+@rule.on(Backward)
+@rule.on(LossNeeded)
+def check_gradient(event: Backward | LossNeeded, site: Site) -> Iterator[Report]:
+    called, loss = call_behind(event), loss_in(event)
+    if called is None or loss is None or called.model.framework != "pt":
+        return
+    model, freeze = called.model, called.model.freeze
+    if loss.requires_grad is not False or (called.step and called.step.phase != "train"):
+        return
+    if called.recording is False:
+        yield Report(
+            f"{model.name} runs with gradients turned off, {_FAILS}",
+            trace=loss.trace,
+            fixes=lambda _: fixes.recording(called),
+        )
+    elif model.trainable is False:
+        cause = _CAUSES[freeze.cause if freeze else "assignment"].format(model.name)
+        yield Report(
+            f"{cause}, {_FAILS}",
+            trace=combine(freeze.trace if freeze else (), loss.trace),
+            fixes=lambda names: fixes.unfreezing(model, names),
+        )
+
+
+@rule.on(Backward)
+@rule.on(LossNeeded)
+def check_checkpointing(event: Backward | LossNeeded, site: Site) -> Iterator[Report]:
+    called = call_behind(event)
+    if called is None or site.facts.at_least("transformers", "5.0") is not False:
+        return
+    model, adapter = called.model, called.model.adapter
+    if not isinstance(adapter, Adapter) or not adapter.inner_layers_only or not adapter.node:
+        return
+    if not model.trainable or model.input_grads is not False or model.head not in TEXT_HEADS:
+        return
+    switch = _checkpointing(called)
+    if switch is None or switch.node is None or not _is_reentrant(switch):
+        return
+    steps = (
+        Step(adapter.node, "The embeddings are frozen here."),
+        Step(switch.node, "Gradient checkpointing is turned on."),
+    )
+    has_no_head = model.head in ("causal-lm", "seq2seq-lm", "masked-lm")
+    outcome = _FAILS if has_no_head else "so the adapter gets no gradient."
+    yield Report(
+        f"Gradient checkpointing is turned on after LoRA froze the embeddings of {model.name}, "
+        + outcome,
+        trace=combine(steps, switch.assumed("gradient_checkpointing")),
+        fixes=lambda _: fixes.not_reentrant(switch),
+        severity="error" if has_no_head else "warning",
+    )
+
+
+def _checkpointing(called: ModelCalled) -> Arguments | None:
+    """The call that turns it on. A Trainer's setting overrides an earlier one."""
+    step = called.step
+    if step and step.settings.flag("gradient_checkpointing") is not False:
+        is_on = step.phase == "train" and step.settings.flag("gradient_checkpointing")
+        return step.settings if is_on else None
+    is_training = step.phase == "train" if step else called.model.training
+    return called.model.checkpointing if is_training else None
+
+
+def _is_reentrant(switch: Arguments) -> bool:
+    if switch.given("gradient_checkpointing_kwargs") is False:
+        return True
+    options = switch.view("gradient_checkpointing_kwargs")
+    return isinstance(options, Dict) and bool(options.fields.value("use_reentrant").truth())

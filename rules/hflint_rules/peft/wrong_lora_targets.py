@@ -1,0 +1,127 @@
+"""LoRA is aimed at layers that this architecture does not have.
+
+Each architecture has its own names for its layers: `q_proj` in Llama, `c_attn` in GPT-2, `query`
+in BERT, `q_lin` in DistilBERT. peft fails if no entry of `target_modules` matches, if one names a
+whole block, or if none is given and it has no default for the architecture. A single string is a
+regular expression for the whole path, so `"c_attn"` matches nothing where `["c_attn"]` does.
+
+```text error
+ValueError: Please specify `target_modules` or `target_parameters`in `peft_config`
+```
+
+```text error
+ValueError: Target module ... is not supported.
+```
+
+## Example
+
+```python
+from peft import LoraConfig, get_peft_model
+from transformers import AutoModel
+
+base = AutoModel.from_pretrained("distilbert-base-uncased")
+config = LoraConfig(r=2, target_modules=["query", "value"])
+model = get_peft_model(base, config)  # <-
+```
+
+```text error
+Target modules ... not found in the base model.
+```
+
+```diff
+-config = LoraConfig(r=2, target_modules=["query", "value"])
++config = LoraConfig(r=2, target_modules=["q_lin", "v_lin"])
+```
+"""
+
+from collections.abc import Iterator
+
+from hflint.edits.intents import Intent, Replace, SetKeyword, Wrap
+from hflint.facts import ModelClass
+from hflint.flow.scalars import Const
+from hflint.flow.trace import Step, combine
+from hflint.libraries.arguments import Arguments
+from hflint.libraries.peft.adapters import INNER_LAYERS
+from hflint.libraries.peft.events import AdapterAdded
+from hflint.rule import Edit, Report, Rule, Site
+from hflint_rules._wording import listing
+
+rule = Rule("wrong-lora-targets", __doc__, order=20)
+_TARGETS = "target_modules"
+_ATTENTION_LAYERS = (
+    ("q_proj", "v_proj"),
+    ("q_lin", "v_lin"),
+    ("query_proj", "value_proj"),
+    ("query", "value"),
+    ("q", "v"),
+    ("c_attn",),
+    ("qkv_proj",),
+    ("query_key_value",),
+)
+_BLOCKS = frozenset({"attn", "attention", "self_attn", "SelfAttention", "mlp", "ffn"})
+
+
+@rule.on(AdapterAdded)
+def check(event: AdapterAdded, site: Site) -> Iterator[Report]:
+    model, settings = event.model, event.adapter.settings
+    cls = model.cls
+    if event.adapter.method != "LoraConfig" or not settings or not cls or not cls.model_type:
+        return
+    # Layers that the program has put in, or parameters as targets, may be what is meant.
+    if model.input_grads is None or settings.flag("target_parameters") is not False:
+        return
+    if problem := _problem(settings, cls, site):
+        node = settings.node_of(_TARGETS) or settings.node
+        chosen = (Step(node, "The targets are chosen here."),) if node else ()
+        layers = _attention_layers(cls)
+        hint = f" Its attention layers include {listing(layers)}." if layers else ""
+        yield Report(
+            f"{problem}, so adding the adapter fails.{hint}",
+            trace=combine(model.trace, settings.assumed(_TARGETS), chosen),
+            fixes=lambda _: _fixes(settings, cls),
+        )
+
+
+def _problem(settings: Arguments, cls: ModelClass, site: Site) -> str | None:
+    view, modules = settings.view(_TARGETS), cls.module_names
+    if view.is_none():
+        has_none = site.facts.default_lora_targets(cls.model_type or "") is False
+        return f"peft has no default `{_TARGETS}` for {cls.name}" if has_none else None
+    targets = settings.strings(_TARGETS)
+    # peft translates the old names of the experts' layers.
+    if not targets or modules is None or "experts" in modules:
+        return None
+    names = [target.value for target in targets]
+    if isinstance(view, Const):
+        if not view.value.isidentifier():
+            return None
+        if view.value in INNER_LAYERS and view.value in modules:
+            return f'As a string, "{view.value}" must match the whole path of a layer, and does not'
+    leaves = [name.rpartition(".")[2] for name in names]
+    if not any(leaf in modules or leaf.isdigit() for leaf in leaves):
+        return f"{cls.name} has no layer called {listing(names, 'or')}"
+    blocks = [leaf for leaf in leaves if leaf in _BLOCKS & (modules - (cls.layer_names or modules))]
+    if blocks and names == leaves:
+        return f"`{blocks[0]}` is a whole block of {cls.name}, and LoRA adapts only single layers"
+    return None
+
+
+def _attention_layers(cls: ModelClass) -> tuple[str, ...]:
+    layers = cls.layer_names or frozenset()
+    return next((group for group in _ATTENTION_LAYERS if layers.issuperset(group)), ())
+
+
+def _fixes(settings: Arguments, cls: ModelClass) -> Iterator[Edit]:
+    view, node = settings.view(_TARGETS), settings.node_of(_TARGETS)
+    if node and isinstance(view, Const) and view.value in (cls.layer_names or ()):
+        yield Edit("Make it a list", [Wrap(node, "[", "]")], safe=True)
+        return
+    layers = ", ".join(f'"{name}"' for name in _attention_layers(cls))
+    for code in filter(None, (layers and f"[{layers}]", '"all-linear"')):
+        intent: Intent | None = None
+        if node:
+            intent = Replace(node, code)
+        elif settings.node:
+            intent = SetKeyword(settings.node, _TARGETS, code)
+        if intent:
+            yield Edit(f"Target `{code}`", [intent])

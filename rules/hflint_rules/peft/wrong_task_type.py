@@ -1,0 +1,149 @@
+"""The `task_type` of a peft config is missing, misspelled, or not the model's task.
+
+peft freezes the whole model and then adds its own weights. `task_type` tells it to keep a
+classifier's head trainable too. Without it, a newly made head stays at its random values and
+training silently achieves little. A language model's task type on a classifier fails at once, and
+so does prompt tuning with no task type.
+
+```text error
+ValueError: Invalid task type: 'CASUAL_LM'. Must be one of the following task types
+```
+
+## Example
+
+```python
+from peft import LoraConfig, get_peft_model
+from transformers import AutoModelForSequenceClassification
+
+base = AutoModelForSequenceClassification.from_pretrained("distilgpt2", num_labels=2)
+config = LoraConfig(r=2, task_type="CAUSAL_LM")
+model = get_peft_model(base, config)  # <-
+```
+
+```text error
+AttributeError: ... object has no attribute 'prepare_inputs_for_generation'
+```
+
+```diff
+-config = LoraConfig(r=2, task_type="CAUSAL_LM")
++config = LoraConfig(r=2, task_type="SEQ_CLS")
+```
+"""
+
+import ast
+from collections.abc import Iterator
+
+from hflint.edits.intents import Intent, Rename, Replace, SetKeyword
+from hflint.flow.trace import Step, Trace, combine
+from hflint.libraries.arguments import Arguments
+from hflint.libraries.events import LossNeeded
+from hflint.libraries.peft.configs import TASK_TYPES
+from hflint.libraries.peft.events import AdapterAdded, PeftConfigured
+from hflint.libraries.torch.events import Backward
+from hflint.libraries.transformers.models.state import Adapter, Model
+from hflint.rule import Edit, Report, Rule, Site
+from hflint_rules._wording import listing, nearest
+from hflint_rules.peft._training import call_behind
+
+rule = Rule("wrong-task-type", __doc__, order=25)
+_TASK = "task_type"
+_TASKS = {
+    "base": "FEATURE_EXTRACTION",
+    "causal-lm": "CAUSAL_LM",
+    "seq2seq-lm": "SEQ_2_SEQ_LM",
+    "sequence-classification": "SEQ_CLS",
+    "token-classification": "TOKEN_CLS",
+    "question-answering": "QUESTION_ANS",
+}
+# The tasks under which peft finds the head, and how a checkpoint that has one names its class.
+_HEADS = {
+    "sequence-classification": (("SEQ_CLS", "TOKEN_CLS"), "ForSequenceClassification"),
+    "token-classification": (("SEQ_CLS", "TOKEN_CLS"), "ForTokenClassification"),
+    "question-answering": (("QUESTION_ANS",), "ForQuestionAnswering"),
+}
+_HEAD_LAYERS = ("classifier", "score", "qa_outputs", "head")
+
+
+@rule.on(PeftConfigured)
+def check_name(event: PeftConfigured, site: Site) -> Iterator[Report]:
+    settings = event.settings
+    task = settings.constant(_TASK, str)
+    if task is None or task in TASK_TYPES or site.facts.at_least("peft", "0.14") is False:
+        return
+    yield Report(
+        f"peft has no task type `{task}`, so the config fails. It has {listing(TASK_TYPES)}.",
+        [settings.node_of(_TASK)],
+        settings.assumed(_TASK),
+        lambda _: _setting(settings, nearest(task, TASK_TYPES, 0.5)),
+    )
+
+
+@rule.on(AdapterAdded)
+def check_wrapper(event: AdapterAdded, site: Site) -> Iterator[Report]:
+    model, settings = event.model, event.adapter.settings
+    if not event.wraps or settings is None or model.remote_code is not False:
+        return
+    task = settings.constant(_TASK, str)
+    # Up to transformers 4.51 every model had the methods for generating.
+    is_strict = site.facts.at_least("transformers", "4.52")
+    is_bare = model.head == "base" and model.cls is not None and model.cls.can_generate is False
+    if event.adapter.adds_tokens and settings.given(_TASK) is False:
+        problem = f"{event.adapter.method} needs a `{_TASK}`"
+    elif task in ("CAUSAL_LM", "SEQ_2_SEQ_LM") and is_strict:
+        if model.head not in _HEADS and not is_bare:
+            return
+        problem = f"`{task}` is for a model that generates text, which {model.name} does not"
+    else:
+        return
+    yield Report(
+        f"{problem}, so adding the adapter fails.",
+        trace=_trace(model, settings),
+        fixes=lambda _: _setting(settings, _TASKS.get(model.head or "")),
+    )
+
+
+@rule.on(Backward)
+@rule.on(LossNeeded)
+def check_head(event: Backward | LossNeeded, site: Site) -> Iterator[Report]:
+    """Until training starts, the program may still unfreeze the head itself."""
+    called = call_behind(event)
+    if called is None or not called.model.trainable or called.model.head not in _HEADS:
+        return
+    model, adapter = called.model, called.model.adapter
+    if not isinstance(adapter, Adapter) or adapter.method != "LoraConfig" or not adapter.settings:
+        return
+    settings, (tasks, suffix) = adapter.settings, _HEADS[model.head or ""]
+    task, targets = settings.constant(_TASK, str, "none"), settings.strings("target_modules")
+    if task is None or task in tasks or settings.flag("modules_to_save") is not False:
+        return
+    saved = model.checkpoint and model.checkpoint.architecture
+    if not saved or saved.endswith(suffix) or targets is None:
+        return
+    if any(name in target.value for target in targets for name in _HEAD_LAYERS):
+        return
+    cause = f"no `{_TASK}`" if task == "none" else f"the task type `{task}`"
+    yield Report(
+        f"The LoRA config has {cause} and no `modules_to_save`, so the new head of "
+        f"{model.name} stays frozen at its random values.",
+        [adapter.node],
+        _trace(model, settings),
+        lambda _: _setting(settings, _TASKS[model.head or ""]),
+        severity="warning",
+    )
+
+
+def _trace(model: Model, settings: Arguments) -> Trace:
+    made = (Step(settings.node, "The config is made here."),) if settings.node else ()
+    return combine(model.trace, settings.assumed(_TASK), made)
+
+
+def _setting(settings: Arguments, task: str | None) -> Iterator[Edit]:
+    node = settings.node_of(_TASK)
+    if task is None or settings.node is None:
+        return
+    intent: Intent = SetKeyword(settings.node, _TASK, f'"{task}"')
+    if isinstance(node, ast.Attribute) and node.attr in TASK_TYPES:
+        intent = Rename(node, task)
+    elif node:
+        intent = Replace(node, f'"{task}"')
+    yield Edit(f"Set `{_TASK}` to `{task}`", [intent])
