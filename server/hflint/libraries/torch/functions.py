@@ -44,9 +44,14 @@ def expect_tensor(flow: Flow, entry: Entry | None, function: str) -> Tensor | No
 
 def loss_of(flow: Flow, call: Call, name: str, *, reduces: bool) -> Value:
     scores = expect_tensor(flow, call.get("input", 0), name)
-    expect_tensor(flow, call.get("target", 1), name)
-    grad = scores and computed(flow, scores, None).requires_grad
-    return Tensor("pt", () if reduces else None, Number("float"), None, grad or None, call.node)
+    target = expect_tensor(flow, call.get("target", 1), name)
+    loss = Tensor("pt", () if reduces else None, Number("float"), node=call.node)
+    if scores is None:
+        return loss
+    grad = computed(flow, scores, None).requires_grad
+    is_constant = target is not None and (target.requires_grad is False or target.dtype == "int64")
+    grad = grad if is_constant else grad or None
+    return replace(loss, requires_grad=grad, origin=scores.origin, trace=scores.trace)
 
 
 def _converted(flow: Flow, call: Call, dtype: str | None = None) -> Tensor:
