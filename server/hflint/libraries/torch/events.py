@@ -25,6 +25,13 @@ class ToNumpy(NamedTuple):
     """The expression that gives the tensor."""
 
 
+class ArrayMade(NamedTuple):
+    """A numpy function takes a tuple for one array."""
+
+    source: Value
+    node: ast.AST | None
+
+
 class Backward(NamedTuple):
     tensor: Tensor
     has_gradient: bool | None = False

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import Literal
 
 from hflint.flow.fields import Entry
@@ -29,11 +30,14 @@ _LOADING = (
     "_set_signature_columns_if_needed",
     "_signature_columns",
 )
-_NO_ROWS = ("pandas.DataFrame", "datasets.DatasetDict", "torch.utils.data.DataLoader")
+_NO_ROWS = ("pandas.DataFrame", "torch.utils.data.DataLoader")
 
 
 def step_of(flow: Flow, trainer: Trainer, phase: Phase) -> TrainerStep:
-    return TrainerStep(phase, trainer.arguments, settings_of(flow, trainer.settings).arguments)
+    """Its `model` argument is the model as it is now, even if `model_init` made it."""
+    model = Entry(flow.snapshot(trainer.model), trainer.arguments.node_of("model"))
+    arguments = replace(trainer.arguments, fields=trainer.arguments.fields.put("model", model))
+    return TrainerStep(phase, arguments, settings_of(flow, trainer.settings).arguments)
 
 
 def own_dataset(trainer: Trainer, keyword: str) -> Entry:
@@ -53,7 +57,7 @@ def stock_batch(flow: Flow, trainer: Trainer, dataset: Entry, step: TrainerStep)
     node, snapshot = flow.node, flow.snapshot(dataset.value)
     has_own_collator = trainer.arguments.given("data_collator")
     taken = Entry(snapshot, dataset.node)
-    flow.emit(DatasetTaken(taken, step, flow.snapshot(trainer.collator), has_own_collator))
+    flow.emit(DatasetTaken(taken, step, has_own_collator))
     if snapshot.is_none() or isinstance(snapshot, Dict) or any(map(snapshot.is_instance, _NO_ROWS)):
         return UNKNOWN
     settings = settings_of(flow, trainer.settings)

@@ -5,11 +5,13 @@ from __future__ import annotations
 import ast
 from dataclasses import dataclass, replace
 
+from hflint.flow import scopes
 from hflint.flow.calls import Call
 from hflint.flow.classes import Instance
 from hflint.flow.fields import NO_FIELDS
 from hflint.flow.functions import Function, Partial
 from hflint.flow.machine import Flow
+from hflint.flow.mappings import Dict
 from hflint.flow.scalars import NONE
 from hflint.flow.sequences import Seq
 from hflint.flow.values import INERT, UNKNOWN, Symbol, Value
@@ -22,6 +24,7 @@ from hflint.libraries.transformers.trainer import settings
 from hflint.libraries.transformers.trainer.events import TrainerBuilt
 from hflint.libraries.transformers.trainer.settings import Settings, settings_of
 from hflint.libraries.transformers.trainer.state import METHODS, PLAIN, SEQ2SEQ, Trainer
+from hflint.source.syntax import statement_of
 
 
 @dataclass(frozen=True)
@@ -57,7 +60,19 @@ def assemble(flow: Flow, cls: str, call: Call, arguments: Arguments, model: Valu
 def announce(flow: Flow, trainer: Trainer) -> None:
     has_length = _has_length(flow, trainer.arguments.view("train_dataset"))
     model, state = flow.snapshot(trainer.model), settings_of(flow, trainer.settings)
-    flow.emit(TrainerBuilt(trainer.cls or PLAIN, trainer.arguments, model, state, has_length))
+    others = _other_splits(flow, trainer.arguments)
+    flow.emit(
+        TrainerBuilt(trainer.cls or PLAIN, trainer.arguments, model, state, has_length, others)
+    )
+
+
+def _other_splits(flow: Flow, arguments: Arguments) -> tuple[str, ...]:
+    match arguments.node_of("train_dataset"):
+        case ast.Subscript(ast.Name() as name, ast.Constant(taken)) as node:
+            if arguments.node and statement_of(node) is statement_of(arguments.node):
+                splits = flow.view_as(scopes.load(flow, name.id), Dict)
+                return splits.fields.without(taken).names if splits else ()
+    return ()
 
 
 def _constructor(cls: str) -> CallModel:

@@ -11,17 +11,17 @@ from hflint.flow.mappings import Dict, fields_of
 from hflint.flow.scalars import NONE, Number
 from hflint.flow.values import INERT, UNKNOWN, Value
 from hflint.libraries.arguments import Arguments
-from hflint.libraries.arrays import GradMode
+from hflint.libraries.arrays import GradMode, layout_of
 from hflint.libraries.batching.feed import TrainerStep
+from hflint.libraries.datasets.state import Row
 from hflint.libraries.events import LibraryCalled
-from hflint.libraries.transformers.tokenizers.state import Encoding
 from hflint.libraries.transformers.trainer import predictions
 from hflint.libraries.transformers.trainer.batches import next_batch, own_dataset, step_of
 from hflint.libraries.transformers.trainer.events import MetricsComputed
 from hflint.libraries.transformers.trainer.loss import compute_loss, run_model
 from hflint.libraries.transformers.trainer.predictions import Gathered, Gathering
 from hflint.libraries.transformers.trainer.settings import settings_of
-from hflint.libraries.transformers.trainer.signatures import label_names, stock_model
+from hflint.libraries.transformers.trainer.signatures import label_names, stock_model, unfilled
 from hflint.libraries.transformers.trainer.state import METHODS, SEQ2SEQ, Trainer
 
 _LOOP = ("evaluation_loop", "prediction_loop", "prediction_step", "_prepare_inputs", "label_names")
@@ -50,7 +50,7 @@ class Evaluation(NamedTuple):
 def evaluate_sets(flow: Flow, trainer: Trainer, given: Entry) -> dict[str | None, Evaluation]:
     """By the name of the set, which is None if there is just one."""
     step, state = step_of(flow, trainer, "evaluate"), flow.view(given.value)
-    if isinstance(state, Encoding) or not state.is_instance("builtins.dict"):
+    if not state.is_instance("builtins.dict") or _holds_columns(flow, state):
         return {None: _evaluate(flow, trainer, given, step)}
     sets = fields_of(flow, given.value)
     if not sets.exact or not sets.names:
@@ -59,6 +59,14 @@ def evaluate_sets(flow: Flow, trainer: Trainer, given: Entry) -> dict[str | None
         name: _evaluate(flow, trainer, Entry(sets.value(name), given.node), step)
         for name in sets.names
     }
+
+
+def _holds_columns(flow: Flow, state: Value) -> bool:
+    if not isinstance(state, Dict) or isinstance(state, Row):
+        return True
+    members = (flow.snapshot(entry.value) for _, entry in state.fields.items())
+    layouts = [layout_of(member) for member in members]
+    return any(len(layout.shape) == 1 and isinstance(layout.element, Number) for layout in layouts)
 
 
 def _evaluate(flow: Flow, trainer: Trainer, dataset: Entry, step: TrainerStep) -> Evaluation:
@@ -133,8 +141,13 @@ def _compute_metrics(
     members = Fields.of({"predictions": evaluation.predictions, "label_ids": evaluation.labels})
     is_whole = not any(step.settings.view(name).truth() for name in _EXTRA_MEMBERS)
     function = trainer.arguments.value("compute_metrics")
-    result = flow.snapshot(flow.invoke(function, Gathered("EvalPrediction", members, is_whole)))
     node = trainer.arguments.node_of("compute_metrics")
+    is_single_call = step.settings.flag("batch_eval_metrics") is False
+    if lacking := unfilled(flow.view(function), given=1):
+        if is_single_call:
+            flow.emit(MetricsComputed(flow.view(function), node, UNKNOWN, lacking))
+        return ANY_FIELDS
+    result = flow.snapshot(flow.invoke(function, Gathered("EvalPrediction", members, is_whole)))
     flow.emit(MetricsComputed(flow.view(function), node, result))
     return result.fields if isinstance(result, Dict) else ANY_FIELDS
 

@@ -18,6 +18,8 @@ class TrainerBuilt(NamedTuple):
     settings: Settings
     has_length: bool | None
     """Whether the training set has one."""
+    other_splits: tuple[str, ...]
+    """If the training set is written `splits["name"]`, what else is in `splits`."""
 
 
 class TrainingStarted(NamedTuple):
@@ -31,7 +33,6 @@ class DatasetTaken(NamedTuple):
 
     dataset: Entry
     step: TrainerStep
-    collator: Value
     has_own_collator: bool | None
 
 
@@ -52,13 +53,31 @@ class OwnModelCalled(NamedTuple):
     inputs: Fields
     feed: Feed | None
     step: TrainerStep
+    output: Value
+    """What `forward` returns, if the batch suits it."""
+
+    @property
+    def unexpected(self) -> list[str]:
+        """The keys of the batch for which `forward` has no parameter."""
+        if self.forward.node.args.kwarg:
+            return []
+        return [name for name in self.inputs.names if name not in self.forward.keyword_names]
+
+    @property
+    def unfilled(self) -> list[str]:
+        return [name for name in self.forward.keyword_names[1:] if self.inputs.has(name) is False]
+
+    @property
+    def required(self) -> list[str]:
+        """The unfilled parameters that have no default."""
+        return [name for name in self.unfilled if name not in dict(self.forward.defaults)]
 
 
 class OwnLossTaken(NamedTuple):
     """A Trainer takes the loss out of what the user's own `forward` returned."""
 
     called: OwnModelCalled
-    output: Value
+    loss: Value
 
 
 class LossComputed(NamedTuple):
@@ -75,6 +94,8 @@ class MetricsComputed(NamedTuple):
     function: Value
     node: ast.AST | None
     result: Value
+    unfilled: tuple[str, ...] = ()
+    """The function's further parameters that have no default."""
 
 
 class BestMetricSought(NamedTuple):

@@ -51,15 +51,31 @@ def compute_loss(flow: Flow, trainer: Trainer, batch: Value, step: TrainerStep) 
 
 
 def run_model(flow: Flow, model: Value, inputs: Fields, step: TrainerStep) -> Value:
-    if called := _own_call(flow, model, inputs, step):
-        flow.emit(called)
-    with flow.within(step):
-        return flow.call(model, Call(flow.node, (), inputs))
+    return _run(flow, model, inputs, step)[0]
 
 
 def feed_of(flow: Flow, inputs: Fields) -> Feed | None:
     tensors = (flow.view_as(entry.value, Tensor) for _, entry in inputs.items())
     return next((t.origin for t in tensors if t and isinstance(t.origin, Feed)), None)
+
+
+def _run(
+    flow: Flow, model: Value, inputs: Fields, step: TrainerStep
+) -> tuple[Value, OwnModelCalled | None]:
+    instance, forward = flow.view_as(model, Instance), own_forward(flow, model)
+    given = inputs.mapped(flow.snapshot) if forward else inputs
+    node, start = flow.node, len(flow.occurrences)
+    with flow.within(step):
+        output = flow.call(model, Call(node, (), inputs))
+    flow.node = node
+    if instance is None or forward is None or instance.cls.member(flow, "__call__"):
+        return output, None
+    name, feed = instance.cls.node.name, feed_of(flow, given)
+    called = OwnModelCalled(name, forward, given, feed, step, flow.snapshot(output))
+    flow.emit(called)
+    # The arguments are bound before the body runs, so a mismatch comes before what follows from it.
+    flow.occurrences.insert(start, flow.occurrences.pop())
+    return output, called
 
 
 def _stock_loss(
@@ -76,7 +92,7 @@ def _stock_loss(
     if taker and has_labels is not False:
         step = replace(step, labels_taken_by=taker, labels=flow.snapshot(labels))
         inputs = inputs.without("labels")
-    output = run_model(flow, model, inputs, step)
+    output, called = _run(flow, model, inputs, step)
     if taker == "compute_loss_func":
         function, labels = trainer.arguments.value(taker), NONE if has_labels is False else labels
         return call_for_loss(flow, taker, function, output, labels, training=True), output
@@ -84,11 +100,10 @@ def _stock_loss(
         return _LOSS, output
     if takers["compute_loss_func"] is None:
         return UNKNOWN, output
-    called = _own_call(flow, model, inputs, step)
-    if called and (takers["label_smoothing_factor"] is False or has_labels is False):
-        flow.emit(OwnLossTaken(called, flow.snapshot(output)))
     loss = _loss_in(flow, output)
     snapshot = flow.snapshot(loss)
+    if called and (takers["label_smoothing_factor"] is False or has_labels is False):
+        flow.emit(OwnLossTaken(called, snapshot))
     # Evaluation needs a loss too, but no gradient.
     if step.phase == "train" or not isinstance(snapshot, Tensor):
         flow.emit(LossNeeded(snapshot))
@@ -105,14 +120,6 @@ def _loss_in(flow: Flow, output: Value) -> Value:
     if isinstance(state, Tensor | Const | Instance):
         return UNKNOWN
     return output if state.has_attribute(flow, "loss") is False else flow.attribute(output, "loss")
-
-
-def _own_call(flow: Flow, model: Value, inputs: Fields, step: TrainerStep) -> OwnModelCalled | None:
-    instance, forward = flow.view_as(model, Instance), own_forward(flow, model)
-    if instance is None or forward is None or instance.cls.member(flow, "__call__"):
-        return None
-    feed = feed_of(flow, inputs)
-    return OwnModelCalled(instance.cls.node.name, forward, inputs.mapped(flow.snapshot), feed, step)
 
 
 @METHODS("compute_loss")

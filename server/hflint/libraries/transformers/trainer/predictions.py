@@ -96,6 +96,13 @@ class Gathering(Value):
     head: str | None
 
 
+@dataclass(frozen=True)
+class Outputs(Seq):
+    """The predictions of a model that has several outputs."""
+
+    origin: Gathering | None = None
+
+
 def stock_predictions(flow: Flow, model: Model, origin: Gathering) -> Value:
     """Every field of the output but the loss and the cache; a tuple if there are several."""
     trace = (Step(flow.node, f"The predictions are the logits of {model.name or 'the model'}."),)
@@ -105,9 +112,13 @@ def stock_predictions(flow: Flow, model: Model, origin: Gathering) -> Value:
         return Tensor("np", shape, Score("float"), None, False, flow.node, origin, trace=trace)
 
     if model.head in ("seq2seq-lm", "speech-seq2seq"):
-        return replace(Seq.of("tuple", (scores(3), scores(3))), trace=trace)
+        return Outputs(
+            "tuple", (scores(3), scores(3)), None, Size.of(2), origin=origin, trace=trace
+        )
     if model.head == "question-answering" and model.encoder_decoder is False:
-        return replace(Seq.of("tuple", (scores(2), scores(2))), trace=trace)
+        return Outputs(
+            "tuple", (scores(2), scores(2)), None, Size.of(2), origin=origin, trace=trace
+        )
     if model.head not in _RANKS:
         return UNKNOWN
     if model.encoder_decoder is not False:

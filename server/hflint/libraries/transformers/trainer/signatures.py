@@ -77,6 +77,16 @@ def function_of(callee: Value) -> tuple[Function, int] | None:
     return (callee, 0) if isinstance(callee, Function) else None
 
 
+def unfilled(callee: Value, given: int) -> tuple[str, ...]:
+    """The parameters with no default that a call with so many positional arguments leaves out."""
+    found = function_of(callee)
+    if found is None:
+        return ()
+    function, bound = found
+    known = dict((*function.defaults, *(callee.keywords if isinstance(callee, Partial) else ())))
+    return tuple(name for name in function.positional_names[bound + given :] if name not in known)
+
+
 def refused(
     function: Function, bound: int, positional: tuple[str, ...], keywords: Mapping[str, Value]
 ) -> tuple[str, ...]:

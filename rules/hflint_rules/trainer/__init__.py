@@ -1,0 +1,1 @@
+"""Mistakes in setting up and running a Trainer."""

@@ -1,0 +1,144 @@
+"""Fixes for `custom-model-no-loss`."""
+
+import ast
+from collections.abc import Iterator
+
+from hflint.edits.intents import Append, InsertBefore, Intent, Rename, Replace, Wrap
+from hflint.edits.scope import Scope
+from hflint.edits.spelling import spell
+from hflint.flow.mappings import Dict
+from hflint.flow.scalars import Number, widened
+from hflint.flow.sequences import Seq
+from hflint.flow.values import Value
+from hflint.libraries.arrays import Tensor, kind_of
+from hflint.libraries.datasets.state import Dataset
+from hflint.libraries.transformers.trainer.events import LossComputed, OwnModelCalled
+from hflint.rule import Edit
+from hflint.source.syntax import text_of
+from hflint_rules.trainer._returns import return_of, variable_of
+
+_MODEL_INPUTS = frozenset(
+    {"input_ids", "attention_mask", "token_type_ids", "position_ids", "head_mask", "inputs_embeds"}
+    | {"output_attentions", "output_hidden_states", "return_dict", "num_items_in_batch"}
+)
+
+
+def match_names(called: OwnModelCalled) -> Iterator[Edit]:
+    """Bring the labels and the parameter that waits for them under one name."""
+    node, feed = called.forward.node, called.feed
+    waiting = [name for name in called.unfilled if name not in _MODEL_INPUTS]
+    dropped = feed.dropped if feed else None
+    has_labels = "labels" in called.unexpected or bool(dropped and dropped.has("labels"))
+    if has_labels and len(waiting) == 1:
+        uses = [
+            part
+            for part in ast.walk(node)
+            if isinstance(part, ast.Name | ast.arg)
+            and (part.id if isinstance(part, ast.Name) else part.arg) == waiting[0]
+        ]
+        yield Edit(f"Rename `{waiting[0]}` to `labels`", [Rename(use, "labels") for use in uses])
+    elif has_labels and not isinstance(node, ast.Lambda):
+        loss = next(return_loss(called), None) if isinstance(called.output, Tensor) else None
+        yield Edit(
+            "Accept `labels`", [Append(node, "labels=None"), *(loss.intents if loss else ())]
+        )
+    elif called.unexpected and not isinstance(node, ast.Lambda):
+        yield Edit("Accept them", [Append(node, f"{name}=None") for name in called.unexpected])
+    elif feed and dropped and len(waiting) == 1 and isinstance(feed.dataset, Dataset):
+        for column in dropped.names:
+            if isinstance(widened(dropped.value(column)), Number) and feed.dataset_node:
+                rename = Wrap(
+                    feed.dataset_node, after=f'.rename_column("{column}", "{waiting[0]}")'
+                )
+                yield Edit(f"Rename the column `{column}` to `{waiting[0]}`", [rename])
+
+
+def return_loss(called: OwnModelCalled) -> Iterator[Edit]:
+    output, forward = called.output, called.forward
+    node = return_of(forward, output)
+    if node is None:
+        return
+    if isinstance(output, Tensor) and output.rank == 0:
+        yield Edit("Return the loss in a dict", [Wrap(node, '{"loss": ', "}")])
+        return
+    members = _members(output, node)
+    loss = next((code for code, value in members if _is_scalar(value)), None)
+    scores = next(((c, v) for c, v in members if isinstance(v, Tensor) and v.rank != 0), None)
+    if loss is not None and isinstance(node, ast.Tuple):
+        ordered = sorted((text_of(e) for e in node.elts), key=lambda code: code != text_of(loss))
+        yield Edit(
+            "Put the loss first", [Replace(e, c) for e, c in zip(node.elts, ordered, strict=True)]
+        )
+    elif loss is not None and isinstance(node, ast.Dict):
+        key = node.keys[node.values.index(loss)]
+        yield from [Edit("Call it `loss`", [Rename(key, "loss")])] if key else ()
+    elif scores and called.inputs.has("labels"):
+        yield from _compute_loss(called, node, *scores)
+
+
+def honour_return_outputs(event: LossComputed) -> Iterator[Edit]:
+    function = event.function
+    node = return_of(function, event.result)
+    if node is None or "return_outputs" not in function.keyword_names:
+        return
+    title = "Return the outputs only when they are asked for"
+    if isinstance(node, ast.Tuple) and node.elts:
+        pair = ", ".join(map(text_of, node.elts))
+        yield Edit(
+            title, [Replace(node, f"({pair}) if return_outputs else {text_of(node.elts[0])}")]
+        )
+        return
+    calls = (
+        part
+        for part in ast.walk(function.node)
+        if isinstance(part, ast.Call) and text_of(part.func) in function.positional_names[1:2]
+    )
+    if outputs := variable_of(function, next(calls, None)):
+        code = text_of(node)
+        yield Edit(title, [Replace(node, f"({code}, {outputs}) if return_outputs else {code}")])
+
+
+def _compute_loss(
+    called: OwnModelCalled, returned: ast.expr, node: ast.expr, scores: Tensor
+) -> Iterator[Edit]:
+    labels = called.inputs.value("labels")
+    if not isinstance(labels, Tensor):
+        return
+    intents: list[Intent] = []
+    logits, lines = text_of(node), ""
+    if not isinstance(node, ast.Name):
+        logits, lines = "logits", f"logits = {logits}\n"
+        intents.append(Replace(node, logits))
+    functional, imports = _functional(returned)
+    if scores.rank == 1 or (scores.shape and scores.shape[-1].exact == 1):
+        loss = f"mse_loss({logits}.view(-1), labels.float().view(-1))"
+    elif kind_of(labels.dtype) == "float":
+        loss = f"binary_cross_entropy_with_logits({logits}, labels)"
+    elif labels.rank == 2:
+        loss = f"cross_entropy({logits}.flatten(0, -2), labels.flatten())"
+    else:
+        loss = f"cross_entropy({logits}, labels)"
+    lines += (
+        f'if labels is not None:\n    return {{"loss": {functional}.{loss}, "logits": {logits}}}'
+    )
+    yield Edit("Compute and return the loss", [InsertBefore(returned, lines), *intents, *imports])
+
+
+def _functional(near: ast.AST) -> tuple[str, list[Intent]]:
+    if spellings := Scope(near).spellings("torch.nn.functional"):
+        return spellings[0], []
+    module, imports = spell(near, "torch", "nn")
+    return f"{module}.functional", imports
+
+
+def _members(output: Value, node: ast.expr) -> list[tuple[ast.expr, Value]]:
+    if isinstance(output, Seq) and isinstance(node, ast.Tuple):
+        return list(zip(node.elts, output.items, strict=False))
+    if isinstance(output, Dict):
+        entries = (entry for _, entry in output.fields.items())
+        return [(e.node, e.value) for e in entries if isinstance(e.node, ast.expr)]
+    return [(node, output)]
+
+
+def _is_scalar(value: Value) -> bool:
+    return isinstance(value, Tensor) and value.rank == 0

@@ -1,0 +1,117 @@
+"""Fixes for `not-a-dataset`."""
+
+import ast
+from collections.abc import Iterator
+
+from hflint.edits.intents import Intent, Replace, Wrap
+from hflint.edits.spelling import spell
+from hflint.flow.mappings import Dict
+from hflint.flow.sequences import Seq
+from hflint.flow.values import Value
+from hflint.libraries.arrays import layout_of
+from hflint.libraries.datasets.splits import DatasetDict
+from hflint.libraries.datasets.state import Row
+from hflint.libraries.torch.data import DataLoader
+from hflint.libraries.transformers.tokenizers.state import TokenId
+from hflint.libraries.transformers.trainer.events import DatasetTaken
+from hflint.rule import Edit
+from hflint.source.syntax import text_of
+from hflint_rules.trainer._settings import set_argument
+
+
+def slice_of(value: Value) -> ast.AST | None:
+    """The subscript, if this is what `dataset[:n]` or `dataset[indices]` gave."""
+    node = value.node if isinstance(value, Row) and value.rows else None
+    return node if isinstance(node, ast.Subscript) else None
+
+
+def convert(event: DatasetTaken) -> Iterator[Edit]:
+    value, node = event.dataset.value, event.dataset.node
+    if node is None:
+        return
+    if isinstance(value, DatasetDict):
+        yield from _pick_split(event, node)
+    elif slice_of(value):
+        yield from select(value)
+        yield _constructed(node, "from_dict")
+    elif isinstance(value, Dict):
+        yield _constructed(node, "from_dict")
+    elif value.is_instance("pandas.DataFrame"):
+        yield _constructed(node, "from_pandas")
+    else:
+        yield Edit("Pass the loader's dataset", [Wrap(node, after=".dataset"), *_collator(event)])
+
+
+def select(rows: Value) -> Iterator[Edit]:
+    node, title = slice_of(rows), "Take the rows with `select`"
+    if not isinstance(node, ast.Subscript):
+        return
+    whole, bounds = text_of(node.value), node.slice
+    if not isinstance(bounds, ast.Slice):
+        yield Edit(title, [Replace(node, f"{whole}.select({text_of(bounds)})")])
+        return
+    if bounds.lower is None and bounds.upper is None and bounds.step is None:
+        yield Edit("Use the dataset itself", [Replace(node, whole)])
+        return
+    is_forward = not any(isinstance(b, ast.UnaryOp) for b in (bounds.lower, bounds.upper))
+    if bounds.upper and not bounds.step and is_forward:
+        indices = f"range({', '.join(text_of(b) for b in (bounds.lower, bounds.upper) if b)})"
+    else:
+        indices = f"range(len({whole}))[{text_of(bounds)}]"
+    yield Edit(title, [Replace(node, f"{whole}.select({indices})")])
+
+
+def name_members(dataset: Value, row: Value) -> Iterator[Edit]:
+    """A `TensorDataset` becomes a `StackDataset`, and a tuple in `__getitem__` a dict."""
+    if not isinstance(row, Seq) or not row.is_exact:
+        return
+    keys = [_key_for(member) for member in row.items]
+    if len(set(keys)) != len(keys) or "input_ids" not in keys:
+        return
+    if isinstance(row.node, ast.Tuple) and not _is_wrapper(dataset):
+        pairs = (f'"{key}": {text_of(e)}' for key, e in zip(keys, row.node.elts, strict=False))
+        yield Edit("Make each row a dict", [Replace(row.node, f"{{{', '.join(pairs)}}}")])
+        return
+    call = row.trace[0].node if row.trace else None
+    if isinstance(call, ast.Call) and len(call.args) == len(keys) and _is_wrapper(dataset):
+        code, imports = spell(call, "torch.utils.data", "StackDataset")
+        named = [Wrap(argument, f"{key}=") for key, argument in zip(keys, call.args, strict=True)]
+        yield Edit(
+            "Name the tensors in a StackDataset", [Replace(call.func, code), *named, *imports]
+        )
+
+
+def _is_wrapper(dataset: Value) -> bool:
+    return bool(dataset.is_instance("torch.utils.data.Dataset"))
+
+
+def _key_for(member: Value) -> str:
+    element = layout_of(member).element
+    return element.role if isinstance(element, TokenId) and element.role else "labels"
+
+
+def _constructed(node: ast.AST, method: str) -> Edit:
+    code, imports = spell(node, "datasets", "Dataset")
+    return Edit(
+        f"Convert it with `Dataset.{method}`", [Wrap(node, f"{code}.{method}(", ")"), *imports]
+    )
+
+
+def _pick_split(event: DatasetTaken, node: ast.AST) -> Iterator[Edit]:
+    value = event.dataset.value
+    splits = value.fields.names if isinstance(value, Dict) else ()
+    wanted = "train" if event.step.phase == "train" else "test"
+    for split in sorted(splits or [wanted], key=lambda name: name != wanted):
+        yield Edit(f"Pass the `{split}` split", [Wrap(node, after=f'["{split}"]')])
+
+
+def _collator(event: DatasetTaken) -> list[Intent]:
+    """The loader's own collator, which the Trainer would otherwise lose."""
+    node, loader = event.dataset.node, event.dataset.value
+    if not isinstance(loader, DataLoader) or not loader.arguments.given("collate_fn"):
+        return []
+    if event.has_own_collator or not isinstance(node, ast.Name | ast.Attribute):
+        return []
+    if event.step.phase != "train":
+        return []
+    return set_argument(event.step.arguments, "data_collator", f"{text_of(node)}.collate_fn")

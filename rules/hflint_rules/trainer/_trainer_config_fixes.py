@@ -1,0 +1,137 @@
+"""Fixes for `trainer-config`."""
+
+import ast
+from collections.abc import Callable, Iterator, Sequence
+
+from hflint.edits.intents import Intent, Rename, Replace, Wrap
+from hflint.edits.spelling import spell
+from hflint.libraries.arguments import Arguments
+from hflint.libraries.transformers.trainer.events import TrainerBuilt
+from hflint.libraries.transformers.trainer.settings import Settings
+from hflint.rule import Edit, Names
+from hflint.source.syntax import text_of
+from hflint_rules._wording import listing, nearest
+from hflint_rules.trainer._settings import set_argument
+
+Fixes = Callable[[Names], Iterator[Edit]]
+_LOADS_BEST = "load_best_model_at_end"
+
+
+def correct_strategy(settings: Settings, name: str, value: str, choices: Sequence[str]) -> Fixes:
+    def fixes(names: Names) -> Iterator[Edit]:
+        if meant := nearest(value, choices, cutoff=0.6):
+            yield from _setting(settings, {name: f'"{meant}"'})
+
+    return fixes
+
+
+def match_strategies(settings: Settings) -> Fixes:
+    def fixes(names: Names) -> Iterator[Edit]:
+        evaluates, saves = settings.strategy("eval_strategy"), settings.strategy("save_strategy")
+        if evaluates != "no":
+            changes = {"save_strategy": f'"{evaluates}"'}
+            if evaluates == "steps" and (steps := _interval(settings)):
+                changes["save_steps"] = steps
+            yield from _setting(settings, changes, _LOADS_BEST)
+        else:
+            yield from _setting(settings, _evaluation_at_saves(settings, saves), _LOADS_BEST)
+        yield from _setting(settings, {_LOADS_BEST: "False"})
+
+    return fixes
+
+
+def match_steps(settings: Settings, beside: str) -> Fixes:
+    def fixes(names: Names) -> Iterator[Edit]:
+        if steps := _interval(settings):
+            yield from _setting(settings, {"save_steps": steps}, beside)
+
+    return fixes
+
+
+def pass_function(arguments: Arguments) -> Fixes:
+    def fixes(names: Names) -> Iterator[Edit]:
+        entry = arguments.entry("model_init")
+        if entry is None or entry.node is None:
+            return
+        node = entry.node
+        if isinstance(node, ast.Call) and not node.args and not node.keywords:
+            yield Edit("Pass the function without calling it", [Replace(node, text_of(node.func))])
+        elif isinstance(node, ast.Call):
+            yield Edit("Make the model in a function", [Wrap(node, "lambda: ")])
+        if entry.key_node and arguments.entry("model") is None:
+            yield Edit("Pass it as `model`", [Rename(entry.key_node, "model")])
+
+    return fixes
+
+
+def use_seq2seq_arguments(settings: Settings) -> Fixes:
+    def fixes(names: Names) -> Iterator[Edit]:
+        if isinstance(call := settings.arguments.node, ast.Call):
+            code, imports = spell(call, "transformers", "Seq2SeqTrainingArguments")
+            yield Edit("Use Seq2SeqTrainingArguments", [Replace(call.func, code), *imports], True)
+
+    return fixes
+
+
+def evaluate_or_not(event: TrainerBuilt) -> Fixes:
+    settings, training_set = event.settings, event.arguments.node_of("train_dataset")
+
+    def fixes(names: Names) -> Iterator[Edit]:
+        for split in sorted(event.other_splits, key=lambda name: "val" not in name):
+            if isinstance(training_set, ast.Subscript):
+                code = f'{text_of(training_set.value)}["{split}"]'
+                intents = set_argument(event.arguments, "eval_dataset", code)
+                yield Edit(f"Evaluate on `{code}`", intents)
+        changes = {"eval_strategy": '"no"'}
+        if settings.arguments.flag(_LOADS_BEST):
+            changes[_LOADS_BEST] = "False"
+        yield from _setting(settings, changes)
+
+    return fixes
+
+
+def limit_steps(settings: Settings) -> Fixes:
+    return lambda names: _setting(settings, {"max_steps": "100"})
+
+
+def rank_by_loss(settings: Settings, trainer: Arguments) -> Fixes:
+    def fixes(names: Names) -> Iterator[Edit]:
+        if trainer.given("eval_dataset") is False:
+            return
+        changes = {}
+        if settings.strategy("eval_strategy") == "no":
+            changes["eval_strategy"] = '"epoch"'
+            if settings.arguments.flag(_LOADS_BEST):
+                changes["save_strategy"] = '"epoch"'
+        if settings.best_metric.is_none():
+            changes["metric_for_best_model"] = '"loss"'
+        yield from _setting(settings, changes)
+
+    return fixes
+
+
+def _evaluation_at_saves(settings: Settings, saves: str | None) -> dict[str, str]:
+    changes = {"eval_strategy": f'"{saves}"'}
+    every_save, every_eval = settings.number("save_steps", 500), settings.eval_steps
+    if saves == "steps" and every_save and every_eval and every_save % every_eval:
+        changes["eval_steps"] = repr(every_save)
+    return changes
+
+
+def _interval(settings: Settings) -> str | None:
+    """Code for a `save_steps` that fits the evaluations, if the present one does not."""
+    every_save, every_eval = settings.number("save_steps", 500), settings.eval_steps
+    if not every_save or not every_eval or every_save % every_eval == 0:
+        return None
+    is_ratio = min(every_save, every_eval) < 1
+    return repr(every_eval if is_ratio else every_eval * max(round(every_save / every_eval), 1))
+
+
+def _setting(settings: Settings, changes: dict[str, str], beside: str = "") -> Iterator[Edit]:
+    intents: list[Intent] = []
+    for name, code in changes.items():
+        edit = set_argument(settings.arguments, settings.name_of(name), code, beside)
+        if not edit:
+            return
+        intents += edit
+    yield Edit(f"Set {listing(f'{name}={code}' for name, code in changes.items())}", intents)

@@ -1,0 +1,82 @@
+"""An overridden `compute_loss` reads a column that the Trainer has dropped.
+
+The Trainer keeps only the columns that the model's `forward` names, and `label` and `label_ids`.
+What `compute_loss` alone needs, such as weights for each row, or the labels for a model that takes
+none, is gone by then. Name it in `label_names`, or set `remove_unused_columns=False`.
+
+## Example
+
+```python
+from transformers import AutoModelForSequenceClassification, Trainer, TrainingArguments
+
+
+class WeightedTrainer(Trainer):
+    def compute_loss(self, model, inputs, return_outputs=False, **kwargs):
+        weights = inputs.pop("weight")  # <-
+        outputs = model(**inputs)
+        loss = outputs.loss * weights.mean()
+        return (loss, outputs) if return_outputs else loss
+
+
+rows = [{"input_ids": [101, 2204, 102], "label": 1, "weight": 0.5}] * 2
+model = AutoModelForSequenceClassification.from_pretrained("distilbert-base-uncased")
+args = TrainingArguments("out", max_steps=1, save_strategy="no", report_to="none")
+WeightedTrainer(model, args, train_dataset=rows).train()
+```
+
+```text error
+KeyError: 'weight'
+```
+
+```diff
+-args = TrainingArguments("out", max_steps=1, save_strategy="no", report_to="none")
++args = TrainingArguments("out", max_steps=1, save_strategy="no", report_to="none", remove_unused_columns=False)
+```
+"""  # noqa: E501
+
+from collections.abc import Iterator
+
+from hflint.flow.events import KeyMissing
+from hflint.flow.mappings import Dict
+from hflint.flow.scalars import Const
+from hflint.flow.trace import assumptions, combine
+from hflint.libraries.arrays import Tensor
+from hflint.libraries.batching.feed import Feed
+from hflint.libraries.transformers.trainer.settings import Settings
+from hflint.rule import Edit, Names, Report, Rule, Site
+from hflint_rules.trainer._settings import set_argument
+
+rule = Rule("column-dropped-before-loss", __doc__, order=20)
+
+
+@rule.on(KeyMissing)
+def check(event: KeyMissing, site: Site) -> Iterator[Report]:
+    batch, key = event.mapping, event.key
+    if not isinstance(batch, Dict) or not isinstance(key, Const):
+        return
+    tensors = (entry.value for _, entry in batch.fields.items())
+    feed = next((t.origin for t in tensors if isinstance(t, Tensor) and t.origin), None)
+    if not isinstance(feed, Feed) or not feed.arguments or not feed.dropped.has(key.value):
+        return
+    settings = feed.arguments.view("args")
+    given = settings.arguments if isinstance(settings, Settings) else None
+
+    def fixes(names: Names) -> Iterator[Edit]:
+        if given is None:
+            return
+        name, code = "remove_unused_columns", "False"
+        if key.value == "labels":
+            name, code = "label_names", '["labels"]'
+        elif len(feed.dropped.names) > 1:
+            # The other columns would reach the collator and the model too.
+            name, code = "label_names", f'["labels", "{key.value}"]'
+        if intents := set_argument(given, name, code):
+            yield Edit(f"Set `{name}={code}`", intents)
+
+    rests_on = given.assumed("remove_unused_columns", "label_names") if given else ()
+    yield Report(
+        f"The Trainer drops the column `{key.value}`, because the model's `forward` has no "
+        "parameter of that name, so reading it here fails.",
+        trace=combine(assumptions(key.trace), feed.dataset.trace, rests_on),
+        fixes=fixes,
+    )

@@ -1,0 +1,167 @@
+"""The user's own model, or `compute_loss`, does not hand the Trainer a loss in the form it needs.
+
+The Trainer calls `forward` with the batch as keywords, the labels under the name `labels`. From
+the result it takes the key `loss` of a dict, or else item 0. So `forward` must return a dict with
+`loss` or a tuple that starts with it: bare logits will not do, and neither will a bare loss. An
+overridden `compute_loss` returns the loss, and `(loss, outputs)` when `return_outputs` is set.
+
+```text error
+invalid index of a 0-dim tensor
+```
+
+```text error
+iteration over a 0-d tensor
+```
+
+```text error
+forward() got an unexpected keyword argument 'labels'
+```
+
+## Example
+
+```python
+from torch import nn
+from transformers import AutoModel, Trainer, TrainingArguments
+
+
+class Tagger(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.body = AutoModel.from_pretrained("distilbert-base-uncased")
+        self.head = nn.Linear(768, 3)
+
+    def forward(self, input_ids, labels=None):
+        logits = self.head(self.body(input_ids).last_hidden_state[:, 0])
+        return logits  # <-
+
+
+rows = [{"input_ids": [101, 2204, 102], "label": 2}, {"input_ids": [101, 2919, 102], "label": 0}]
+args = TrainingArguments("out", max_steps=1, save_strategy="no", report_to="none")
+Trainer(Tagger(), args, train_dataset=rows).train()
+```
+
+```text error under=4
+grad can be implicitly created only for scalar outputs
+```
+
+```text error under=5
+grad can be implicitly created only for scalar outputs
+```
+
+```diff
++        if labels is not None:
++            return {"loss": nn.functional.cross_entropy(logits, labels), "logits": logits}
+```
+"""
+
+from collections.abc import Iterator
+
+from hflint.flow.mappings import Dict
+from hflint.flow.sequences import Seq
+from hflint.flow.trace import Trace, assumptions, combine
+from hflint.flow.values import Value
+from hflint.libraries.arrays import Tensor
+from hflint.libraries.transformers.models.events import AbsentField, Score
+from hflint.libraries.transformers.trainer.events import LossComputed, OwnLossTaken, OwnModelCalled
+from hflint.rule import Report, Rule, Site
+from hflint_rules._wording import listing
+from hflint_rules.trainer import _custom_model_fixes as fixes
+from hflint_rules.trainer._phases import failing
+from hflint_rules.trainer._returns import return_of
+
+rule = Rule("custom-model-no-loss", __doc__, order=20)
+
+
+@rule.on(OwnModelCalled)
+def parameters(event: OwnModelCalled, site: Site) -> Iterator[Report]:
+    if event.unexpected:
+        problem = f"The batch holds {listing(event.unexpected)}, which `{event.name}.forward` lacks"
+    elif event.required:
+        problem = f"`{event.name}.forward` needs {listing(event.required)}, which the batch lacks"
+    else:
+        return
+    yield Report(
+        f"{problem}, so {failing(event.step)} fails.{_hint(event)}",
+        [event.forward.node.args.args[-1]],
+        _feed_trace(event),
+        lambda names: fixes.match_names(event),
+    )
+
+
+@rule.on(OwnLossTaken)
+def returned(event: OwnLossTaken, site: Site) -> Iterator[Report]:
+    called, output = event.called, event.called.output
+    problem = _problem(output, event.loss)
+    if problem is None:
+        return
+    has_labels = called.inputs.has("labels")
+    yield Report(
+        f"`{called.name}.forward` returns {problem}, so {failing(called.step)} "
+        f"{'fails' if _raises(event) else 'minimises a score instead of a loss'}.{_hint(called)}",
+        [
+            return_of(called.forward, output) if has_labels else None,
+            called.step.arguments.node_of("model"),
+        ],
+        combine(assumptions(output.trace), _feed_trace(called)),
+        lambda names: fixes.return_loss(called) if has_labels else fixes.match_names(called),
+        "error" if _raises(event) else "warning",
+    )
+
+
+@rule.on(LossComputed)
+def override(event: LossComputed, site: Site) -> Iterator[Report]:
+    result = event.result
+    if event.wants_outputs and isinstance(result, Tensor):
+        problem = "ignores `return_outputs`, but evaluation unpacks `(loss, outputs)` and fails"
+    elif not event.wants_outputs and isinstance(result, Seq) and result.kind == "tuple":
+        problem = "returns a tuple although `return_outputs` is false, so training fails"
+    elif result.is_none() and not isinstance(result, AbsentField):
+        problem = "returns nothing, so the Trainer has no loss and fails"
+    else:
+        return
+    yield Report(
+        f"`{event.function.name}` {problem}.",
+        [return_of(event.function, result), event.function.node.args.args[-1]],
+        fixes=lambda names: fixes.honour_return_outputs(event),
+    )
+
+
+def _problem(output: Value, loss: Value) -> str | None:
+    if isinstance(output, Tensor):
+        if output.rank == 0:
+            return "a bare loss, but the Trainer takes item 0 of the result"
+        return "scores and no loss" if _is_scores(output) else None
+    if type(output) is Dict and output.fields.has("loss") is False:
+        return f"{listing(output.fields.names)} but no `loss`"
+    if isinstance(output, Seq) and _is_scores(loss):
+        return "a tuple that starts with scores, where the Trainer expects the loss"
+    if output.is_none():
+        return "nothing"
+    return "None as its loss" if loss.is_none() and not isinstance(loss, AbsentField) else None
+
+
+def _is_scores(value: Value) -> bool:
+    return isinstance(value, Tensor) and isinstance(value.element, Score) and value.rank != 0
+
+
+def _raises(event: OwnLossTaken) -> bool:
+    """Item 0 of one score for each row is a single number, which passes for a loss."""
+    output = event.called.output
+    if not isinstance(output, Tensor) or not output.shape:
+        return True
+    return any(size.exact != 1 for size in output.shape[1:])
+
+
+def _hint(called: OwnModelCalled) -> str:
+    if "label" in called.unfilled and called.inputs.has("labels"):
+        return " The collator renames `label` to `labels`."
+    if called.feed and called.feed.dropped.has("labels"):
+        return " The Trainer drops `labels`, because `forward` has no parameter of that name."
+    if "labels" in called.unfilled:
+        return " The batch has no `labels`."
+    return ""
+
+
+def _feed_trace(called: OwnModelCalled) -> Trace:
+    dataset = assumptions(called.feed.dataset.trace) if called.feed else ()
+    return combine(dataset, called.step.settings.assumed("remove_unused_columns", "label_names"))

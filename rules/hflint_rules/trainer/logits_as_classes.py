@@ -1,0 +1,107 @@
+"""A model's scores are passed to a metric that compares classes.
+
+`predictions` in `compute_metrics` and in the result of `trainer.predict` holds the logits: one
+number for each class. Accuracy, F1 and their kin need the class itself, which is the position of
+the highest score. Softmax does not help: probabilities are no more classes than logits are.
+
+```text error
+Predictions and/or references don't match the expected format
+```
+
+## Example
+
+```python
+from sklearn.metrics import accuracy_score
+from transformers import AutoModelForSequenceClassification, Trainer, TrainingArguments
+
+
+def score(result):
+    logits, labels = result
+    return {"accuracy": accuracy_score(labels, logits)}  # <-
+
+
+rows = [{"input_ids": [101, 2204, 102], "label": 1}, {"input_ids": [101, 2919, 102], "label": 0}]
+model = AutoModelForSequenceClassification.from_pretrained("distilbert-base-uncased")
+Trainer(model, TrainingArguments("out", report_to="none"), compute_metrics=score).evaluate(rows)
+```
+
+```text error
+Classification metrics can't handle a mix of ... and continuous-multioutput targets
+```
+
+```diff
+-    return {"accuracy": accuracy_score(labels, logits)}
++    return {"accuracy": accuracy_score(labels, logits.argmax(-1))}
+```
+"""
+
+import ast
+from collections.abc import Iterator
+
+from hflint.edits.intents import SetKeyword, Wrap
+from hflint.flow.sequences import Seq
+from hflint.flow.values import Value
+from hflint.libraries.arrays import Tensor, kind_of, layout_of
+from hflint.libraries.sklearn.metrics import ClassesCompared
+from hflint.libraries.transformers.models.events import Score
+from hflint.rule import Edit, Names, Report, Rule, Site
+from hflint.source.syntax import text_of
+from hflint_rules._wording import quoted, sentence
+
+rule = Rule("logits-as-classes", __doc__)
+
+
+@rule.on(ClassesCompared)
+def check(event: ClassesCompared, site: Site) -> Iterator[Report]:
+    scores = next((entry for entry in event.compared if _holds_scores(entry.value)), None)
+    if scores is None:
+        return
+    others = [layout_of(entry.value) for entry in event.compared if entry is not scores]
+    is_multi_label = any(len(other.shape) == 2 for other in others)
+
+    def fixes(names: Names) -> Iterator[Edit]:
+        if scores.node and isinstance(scores.value, Tensor):
+            yield from _choose_classes(scores.node, scores.value, is_multi_label=is_multi_label)
+
+    yield Report(
+        f"{sentence(quoted(scores.node, 'this argument'))} holds the model's scores, not classes, "
+        f"so `{event.metric}` fails.",
+        [scores.node],
+        scores.value.trace,
+        fixes,
+    )
+
+
+@rule.on(ClassesCompared)
+def argmax_of_everything(event: ClassesCompared, site: Site) -> Iterator[Report]:
+    value = event.compared[0].value if event.compared else None
+    if not isinstance(value, Tensor) or value.rank != 0 or not isinstance(value.node, ast.Call):
+        return
+    if text_of(value.node.func).endswith("argmax"):
+        axis = SetKeyword(value.node, "axis", "-1")
+        yield Report(
+            f"{quoted(value.node, '`argmax`')} has no axis, so it gives one number instead of a "
+            f"class for each row, and `{event.metric}` fails.",
+            [event.compared[0].node],
+            fixes=lambda names: [Edit("Take a class for each row", [axis])],
+        )
+
+
+def _holds_scores(value: Value) -> bool:
+    while isinstance(value, Seq):
+        value = value.member()
+    if not isinstance(value, Tensor):
+        return isinstance(value, Score) and value.kind == "float"
+    return (
+        isinstance(value.element, Score)
+        and kind_of(value.dtype) in ("float", None)
+        and value.element.kind == "float"
+    )
+
+
+def _choose_classes(node: ast.AST, scores: Tensor, *, is_multi_label: bool) -> Iterator[Edit]:
+    has_classes = scores.rank != 1 and not (scores.shape and scores.shape[-1].exact == 1)
+    if has_classes and not is_multi_label:
+        yield Edit("Take the class with the highest score", [Wrap(node, after=".argmax(-1)")])
+    elif scores.rank != 3:
+        yield Edit("Take the scores above a threshold", [Wrap(node, after=" > 0.5")])

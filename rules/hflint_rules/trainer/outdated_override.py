@@ -1,0 +1,76 @@
+"""A Trainer subclass overrides a method with a signature that transformers has outgrown.
+
+Since version 4.46 the Trainer passes `num_items_in_batch` to `compute_loss`, `training_step` and
+`compute_loss_func`. Later releases pass `start_time` to `log` and the dataset to
+`_get_train_sampler`. An override copied from an older tutorial has no parameter for them.
+
+```text error
+training_step() takes 3 positional arguments but 4 were given
+```
+
+## Example
+
+```python
+from transformers import AutoModelForSequenceClassification, Trainer, TrainingArguments
+
+
+class HalvedTrainer(Trainer):
+    def compute_loss(self, model, inputs, return_outputs=False):  # <-
+        outputs = model(**inputs)
+        return (outputs.loss / 2, outputs) if return_outputs else outputs.loss / 2
+
+
+rows = [{"input_ids": [101, 2204, 102], "label": 1}, {"input_ids": [101, 2919, 102], "label": 0}]
+model = AutoModelForSequenceClassification.from_pretrained("distilbert-base-uncased")
+args = TrainingArguments("out", max_steps=1, save_strategy="no", report_to="none")
+HalvedTrainer(model, args, train_dataset=rows).train()
+```
+
+```text error
+compute_loss() got an unexpected keyword argument 'num_items_in_batch'
+```
+
+```diff
+-    def compute_loss(self, model, inputs, return_outputs=False):
++    def compute_loss(self, model, inputs, return_outputs=False, num_items_in_batch=None):
+```
+"""
+
+import ast
+from collections.abc import Iterator
+
+from hflint.edits.intents import Append, Intent
+from hflint.libraries.transformers.trainer.events import OverrideCalled
+from hflint.rule import Edit, Names, Report, Rule, Site
+from hflint_rules._wording import listing
+
+rule = Rule("outdated-override", __doc__, versions=True)
+
+
+@rule.on(OverrideCalled)
+def check(event: OverrideCalled, site: Site) -> Iterator[Report]:
+    if not event.refused:
+        return
+    node = event.function.node
+
+    def fixes(names: Names) -> Iterator[Edit]:
+        if isinstance(node, ast.Lambda) or "return_outputs" in event.refused:
+            return
+        intents: list[Intent] = [Append(node, f"{name}=None") for name in event.refused]
+        for call in _calls_of_inherited(node, event.name):
+            intents += [Append(call, f"{name}={name}") for name in event.refused]
+        yield Edit(f"Accept {listing(event.refused)}", intents, safe=True)
+
+    yield Report(
+        f"The Trainer passes {listing(event.refused)} to `{event.function.name}`, which has no "
+        "such parameter, so the call fails.",
+        [*node.args.args[-1:], node],
+        fixes=fixes,
+    )
+
+
+def _calls_of_inherited(function: ast.AST, name: str) -> Iterator[ast.Call]:
+    for node in ast.walk(function):
+        match node:
+            case ast.Call(ast.Attribute(ast.Call(ast.Name("super")), attr)) if attr == name:
+                yield node

@@ -1,0 +1,207 @@
+"""A Trainer's settings contradict each other, or what the Trainer is given.
+
+`TrainingArguments` and `Trainer` check how evaluation, saving and stopping fit together:
+
+- `load_best_model_at_end` needs a checkpoint at an evaluation, so both strategies must be the
+  same, and `save_steps` a multiple of `eval_steps`.
+- An evaluation strategy needs an `eval_dataset`.
+- `save_strategy="best"` and `EarlyStoppingCallback` need `metric_for_best_model`, and the callback
+  needs an evaluation strategy too.
+- A streamed dataset has no length, so it needs `max_steps`.
+- `Seq2SeqTrainer` needs `Seq2SeqTrainingArguments`.
+- `model_init` takes a function that makes a model, not the model.
+
+```text error
+You have set `args.eval_strategy` to ... but you didn't pass an `eval_dataset` to `Trainer`
+```
+
+```text error
+The train_dataset does not implement __len__
+```
+
+```text error
+EarlyStoppingCallback requires
+```
+
+## Example
+
+```python
+from transformers import TrainingArguments
+
+args = TrainingArguments(
+    "out",
+    eval_strategy="epoch",
+    load_best_model_at_end=True,  # <-
+)
+```
+
+```text error
+--load_best_model_at_end requires the save and eval strategy to match
+```
+
+```diff
++    save_strategy="epoch",
+```
+"""
+
+from collections.abc import Iterator
+
+from hflint.flow.trace import Step, combine
+from hflint.libraries.transformers.models.state import Model
+from hflint.libraries.transformers.trainer import settings as classes
+from hflint.libraries.transformers.trainer.construction import EarlyStopping
+from hflint.libraries.transformers.trainer.events import DatasetTaken, TrainerBuilt, TrainingStarted
+from hflint.libraries.transformers.trainer.settings import Settings, SettingsMade
+from hflint.libraries.transformers.trainer.state import SEQ2SEQ
+from hflint.rule import Report, Rule, Site
+from hflint_rules._wording import listing, quoted, sentence
+from hflint_rules.trainer import _trainer_config_fixes as fixes
+
+rule = Rule("trainer-config", __doc__, order=10)
+
+_INTERVALS = ("no", "steps", "epoch")
+_STRATEGIES = {
+    "eval_strategy": _INTERVALS,
+    "logging_strategy": _INTERVALS,
+    "save_strategy": (*_INTERVALS, "best"),
+}
+
+
+@rule.on(SettingsMade)
+def strategy_names(event: SettingsMade, site: Site) -> Iterator[Report]:
+    settings = event.settings
+    for name, choices in _STRATEGIES.items():
+        if (value := settings.strategy(name)) is not None and value not in choices:
+            yield Report(
+                f"`{value}` is not a value of `{name}`, which takes {listing(choices, 'or')}, "
+                "so building the arguments fails.",
+                [settings.arguments.node_of(settings.name_of(name))],
+                settings.because(name),
+                fixes.correct_strategy(settings, name, value, choices),
+            )
+
+
+@rule.on(SettingsMade)
+def best_model(event: SettingsMade, site: Site) -> Iterator[Report]:
+    settings, flag = event.settings, "load_best_model_at_end"
+    evaluates, saves = settings.strategy("eval_strategy"), settings.strategy("save_strategy")
+    if not settings.arguments.flag(flag) or evaluates not in _INTERVALS or saves not in _INTERVALS:
+        return
+    at, trace = (
+        [settings.arguments.node_of(flag)],
+        settings.because(flag, "eval_strategy", "save_strategy"),
+    )
+    if evaluates != saves:
+        yield Report(
+            f"`{flag}` needs saving and evaluation at the same moments, but `save_strategy` is "
+            f'"{saves}" and `eval_strategy` is "{evaluates}", so building the arguments fails.',
+            at,
+            trace,
+            fixes.match_strategies(settings),
+        )
+        return
+    every_save, every_eval = settings.number("save_steps", 500), settings.eval_steps
+    if saves == "steps" and every_save and every_eval and not _is_multiple(every_save, every_eval):
+        steps = "eval_steps" if settings.arguments.given("eval_steps") else "logging_steps"
+        yield Report(
+            f"`{flag}` needs an evaluation at every save, but `save_steps` ({every_save}) is not "
+            f"a multiple of `{steps}` ({every_eval}), so building the arguments fails.",
+            [settings.arguments.node_of("save_steps"), *at],
+            combine(trace, settings.because("save_steps", steps)),
+            fixes.match_steps(settings, steps),
+        )
+
+
+@rule.on(TrainerBuilt)
+def model_argument(event: TrainerBuilt, site: Site) -> Iterator[Report]:
+    made = event.arguments.view("model_init")
+    if isinstance(made, Model):
+        node = event.arguments.node_of("model_init")
+        yield Report(
+            f"`model_init` takes a function that makes a model, but {quoted(node, 'this')} is "
+            "the model itself, so building the trainer fails.",
+            [node],
+            made.trace,
+            fixes.pass_function(event.arguments),
+        )
+
+
+@rule.on(TrainerBuilt)
+def settings_class(event: TrainerBuilt, site: Site) -> Iterator[Report]:
+    given = event.arguments.view("args")
+    is_plain = isinstance(given, Settings) and given.cls == classes.PLAIN
+    if event.cls == SEQ2SEQ and is_plain and site.facts.at_least("transformers", "4.28"):
+        yield Report(
+            "Seq2SeqTrainer reads settings that only Seq2SeqTrainingArguments has, so building it "
+            "with plain TrainingArguments fails.",
+            [event.arguments.node_of("args")],
+            fixes=fixes.use_seq2seq_arguments(event.settings),
+        )
+
+
+@rule.on(TrainerBuilt)
+def needs(event: TrainerBuilt, site: Site) -> Iterator[Report]:
+    settings, strategy = event.settings, event.settings.strategy("eval_strategy")
+    is_checked = site.facts.at_least("transformers", "4.46")
+    if (
+        strategy in ("steps", "epoch")
+        and event.arguments.given("eval_dataset") is False
+        and is_checked
+    ):
+        yield Report(
+            f'`eval_strategy` is "{strategy}" but the trainer gets no `eval_dataset`, so '
+            "building it fails.",
+            [event.arguments.node_of("args")],
+            combine(settings.because("eval_strategy"), event.arguments.assumed("eval_dataset")),
+            fixes.evaluate_or_not(event),
+        )
+    elif event.has_length is False and (settings.number("max_steps", -1) or 1) < 0:
+        node = event.arguments.node_of("train_dataset")
+        yield Report(
+            f"{sentence(quoted(node, 'the training set'))} has no length and `max_steps` is not "
+            "set, so the trainer cannot plan the run and building it fails.",
+            [node],
+            combine(event.arguments.assumed("train_dataset"), settings.because("max_steps")),
+            fixes.limit_steps(settings),
+        )
+    elif settings.strategy("save_strategy") == "best" and settings.best_metric.is_none():
+        yield Report(
+            '`save_strategy` is "best" but no `metric_for_best_model` says what is best, so '
+            "building the trainer fails.",
+            [event.arguments.node_of("args")],
+            settings.because("save_strategy", "metric_for_best_model", "load_best_model_at_end"),
+            fixes.rank_by_loss(settings, event.arguments),
+        )
+
+
+@rule.on(TrainingStarted)
+def early_stopping(event: TrainingStarted, site: Site) -> Iterator[Report]:
+    settings = event.settings
+    callback = next((c for c in event.callbacks if isinstance(c, EarlyStopping)), None)
+    lacks = {
+        "metric_for_best_model": settings.best_metric.is_none(),
+        "eval_strategy": settings.strategy("eval_strategy") == "no",
+    }
+    if callback and callback.node and (missing := [name for name in lacks if lacks[name]]):
+        made = (Step(callback.node, "The callback is made here."),)
+        yield Report(
+            f"EarlyStoppingCallback needs {listing(missing)} in the training arguments, so "
+            "training fails as it starts.",
+            [event.arguments.node_of("callbacks")],
+            combine(made, settings.because(*missing, "load_best_model_at_end")),
+            fixes.rank_by_loss(settings, event.arguments),
+        )
+
+
+@rule.on(DatasetTaken)
+def no_dataset(event: DatasetTaken, site: Site) -> Iterator[Report]:
+    keyword = {"train": "train_dataset", "evaluate": "eval_dataset"}.get(event.step.phase or "")
+    if keyword and event.dataset.value.is_none() and event.step.arguments.entry(keyword) is None:
+        yield Report(f"The trainer has no `{keyword}`, so this call fails.")
+
+
+def _is_multiple(save_steps: float, eval_steps: float) -> bool:
+    if save_steps % eval_steps == 0:
+        return True
+    # Fractions of the run are compared with the library's own rounding.
+    return max(save_steps, eval_steps) < 1 and (save_steps * 10**6) % (eval_steps * 10**6) == 0

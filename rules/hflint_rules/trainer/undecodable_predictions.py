@@ -1,0 +1,104 @@
+"""What a Trainer gathered for the metrics is decoded, but is not token ids.
+
+Unless a `Seq2SeqTrainer` runs with `predict_with_generate=True`, its predictions are logits, and
+for an encoder-decoder a tuple that starts with them. Labels are ids, but they are padded with
+-100, which no tokenizer can decode: put the pad token's id in its place first.
+
+```text error
+OverflowError: out of range integral type conversion attempted
+```
+
+## Example
+
+```python
+from transformers import AutoModelForSeq2SeqLM, AutoTokenizer, DataCollatorForSeq2Seq
+from transformers import Seq2SeqTrainer, Seq2SeqTrainingArguments
+
+tokenizer = AutoTokenizer.from_pretrained("t5-small")
+model = AutoModelForSeq2SeqLM.from_pretrained("t5-small")
+rows = [{"input_ids": [8774, 1], "labels": [8774, 5, 1]}, {"input_ids": [465, 1], "labels": [1]}]
+
+
+def score(result):
+    texts = tokenizer.batch_decode(result.predictions)  # <-
+    return {"longest": max(map(len, texts))}
+
+
+args = Seq2SeqTrainingArguments("out", report_to="none")
+collator = DataCollatorForSeq2Seq(tokenizer, model=model)
+Seq2SeqTrainer(model, args, collator, compute_metrics=score).evaluate(rows)
+```
+
+```text error
+TypeError: ... cannot be interpreted as an integer
+```
+
+```diff
+-args = Seq2SeqTrainingArguments("out", report_to="none")
++args = Seq2SeqTrainingArguments("out", report_to="none", predict_with_generate=True)
+```
+"""
+
+import ast
+from collections.abc import Iterator
+
+from hflint.edits.intents import Replace, Wrap
+from hflint.edits.spelling import spell
+from hflint.flow.scalars import Number
+from hflint.flow.sequences import Seq
+from hflint.flow.trace import combine
+from hflint.libraries.arrays import Tensor
+from hflint.libraries.transformers.models.events import Score
+from hflint.libraries.transformers.tokenizers.events import Decoded
+from hflint.libraries.transformers.trainer.predictions import Gathering
+from hflint.libraries.transformers.trainer.state import SEQ2SEQ
+from hflint.rule import Edit, Report, Rule, Site
+from hflint.source.syntax import text_of
+from hflint_rules._wording import quoted, sentence
+from hflint_rules.trainer._settings import set_argument
+
+rule = Rule("undecodable-predictions", __doc__, order=20)
+
+IGNORED = -100
+
+
+@rule.on(Decoded)
+def check(event: Decoded, site: Site) -> Iterator[Report]:
+    ids, node = event.ids.value, event.ids.node
+    array = ids.items[0] if isinstance(ids, Seq) and ids.items else ids
+    if not isinstance(array, Tensor) or not isinstance(origin := array.origin, Gathering):
+        return
+    name, element = sentence(quoted(node, "this argument")), array.element
+    if isinstance(element, Score):
+        is_seq2seq = origin.trainer_class == SEQ2SEQ
+        cause = " without `predict_with_generate`" if is_seq2seq else ""
+        yield Report(
+            f"{name} holds logits{cause}, not token ids, so `{event.method}` fails.",
+            [node],
+            combine(array.trace, origin.step.settings.assumed("predict_with_generate")),
+            lambda names: _make_ids(node, origin, is_tuple=array is not ids),
+        )
+    elif isinstance(element, Number) and IGNORED in element.occurs:
+        yield Report(
+            f"{name} is padded with {IGNORED}, which is no token, so `{event.method}` fails.",
+            [node],
+            combine(element.trace, array.trace),
+            lambda names: _restore_padding(node, event.arguments.node),
+        )
+
+
+def _make_ids(node: ast.AST | None, origin: Gathering, *, is_tuple: bool) -> Iterator[Edit]:
+    generate = set_argument(origin.step.settings, "predict_with_generate", "True")
+    if origin.trainer_class == SEQ2SEQ and generate:
+        yield Edit("Generate the predictions", generate)
+    if node:
+        after = "[0].argmax(-1)" if is_tuple else ".argmax(-1)"
+        yield Edit("Decode the likeliest tokens", [Wrap(node, after=after)])
+
+
+def _restore_padding(node: ast.AST | None, call: ast.AST | None) -> Iterator[Edit]:
+    if node and isinstance(call, ast.Call) and isinstance(call.func, ast.Attribute):
+        numpy, imports = spell(node, "numpy")
+        ids, pad = text_of(node), f"{text_of(call.func.value)}.pad_token_id"
+        code = f"{numpy}.where({ids} != {IGNORED}, {ids}, {pad})"
+        yield Edit(f"Put the pad token in place of {IGNORED}", [Replace(node, code), *imports])

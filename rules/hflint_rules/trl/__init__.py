@@ -1,0 +1,1 @@
+"""Mistakes with the trainers of trl."""

@@ -1,0 +1,55 @@
+"""The metrics of the `evaluate` library that compare classes."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+from hflint.flow.calls import Call
+from hflint.flow.fields import ANY_FIELDS, Fields
+from hflint.flow.machine import Flow
+from hflint.flow.mappings import Dict
+from hflint.flow.scalars import NONE
+from hflint.flow.values import INERT, Method, Methods, Value
+from hflint.libraries.arguments import Arguments
+from hflint.libraries.registry import models
+from hflint.libraries.sklearn.metrics import ClassesCompared
+
+METHODS: Methods[Metric] = Methods()
+_NAMED_AS_THEIR_RESULT = ("accuracy", "f1", "precision", "recall", "matthews_correlation")
+
+
+@dataclass(frozen=True)
+class Metric(Value):
+    name: str | None
+
+    methods: ClassVar[Methods[Any]] = METHODS
+
+    def attribute(self, flow: Flow, me: Value, name: str) -> Value:
+        return Method(me, name) if self.methods.find(name) else INERT
+
+
+@models("evaluate.load")
+def _load(flow: Flow, call: Call) -> Value:
+    arguments = Arguments.of(flow, call, "path", "config_name")
+    name, task = arguments.constant("path", str), arguments.constant("config_name", str)
+    # STS-B is GLUE's one regression task.
+    is_classification = name == "glue" and task not in (None, "stsb")
+    is_assumed = bool(arguments.assumed("path", "config_name"))
+    is_modelled = name in _NAMED_AS_THEIR_RESULT or is_classification
+    return Metric(name) if is_modelled and not is_assumed else INERT
+
+
+@METHODS("add_batch")
+def _add_batch(flow: Flow, me: Value, metric: Metric, call: Call) -> Value:
+    if given := Arguments.of(flow, call).entry("predictions"):
+        flow.emit(ClassesCompared(metric.name or "compute", (given,)))
+    return NONE
+
+
+@METHODS("compute")
+def _compute(flow: Flow, me: Value, metric: Metric, call: Call) -> Value:
+    _add_batch(flow, me, metric, call)
+    if metric.name in _NAMED_AS_THEIR_RESULT:
+        return Dict(Fields.of({metric.name: INERT}), call.node)
+    return Dict(ANY_FIELDS, call.node)

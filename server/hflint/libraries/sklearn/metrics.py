@@ -1,0 +1,51 @@
+"""scikit-learn's metrics that compare classes."""
+
+from typing import NamedTuple
+
+from hflint.flow.calls import Call
+from hflint.flow.fields import Entry
+from hflint.flow.machine import Flow
+from hflint.flow.scalars import Number, Text
+from hflint.flow.sequences import Seq
+from hflint.flow.values import INERT, Value
+from hflint.libraries.arguments import Arguments
+from hflint.libraries.registry import CallModel, models
+
+_SCORES = ("accuracy_score", "balanced_accuracy_score", "matthews_corrcoef", "cohen_kappa_score")
+_AVERAGED = ("f1_score", "fbeta_score", "precision_score", "recall_score", "jaccard_score")
+_OTHERS = (
+    "classification_report", "confusion_matrix", "hamming_loss", "multilabel_confusion_matrix",
+    "precision_recall_fscore_support", "zero_one_loss",
+)  # fmt: skip
+
+
+class ClassesCompared(NamedTuple):
+    """Event: a metric takes these for classes."""
+
+    metric: str
+    compared: tuple[Entry, ...]
+    """Snapshots of the arguments."""
+
+
+def _metric(name: str) -> CallModel:
+    def compare(flow: Flow, call: Call) -> Value:
+        arguments = Arguments.of(flow, call, "y_true", "y_pred")
+        given = (arguments.entry("y_pred"), arguments.entry("y_true"))
+        flow.emit(ClassesCompared(name, tuple(entry for entry in given if entry)))
+        return _result(name, arguments)
+
+    return compare
+
+
+def _result(name: str, arguments: Arguments) -> Value:
+    is_averaged = arguments.view("average", Text()).is_none() is False
+    if name in _SCORES or (name in _AVERAGED and is_averaged):
+        return Number("float")
+    if name == "precision_recall_fscore_support":
+        return Seq.of("tuple", [INERT] * 4)
+    is_text = name == "classification_report" and arguments.flag("output_dict") is False
+    return Text() if is_text else INERT
+
+
+for _name in (*_SCORES, *_AVERAGED, *_OTHERS):
+    models(f"sklearn.metrics.{_name}")(_metric(_name))

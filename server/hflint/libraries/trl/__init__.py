@@ -1,0 +1,1 @@
+"""trl, whose trainers prepare their own data and compute their own loss."""

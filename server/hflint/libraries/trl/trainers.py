@@ -1,0 +1,102 @@
+"""trl's trainers and their configs."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from hflint.flow.calls import Call
+from hflint.flow.fields import NO_FIELDS, Entry
+from hflint.flow.machine import Flow
+from hflint.flow.scalars import Text, widened
+from hflint.flow.values import UNKNOWN, Symbol, Value
+from hflint.libraries.arguments import Arguments
+from hflint.libraries.datasets.state import Dataset
+from hflint.libraries.dispatch import facts_of
+from hflint.libraries.registry import models, models_family
+from hflint.libraries.transformers.tokenizers.state import Tokenizer
+from hflint.libraries.transformers.trainer import training  # noqa: F401  It registers the methods.
+from hflint.libraries.transformers.trainer.batches import step_of
+from hflint.libraries.transformers.trainer.command_line import make_parser
+from hflint.libraries.transformers.trainer.construction import announce, assemble, trainer_arguments
+from hflint.libraries.transformers.trainer.events import DatasetTaken
+from hflint.libraries.transformers.trainer.settings import Settings, make_settings, settings_of
+from hflint.libraries.transformers.trainer.state import Trainer
+from hflint.libraries.trl.events import DatasetPrepared
+
+# These hand their arguments on to `Trainer.__init__`, which checks them.
+_CHECKED = ("SFT", "DPO", "GRPO", "KTO", "ORPO", "CPO", "Reward")
+_PREPARING = ("SFTTrainer", "DPOTrainer", "RewardTrainer")
+
+models("trl.TrlParser")(make_parser)
+
+
+@models_family("trl")
+def _trainer_or_config(flow: Flow, path: str, call: Call) -> Value | None:
+    name = path.removeprefix("trl.")
+    if name.endswith("Config") and name.removesuffix("Config") in _CHECKED:
+        return make_settings(flow, path, call)
+    if not name.endswith("Trainer") or not name.isidentifier():
+        return None
+    signature = facts_of(flow).signature(path)
+    if name.removesuffix("Trainer") not in _CHECKED and (
+        signature is None or signature.names[:1] != ("model",)
+    ):
+        return None
+    arguments = trainer_arguments(flow, path, call)
+    trainer = assemble(flow, path, call, arguments, _model(flow, name, arguments))
+    if arguments.given("args") is False:
+        defaults = Settings(None, Arguments(None, NO_FIELDS, NO_FIELDS))
+        trainer = replace(trainer, settings=flow.new(defaults))
+    flow.node = call.node
+    if name in _PREPARING and call.subclass is None:
+        _prepare_datasets(flow, name, trainer)
+    if name.removesuffix("Trainer") in _CHECKED:
+        announce(flow, trainer)
+    _adopt_tokenizer(flow, trainer)
+    return trainer
+
+
+def _model(flow: Flow, name: str, arguments: Arguments) -> Value:
+    """It is loaded if it is given by name, and wrapped if there is a `peft_config`."""
+    model = arguments.value("model", UNKNOWN)
+    if isinstance(widened(flow.view(model)), Text):
+        head = "SequenceClassification" if name == "RewardTrainer" else "CausalLM"
+        with flow.muted():
+            model = flow.invoke(Symbol(f"transformers.AutoModelFor{head}.from_pretrained"), model)
+    if arguments.given("peft_config"):
+        model = flow.invoke(Symbol("peft.get_peft_model"), model, arguments.value("peft_config"))
+    # The trainer sets pad and end tokens, switches checkpointing on, and may cast the weights.
+    flow.escape(model)
+    return model
+
+
+def _adopt_tokenizer(flow: Flow, trainer: Trainer) -> None:
+    """It may get a pad token, a chat template and new tokens."""
+    if isinstance(flow.view(trainer.processor), Tokenizer):
+        flow.escape(trainer.processor)
+
+
+def _prepare_datasets(flow: Flow, name: str, trainer: Trainer) -> None:
+    arguments, state = trainer.arguments, settings_of(flow, trainer.settings)
+    if arguments.given("train_dataset"):
+        taken = Entry(arguments.view("train_dataset"), arguments.node_of("train_dataset"))
+        step = step_of(flow, trainer, "train")
+        flow.emit(DatasetTaken(taken, step, has_own_collator=arguments.given("data_collator")))
+    # Before this release the formats, and the places to name a column, were others.
+    if not facts_of(flow).at_least("trl", "0.24" if name == "RewardTrainer" else "0.20"):
+        return
+    for keyword in ("train_dataset", "eval_dataset"):
+        dataset = arguments.view(keyword)
+        if isinstance(dataset, Dataset) and dataset.format == "python":
+            entry = Entry(dataset, arguments.node_of(keyword))
+            formatted = _formatted(flow, trainer, dataset)
+            flow.emit(DatasetPrepared(name, entry, dataset.columns, arguments, state, formatted))
+
+
+def _formatted(flow: Flow, trainer: Trainer, dataset: Dataset) -> Value:
+    is_prepared = settings_of(flow, trainer.settings).arguments.given("dataset_kwargs") is False
+    is_text = all(dataset.columns.has(name) is False for name in ("input_ids", "image", "images"))
+    if not (is_prepared and is_text and trainer.arguments.given("formatting_func")):
+        return UNKNOWN
+    row = flow.iterate(dataset).member()
+    return flow.snapshot(flow.invoke(trainer.arguments.value("formatting_func"), row))
