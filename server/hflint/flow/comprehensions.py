@@ -22,7 +22,8 @@ MAX_UNROLLED = 32
 
 def sequence(flow: Flow, node: ast.ListComp | ast.SetComp | ast.GeneratorExp, kind: Kind) -> Value:
     members = _collect(flow, node.generators, lambda: expressions.evaluate(flow, node.elt))
-    made = replace(members, kind=kind, node=node)
+    repeats = not members.is_exact and _ignores_its_target(node)
+    made = replace(members, kind=kind, node=node, repeats=repeats)
     return flow.settle(made.some() if kind == "set" else made)
 
 
@@ -42,6 +43,13 @@ def mapping(flow: Flow, node: ast.DictComp) -> Value:
         else:
             rest = OPEN
     return flow.new(Dict(Fields(entries, rest), node, trace=pairs.trace))
+
+
+def _ignores_its_target(node: ast.ListComp | ast.SetComp | ast.GeneratorExp) -> bool:
+    target = node.generators[0].target
+    if len(node.generators) > 1 or not isinstance(target, ast.Name):
+        return False
+    return not any(type(part) is ast.Name and part.id == target.id for part in ast.walk(node.elt))
 
 
 def _collect(flow: Flow, clauses: list[ast.comprehension], make: Callable[[], Value]) -> Seq:

@@ -72,7 +72,21 @@ def _subscript(flow: Flow, node: ast.Subscript) -> Value:
 
 def _slice(flow: Flow, node: ast.Slice) -> Value:
     bounds = (node.lower, node.upper, node.step)
-    return Slice(*(evaluate(flow, bound) if bound else NONE for bound in bounds))
+    lower, upper, step = (evaluate(flow, bound) if bound else NONE for bound in bounds)
+    return Slice(lower, upper, step, _span(flow, node))
+
+
+def _span(flow: Flow, node: ast.Slice) -> int | None:
+    match node:
+        case ast.Slice(
+            ast.Name(start),
+            ast.BinOp(ast.Name(again), ast.Add(), ast.Constant() | ast.Name() as width),
+            None,
+        ) if start == again:
+            count = flow.view(evaluate(flow, width))
+            is_known = isinstance(count, Const) and type(count.value) is int and not count.trace
+            return count.value if isinstance(count, Const) and is_known else None
+    return None
 
 
 def _call(flow: Flow, node: ast.Call) -> Value:

@@ -18,6 +18,8 @@ class Size(NamedTuple):
     key: Hashable = None
     """Two sizes with one key are equal, row by row."""
     trace: Trace = ()
+    shorter_if: Trace = ()
+    """If `low` is also an estimate: the assumption that a row with a greater one is longer."""
 
     @classmethod
     def of(cls, count: int, trace: Trace = ()) -> "Size":
@@ -38,6 +40,7 @@ class Size(NamedTuple):
             varies=(self.varies or other.varies) if known else None,
             peak=max(self.peak + other.low, other.peak + self.low),
             trace=combine(self.trace, other.trace),
+            shorter_if=(self.shorter_if or other.shorter_if) if known else (),
         )
 
     def at_most(self, limit: int) -> "Size":
@@ -55,16 +58,21 @@ class Size(NamedTuple):
         high = None if self.high is None or other.high is None else max(self.high, other.high)
         low = min(self.low, other.low)
         varies = self.varies if self.varies == other.varies else None
+        shorter, assumed = min(self, other, key=lambda size: size.low), ANY_SIZE.trace
         if rows and low != high:
             apart = self._is_below(other) or other._is_below(self)
             varies = True if apart or self.varies or other.varies else None
+            if not varies and self.low != other.low and self.peak and other.peak:
+                assumed = shorter.shorter_if
+                varies = True if assumed else None
         return Size(
             low,
             high,
             varies,
             peak=(max if rows else min)(self.peak, other.peak),
             key=self.key if self.key == other.key else None,
-            trace=combine(self.trace, other.trace),
+            trace=combine(self.trace, other.trace, assumed),
+            shorter_if=shorter.shorter_if if rows else (),
         )
 
     def _is_below(self, other: "Size") -> bool:

@@ -310,3 +310,5 @@ class Slice(Value):
     lower: Value
     upper: Value
     step: Value
+    span: int | None = None
+    """The `n` of `[start : start + n]`, where the bounds themselves are not known."""
