@@ -45,6 +45,7 @@ from hflint.libraries.transformers.tokenizers.decoding import DecodedRow
 from hflint.libraries.transformers.tokenizers.events import Decoded
 from hflint.libraries.transformers.tokenizers.state import Encoding, token_in
 from hflint.rule import Edit, Report, Rule, Site
+from hflint.source.syntax import parent_of
 from hflint_rules._wording import quoted, sentence
 
 rule = Rule("decode-rank", __doc__)
@@ -90,7 +91,8 @@ def _list_for_text(event: Misused, site: Site) -> Iterator[Report]:
 
 def _for_batch(call: ast.AST, rows: Size) -> Iterator[Edit]:
     edits = list(_first_row(call))
-    if isinstance(call, ast.Call) and isinstance(call.func, ast.Attribute):
+    is_used_as_text = isinstance(parent_of(call), ast.Attribute)
+    if isinstance(call, ast.Call) and isinstance(call.func, ast.Attribute) and not is_used_as_text:
         every_row = Edit("Use `batch_decode`", [Rename(call.func, "batch_decode")])
         edits.insert(0 if rows.peak > 1 else 1, every_row)
     yield from edits

@@ -18,6 +18,8 @@ from hflint.rule import Edit, Names, Site
 from hflint.source.syntax import parent_of, statement_of
 from hflint_rules._tokenizers import set_option, with_padding, written_call
 
+_GIVE_IDS = ("encode", "convert_tokens_to_ids")
+
 
 class Unconverted(NamedTuple):
     entry: Entry
@@ -91,8 +93,9 @@ def _wrapped(group: list[Unconverted], *, has_rank: bool) -> Iterator[Edit]:
     intents: list[Intent] = []
     for found in group:
         node, layout = found.entry.node, layout_of(found.entry.value)
-        is_shared = found.source and node is found.source.latest.node and len(group) > 1
-        if not isinstance(node, ast.expr) or is_shared or layout.ragged or not layout.is_complete:
+        source = found.source
+        is_encoding = source and source.method not in _GIVE_IDS and node is source.arguments.node
+        if not isinstance(node, ast.expr) or is_encoding or layout.ragged or not layout.is_complete:
             return
         tensor, imports = spell(node, "torch")
         before, after = ("[", "]") if len(layout.shape) == 1 and not has_rank else ("", "")

@@ -120,7 +120,7 @@ def _rows(model: Model) -> int | None:
 
 def _reaches(new: Const, source: Tokenization) -> Trace | None:
     """None if the token is not among the ids, else what its being there rests on."""
-    pad_token = source.tokenizer.assigned.value("pad_token")
+    pad_token = source.tokenizer.as_assumed(source.tokenizer.assigned.value("pad_token"))
     is_pad = isinstance(pad_token, Const) and pad_token.value == new.value
     if is_pad and (rests_on := source.padding_occurs) is not None:
         return rests_on

@@ -25,7 +25,7 @@ from hflint.libraries.transformers.tokenizers.state import (
     Tokenization,
     Tokenizer,
 )
-from hflint.libraries.transformers.tokenizers.texts import Texts, read_texts
+from hflint.libraries.transformers.tokenizers.texts import Texts, paired, read_texts
 
 _OPTIONS = ("add_special_tokens", "padding", "truncation", "max_length", "stride")
 _USUAL_INPUTS = frozenset({"input_ids", "token_type_ids", "attention_mask"})
@@ -61,6 +61,8 @@ def encode(
         texts = Texts(is_batch, Size(texts.rows.low), Size(high=texts.tokens.high))
     unpadded = lengths.truncated(texts.tokens, strategy)
     width = lengths.padded(unpadded, texts.rows, strategy)._replace(key=flow.token())
+    if texts.batched is False and strategy.padding in ("none", "longest"):
+        width = lengths.as_estimate(flow, width, strategy)
     source = Tokenization(
         tokenizer,
         arguments,
@@ -199,7 +201,7 @@ def _texts(
     tokens = texts.tokens
     if arguments.given(second) is not False:
         pair = read_texts(flow, arguments.view(second), is_split=is_split)
-        tokens = tokens.plus(pair.tokens)
+        tokens = paired(tokens, pair.tokens)
         texts = pair if texts.batched is None else texts
     adds = arguments.view("add_special_tokens", TRUE)
     return texts._replace(tokens=lengths.with_special_tokens(tokens, tokenizer, adds))

@@ -82,8 +82,7 @@ def truncated(size: Size, strategy: Strategy) -> Size:
         return Size(high=size.high, varies=size.varies, trace=size.trace)
     if size.low >= limit:
         return Size.of(limit, strategy.assumed)
-    # The bound on tokens is low, so rows that come near the limit may all reach it.
-    varies = size.varies and (True if size.low * 1.25 < limit else None)
+    varies = size.varies and (_stays_below(size, limit) or None)
     trace = combine(size.trace, strategy.assumed)
     return Size(size.low, limit, varies, min(size.peak, limit), trace=trace)
 
@@ -118,6 +117,20 @@ def padding_occurs(flow: Flow, size: Size, rows: Size, strategy: Strategy) -> Tr
         return None
     shorter = assumption(flow.node, f"a text has fewer than {strategy.limit} tokens")
     return combine(strategy.assumed, shorter)
+
+
+def as_estimate(flow: Flow, size: Size, strategy: Strategy) -> Size:
+    """Let one text's length be compared with another's, when they are collected later."""
+    limit = strategy.limit
+    is_whole = strategy.truncates is False or (limit and _stays_below(size, limit))
+    if size.varies is not False or size.exact is not None or not is_whole or strategy.multiple != 1:
+        return size
+    return size._replace(shorter_if=assumption(flow.node, RAGGED))
+
+
+def _stays_below(size: Size, limit: int) -> bool:
+    """The bound on tokens is low, so a row that comes near the limit may reach it."""
+    return size.low * 1.25 < limit
 
 
 def _to_longest(size: Size, rows: Size, multiple: int) -> Size:

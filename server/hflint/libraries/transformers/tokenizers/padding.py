@@ -107,13 +107,13 @@ def _padded(
     rows = layout.shape[0] if is_batch else Size.of(1)
     unpadded = layout.shape[-1] if layout.shape else ANY_SIZE
     width = lengths.padded(unpadded, rows, strategy)
-    if width != unpadded:
+    is_unchanged = width == unpadded
+    if not is_unchanged or width.key is None:
         width = width._replace(key=flow.token())
     source = None
     if token and token.source:
-        is_unchanged = width == unpadded and token.source.padding != "none"
         source = replace(token.source, padded_by=arguments, batched=is_batch, rows=rows)
-        if not is_unchanged:
+        if not is_unchanged or token.source.padding == "none":
             source = replace(
                 source,
                 tokenizer=tokenizer,

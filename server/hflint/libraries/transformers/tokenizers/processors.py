@@ -114,15 +114,13 @@ def _load(flow: Flow, name: str, call: Call) -> Value | None:
 def _process(flow: Flow, me: Value, processor: Processor, call: Call) -> Value:
     is_image = processor.modality == "image"
     arguments = Arguments.of(flow, call, "images" if is_image else "first")
-    has_main_input = arguments.given("images") or arguments.given("audio")
     # A combined processor takes text or its other input first, depending on class and version.
-    if processor.tokenizer is None:
-        has_main_input = has_main_input or arguments.given("first")
+    has_main_input = processor.tokenizer is None or _is_passed(arguments, "images", "audio")
     entries: dict[Hashable, Entry] = {}
     if processor.modality and has_main_input:
         features = _features(flow, processor, arguments)
         entries[_MAIN_KEYS[processor.modality]] = Entry(features, call.node)
-    if processor.modality == "text-and-image" and arguments.given("text"):
+    if processor.modality == "text-and-image" and _is_passed(arguments, "text"):
         entries["input_ids"] = Entry(UNKNOWN, call.node)
     is_plain = arguments.fields.closed and _PLAIN_KEYWORDS.issuperset(arguments.fields.names)
     is_closed = bool(entries) and processor.pixels_only and is_plain
@@ -137,6 +135,10 @@ class BatchFeature(Encoding):
     def is_instance(self, name: str) -> bool | None:
         # Processors that take text return either class.
         return None if name.startswith("transformers.Batch") else super().is_instance(name)
+
+
+def _is_passed(arguments: Arguments, *names: str) -> bool:
+    return any(arguments.fields.has(n) and arguments.given(n) is not False for n in names)
 
 
 def _features(flow: Flow, processor: Processor, arguments: Arguments) -> Value:

@@ -17,7 +17,7 @@ from hflint.flow.scalars import Const, Number
 from hflint.flow.sequences import Seq
 from hflint.flow.sizes import ANY_SIZE, Size
 from hflint.flow.trace import Trace, assumptions
-from hflint.flow.values import INERT, UNKNOWN, Method, Methods, Ref, Slice, Value
+from hflint.flow.values import INERT, UNKNOWN, Either, Method, Methods, Ref, Slice, Value
 from hflint.libraries.arguments import Arguments
 from hflint.libraries.arrays import Tensor
 
@@ -61,6 +61,14 @@ class Tokenizer(Value):
     @property
     def assumed(self) -> Trace:
         return assumptions(self.trace)
+
+    def as_assumed(self, value: Value) -> Value:
+        """One of its values, on the paths that the assumptions about its checkpoint lead to."""
+        if not isinstance(value, Either):
+            return value
+        unlikely = {(step, False) for step in self.assumed}
+        options = [option for guard, option in value.options if not guard & unlikely]
+        return options[0] if len(options) == 1 else UNKNOWN
 
     def attribute(self, flow: Flow, me: Value, name: str) -> Value:
         from hflint.libraries.transformers.tokenizers import attributes

@@ -27,14 +27,20 @@ def read_texts(flow: Flow, given: Value, *, is_split: bool | None = False) -> Te
     if not isinstance(given, Seq):
         return Texts(None, Size(1), ANY_SIZE)
     member = widened(given.member())
-    if isinstance(member, Seq):
-        rows = member.size if is_split else ANY_SIZE
-        return Texts(True, given.size, _tokens_of_words(flow, rows))
+    if isinstance(member, Seq) and is_split is not False:
+        return Texts(
+            True, given.size, _tokens_of_words(flow, member.size if is_split else ANY_SIZE)
+        )
     if is_split and isinstance(member, Text):
         return Texts(False, _ONE, _tokens_of_words(flow, given.size))
     if is_split is not False:
         return Texts(None, Size(1), ANY_SIZE)
     return Texts(True, given.size, _tokens_of_batch(flow, given))
+
+
+def paired(first: Size, second: Size) -> Size:
+    both = first.plus(second)
+    return both._replace(varies=first.varies or second.varies or both.varies)
 
 
 def constant_texts(given: Value) -> list[str] | None:
@@ -54,6 +60,8 @@ def least_tokens(text: str) -> int:
 
 def _tokens(flow: Flow, given: Value) -> Size:
     text = widened(given)
+    if isinstance(given, Seq) and given.is_exact and len(given.items) == 2:
+        return paired(*(_tokens(flow, part) for part in given.items))
     if not isinstance(text, Text):
         return ANY_SIZE
     # SentencePiece may start with a token for the space that it puts first.

@@ -9,7 +9,7 @@ from hflint.flow.mappings import fields_of
 from hflint.flow.scalars import Const, Number, Text
 from hflint.flow.sequences import Seq
 from hflint.flow.trace import Step, assumptions, combine
-from hflint.flow.values import INERT, UNKNOWN, Either, Value
+from hflint.flow.values import INERT, UNKNOWN, Value
 from hflint.libraries.arguments import Arguments
 from hflint.libraries.dispatch import facts_of
 from hflint.libraries.registry import models
@@ -30,14 +30,11 @@ def with_special_token(
 
 def added_tokens(tokenizer: Tokenizer) -> tuple[Const, ...] | None:
     """The new tokens, on the paths that the assumptions about its checkpoint lead to."""
-    options = [tokenizer.added]
-    if isinstance(tokenizer.added, Either):
-        unlikely = {(step, False) for step in tokenizer.assumed}
-        options = [added for guard, added in tokenizer.added.options if not guard & unlikely]
-    if len(options) != 1 or not isinstance(options[0], Seq) or not options[0].is_exact:
+    added = tokenizer.as_assumed(tokenizer.added)
+    if not isinstance(added, Seq) or not added.is_exact:
         return None
-    tokens = tuple(token for token in options[0].items if isinstance(token, Const))
-    return tokens if len(tokens) == len(options[0].items) else None
+    tokens = tuple(token for token in added.items if isinstance(token, Const))
+    return tokens if len(tokens) == len(added.items) else None
 
 
 @METHODS("add_tokens")
