@@ -86,7 +86,9 @@ def survey(job):
     session = checker.session(path)
     events = [occurrence.event for occurrence in session.occurrences]
     return {
-        "findings": [f"{place(f.span)} {f.severity}[{f.code}] {f.message}" for f in result.findings],
+        "findings": [
+            f"{place(f.span)} {f.severity}[{f.code}] {f.message}" for f in result.findings
+        ],
         "troubles": [f"{path}: {crash}" for crash in result.crashes]
         + [f"{place(limit.span)} {limit.message}" for limit in result.limits],
         "unmodelled": sorted({event.name for event in events if isinstance(event, Unmodelled)}),
@@ -133,7 +135,9 @@ def main():
         return [item for result in results for item in result.get(key, ())]
 
     show_changes(gathered("findings"), options.record)
-    print(f"\n{len(paths)} files, {len(gathered('findings'))} findings\n\nUnknown results, by files:")
+    print(
+        f"\n{len(paths)} files, {len(gathered('findings'))} findings\n\nUnknown results, by files:"
+    )
     names = [name for name in gathered("unmodelled") if name.partition(".")[0] in VERSIONED]
     for name, count in Counter(names).most_common(25):
         print(f"{count:6} {name}")
