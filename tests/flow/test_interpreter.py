@@ -292,6 +292,12 @@ def test_a_list_cannot_be_added_to_a_string_but_can_be_extended_by_one():
     assert [event.detail for event in events("x = ['a']\nx += 'b'\nx + 'c'", Misused)] == ["+"]
 
 
+def test_a_key_that_no_path_adds_is_not_among_the_keys():
+    source = "d = {}\nif flag:\n    d['a'] = 1\n"
+    assert infer(source + "'b' in d.keys()").value is False
+    assert not isinstance(infer(source + "'a' in d.keys()"), Const)
+
+
 def test_functions_and_methods_that_nothing_calls_are_analysed():
     source = "def f():\n    {}['a']\nclass C:\n    def g(self):\n        {}['b']"
     assert sorted(event.key.value for event in events(source, KeyMissing)) == ["a", "b"]

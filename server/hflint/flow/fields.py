@@ -28,6 +28,13 @@ class Entry(NamedTuple):
 UNKNOWN_ENTRY = Entry(UNKNOWN, certain=False)
 
 
+class OtherKeys(NamedTuple):
+    """The key of the unknown member of a list of names: all that are not known to be present."""
+
+    rest: Hashable
+    doubtful: frozenset[Hashable]
+
+
 class Fields:
     """An immutable, ordered mapping in which a name is present, absent or unknown.
 

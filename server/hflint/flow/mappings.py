@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from hflint.flow.events import KeyMissing, Misused
-from hflint.flow.fields import ANY_FIELDS, NO_FIELDS, OPEN, Entry, Fields
+from hflint.flow.fields import ANY_FIELDS, NO_FIELDS, OPEN, Entry, Fields, OtherKeys
 from hflint.flow.joins import PATHS, Join, summarise
 from hflint.flow.scalars import NONE, Const
 from hflint.flow.sequences import Seq
@@ -37,9 +37,10 @@ class Dict(Value):
         names = tuple(Const(k, e.key_node) for k, e in self.fields.items() if e.certain)
         if self.fields.exact:
             return Seq("iterator", names, None, Size.of(len(names)), trace=assumptions(self.trace))
-        whole = self.fields.rest != OPEN and len(names) == len(list(self.fields))
-        others = Unknown(key=self.fields.rest) if whole else UNKNOWN
-        return Seq("iterator", names, others, Size(len(names)), ordered=False)
+        doubtful = frozenset(name for name, entry in self.fields.items() if not entry.certain)
+        key = None if self.fields.rest == OPEN else OtherKeys(self.fields.rest, doubtful)
+        trace = assumptions(self.trace)
+        return Seq("iterator", names, Unknown(key=key), Size(len(names)), False, trace=trace)
 
     def attribute(self, flow: Flow, me: Value, name: str) -> Value:
         if self.methods.find(name):

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
 from hflint.flow.events import Misused
+from hflint.flow.fields import OtherKeys
 from hflint.flow.joins import PATHS, Join, summarise
 from hflint.flow.scalars import NONE, Const, Number, Text, python_index
 from hflint.flow.sizes import ANY_SIZE, Size
@@ -154,7 +155,9 @@ class Seq(Value):
             return None
         if wanted.value in known:
             return True
-        return False if self.is_exact and len(known) == len(views) else None
+        key = self.others.key if isinstance(self.others, Unknown) else None
+        no_other = isinstance(key, OtherKeys) and not key.rest and wanted.value not in key.doubtful
+        return False if (self.is_exact or no_other) and len(known) == len(views) else None
 
     def operate(self, flow: Flow, me: Value, operator: str, other: Value) -> Value | None:
         right = flow.view(other)
