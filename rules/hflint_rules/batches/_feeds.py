@@ -54,9 +54,8 @@ def collator_given(feed: Feed, tokenizer: Value, cls: str, names: Names) -> Iter
     call = call_of(feed)
     if call is None or feed.collator_keyword is None or not isinstance(tokenizer, Tokenizer):
         return
-    old = feed.collator.made if isinstance(feed.collator, Collator) else None
     # A collator that is made elsewhere is mended there, so that its other users follow.
-    replaced = old.node if old and feed.collator_node and old.node is not call else None
+    replaced = feed.collator.node if isinstance(feed.collator, Collator) else None
     place = replaced or call
     name = names.of(tokenizer.ref, place)
     if name is None:

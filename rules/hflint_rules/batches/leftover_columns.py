@@ -40,18 +40,23 @@ ValueError: Unable to create tensor...(`text` in this case) have excessive nesti
 ```
 """
 
+import ast
 from collections.abc import Iterator
 
+from hflint.edits.intents import Wrap
 from hflint.flow.events import Misused
+from hflint.flow.fields import NO_FIELDS
 from hflint.flow.mappings import Dict
 from hflint.flow.scalars import Text
+from hflint.flow.sequences import Seq
 from hflint.flow.trace import combine
+from hflint.flow.values import Value
 from hflint.libraries.arrays import layout_of
 from hflint.libraries.batching.events import Collated
-from hflint.libraries.batching.feed import Feed
 from hflint.libraries.batching.torch_default import Unstacked
 from hflint.libraries.transformers.models.events import ModelCalled
-from hflint.rule import Report, Rule, Site
+from hflint.libraries.transformers.tokenizers.events import PaddingAsked
+from hflint.rule import Edit, Report, Rule, Site
 from hflint_rules._wording import listing, sentence
 from hflint_rules.batches._feeds import call_of, columns_removed, dataset_name, handed_over
 
@@ -84,6 +89,19 @@ def refused_by_the_collator(event: Collated, site: Site) -> Iterator[Report]:
     )
 
 
+@rule.on(PaddingAsked)
+def refused_by_the_tokenizer(event: PaddingAsked, site: Site) -> Iterator[Report]:
+    rows = event.arguments.view("encoded_inputs")
+    keys = _text_keys(rows.member()) if isinstance(rows, Seq) else []
+    if keys and event.arguments.constant("return_tensors", str) == "pt":
+        yield Report(
+            f"These rows still hold {listing(keys)}, and `pad` cannot make a tensor of text, so "
+            "it raises ValueError.",
+            trace=event.arguments.assumed("return_tensors"),
+            fixes=lambda _: _filtered(event.arguments.node_of("encoded_inputs"), keys),
+        )
+
+
 @rule.on(Misused)
 def text_taken_for_a_tensor(event: Misused, site: Site) -> Iterator[Report]:
     value = event.value
@@ -97,7 +115,7 @@ def text_taken_for_a_tensor(event: Misused, site: Site) -> Iterator[Report]:
         sentence(f"{column} of {dataset_name(feed)} holds text, which stays a list in the batch, ")
         + f"so `.{event.detail}` raises AttributeError.",
         trace=combine(value.trace, handed_over(feed)),
-        fixes=lambda _: columns_removed(feed, _text_keys(feed)) if feed and key else (),
+        fixes=lambda _: columns_removed(feed, _text_keys(feed.row)) if feed and key else (),
     )
 
 
@@ -124,10 +142,17 @@ def refused_by_the_model(event: ModelCalled, site: Site) -> Iterator[Report]:
         )
 
 
-def _text_keys(feed: Feed) -> list[str]:
-    row = feed.row if isinstance(feed.row, Dict) else Dict()
+def _text_keys(row: Value) -> list[str]:
+    fields = row.fields if isinstance(row, Dict) else NO_FIELDS
     return [
         key
-        for key in row.fields.names
-        if key not in _LABELS and isinstance(layout_of(row.fields.value(key)).element, Text)
+        for key in fields.names
+        if key not in _LABELS and isinstance(layout_of(fields.value(key)).element, Text)
     ]
+
+
+def _filtered(rows: ast.AST | None, keys: list[str]) -> Iterator[Edit]:
+    if rows is not None:
+        listed = ", ".join(f'"{key}"' for key in keys)
+        before = f"[{{k: v for k, v in row.items() if k not in [{listed}]}} for row in "
+        yield Edit(f"Leave {listing(keys)} out of the rows", [Wrap(rows, before, "]")])

@@ -77,9 +77,11 @@ def unpadded_rows(event: Collated, site: Site) -> Iterator[Report]:
 @rule.on(Stacked)
 def uneven_lists(event: Stacked, site: Site) -> Iterator[Report]:
     size, element = event.layout.ragged, event.layout.element
-    if size is None:
+    if size is None or not event.layout.is_complete:
         return
     source = element.source if isinstance(element, TokenId) else None
+    if source and source.arguments.given("pad_to_max_length"):
+        return
     whole = isinstance(element, TokenId) and element.stored is False
     yield Report(
         f"These rows{' of token ids' if source else ''} differ in length and are not padded, "

@@ -5,7 +5,8 @@
   that differ in length need `DataCollatorForSeq2Seq` or `DataCollatorForTokenClassification`.
 - Those two in turn need a list of labels in each row, not one class.
 - `DataCollatorForLanguageModeling` masks tokens unless it is given `mlm=False`, and the tokenizers
-  of GPT-2, Llama and T5 have no mask token.
+  of GPT-2, Llama and T5 have no mask token. A masked language model, in turn, learns nothing
+  with `mlm=False`.
 - It also replaces `labels` with a copy of `input_ids`, so a prompt that was masked with -100 is
   trained on after all, and a classifier gets tokens for labels.
 - A collator's class, or a tokenizer, is not a collator.
@@ -54,7 +55,7 @@ from hflint.flow.scalars import Number, Text
 from hflint.flow.trace import Trace, combine
 from hflint.flow.values import Value
 from hflint.libraries.arrays import layout_of
-from hflint.libraries.batching.collator import LABEL_KEYS
+from hflint.libraries.batching.collator import IGNORED, LABEL_KEYS
 from hflint.libraries.batching.events import Collated, CollatorMade, NotACollator
 from hflint.libraries.transformers.tokenizers.state import TokenId, Tokenizer
 from hflint.rule import Edit, Report, Rule, Site
@@ -71,7 +72,7 @@ def unsuited_to_the_labels(event: Collated, site: Site) -> Iterator[Report]:
         message, trace = problem
         yield _report(event, message, trace)
     elif event.collator.kind == "language-modeling" and not event.ragged() and not event.texts():
-        yield from _overwritten_labels(event)
+        yield from list(_overwritten_labels(event)) or _other_objective(event)
 
 
 @rule.on(CollatorMade)
@@ -145,11 +146,28 @@ def _overwritten_labels(event: Collated) -> Iterator[Report]:
             yield _report(event, message, layout.trace)._replace(severity="warning")
 
 
+def _other_objective(event: Collated) -> Iterator[Report]:
+    model = model_of(event.feed) if event.feed and event.is_direct else None
+    masks, call = event.collator.options.value("mlm"), event.collator.node
+    if model is None or call is None or event.step is None or event.step.phase != "train":
+        return
+    if (model.head, masks.truth()) != ("masked-lm", False):
+        return
+    yield Report(
+        f"With `mlm=False` no token is masked, so {model.name}, which sees the whole text, only "
+        "learns to copy it.",
+        at=[call],
+        trace=combine(model.trace, masks.trace),
+        fixes=lambda _: [Edit("Pass `mlm=True`", [SetKeyword(call, "mlm", "True")])],
+        severity="warning",
+    )
+
+
 def _masks_a_prompt(labels: Value) -> bool:
     """In rows of one length -100 may only mask the padding, which the collator does too."""
     layout = layout_of(labels)
     is_unpadded = any(size.varies for size in layout.shape)
-    return is_unpadded and isinstance(layout.element, Number) and -100 in layout.element.occurs
+    return is_unpadded and isinstance(layout.element, Number) and IGNORED in layout.element.occurs
 
 
 def _are_targets(labels: Value, inputs: Value) -> bool:

@@ -58,6 +58,7 @@ from hflint.flow.scalars import Const, Number
 from hflint.flow.trace import Trace, combine
 from hflint.flow.values import UNKNOWN, Method
 from hflint.libraries.arrays import Tensor, layout_of
+from hflint.libraries.batching.collator import IGNORED
 from hflint.libraries.keras.state import Compilation, KerasRan, Loss
 from hflint.rule import Edit, Report, Rule, Site
 from hflint_rules._wording import listing, quoted
@@ -65,7 +66,6 @@ from hflint_rules._wording import listing, quoted
 rule = Rule("keras-labels-and-loss", __doc__, order=45)
 _SPARSE = "sparse_categorical_crossentropy"
 _LABELS = ("labels", "label", "start_positions", "end_positions")
-_IGNORED = -100
 
 
 @rule.on(KerasRan)
@@ -106,9 +106,11 @@ def no_labels(event: KerasRan, site: Site) -> Iterator[Report]:
     if has_own_loss and event.method != "fit":
         return
     left_out = [name for name in event.selection.left_out.names if name in _LABELS]
-    cause = f"`columns` leaves out {listing(left_out)}" if left_out else "no labels are passed"
+    if has_own_loss and event.selection.feed and not left_out:
+        return  # The dataset itself has none, which is missing-labels.
+    cause = f", because `columns` leaves out {listing(left_out)}" if left_out else ""
     yield Report(
-        f"{quoted(event.data_node, 'The data')} holds no labels: {cause}, so there is no loss "
+        f"{quoted(event.data_node, 'The data')} holds no labels{cause}, so there is no loss "
         f"and `{event.method}` fails.",
         fixes=lambda _: _labels_selected(event, left_out),
     )
@@ -122,7 +124,7 @@ def _failure(event: KerasRan, loss: Loss) -> tuple[str, Trace] | None:
     outputs = event.model.num_labels
     count = outputs.value if isinstance(outputs, Const) and type(outputs.value) is int else None
     is_classifier = event.model.head == "sequence-classification" and count is not None
-    if loss.name == _SPARSE and _IGNORED in labels.occurs and loss.ignores_a_class is False:
+    if loss.name == _SPARSE and IGNORED in labels.occurs and loss.ignores_a_class is False:
         return (
             "The labels are padded with -100, which the model's own loss skips but this Keras "
             f"loss refuses, so `{event.method}` fails.",
@@ -145,7 +147,7 @@ def _fixes(event: KerasRan, compilation: Compilation, loss: Loss) -> Iterator[Ed
         return
     options = {} if loss.takes_logits else {"from_logits": "True"}
     if _failure(event, loss):
-        options["ignore_class"] = str(_IGNORED)
+        options["ignore_class"] = str(IGNORED)
         yield from own
     written = listing(f"{name}={code}" for name, code in options.items())
     yield Edit(f"Pass {written}", [SetKeyword(call, name, code) for name, code in options.items()])

@@ -18,6 +18,8 @@ from hflint.libraries.registry import canonical
 Kind = Literal[
     "torch", "numpy", "default", "padding", "language-modeling", "seq2seq", "token-classification"
 ]
+IGNORED = -100
+"""The label that losses skip."""
 LABEL_KEYS = ("label", "labels")
 PADDED_KEYS = ("input_ids", "attention_mask", "token_type_ids", "special_tokens_mask")
 # Some tokenizers and feature extractors pad these too, and those with a layout pad labels.

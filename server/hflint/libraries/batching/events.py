@@ -11,9 +11,10 @@ from hflint.flow.sequences import Seq
 from hflint.flow.sizes import Size
 from hflint.flow.values import Value
 from hflint.libraries.arrays import layout_of
-from hflint.libraries.batching.collator import Collator
+from hflint.libraries.batching.collator import IGNORED, Collator
 from hflint.libraries.batching.feed import Feed, TrainerStep
 from hflint.libraries.batching.lengths import uneven_axis
+from hflint.libraries.transformers.models.state import Model
 
 
 class Cell(NamedTuple):
@@ -73,9 +74,7 @@ class Collated(NamedTuple):
             (cell, size)
             for cell in self.cells()
             if self.collator.pads(cell.key, self.fields) is False
-            if (
-                size := uneven_axis(cell.entry.value, self.batch_size, is_shuffled=self.is_shuffled)
-            )
+            if (size := self._uneven_axis(cell))
         ]
 
     def single_label(self) -> Cell | None:
@@ -103,6 +102,22 @@ class Collated(NamedTuple):
             if cell.key == "label"
             or not (skips_strings and isinstance(widened(cell.entry.value), Text))
         ]
+
+    def _uneven_axis(self, cell: Cell) -> Size | None:
+        value = cell.entry.value
+        if cell.key == "labels" and self._are_per_token(value):
+            value = self.fields.value("input_ids")
+        return uneven_axis(value, self.batch_size, is_shuffled=self.is_shuffled)
+
+    def _are_per_token(self, labels: Value) -> bool:
+        """Whether a list whose length is not known must be as long as the input."""
+        if not isinstance(labels, Seq) or labels.size.varies is not None:
+            return False
+        model = self.feed.arguments.view("model") if self.feed and self.feed.arguments else None
+        if isinstance(model, Model):
+            return model.head in ("token-classification", "causal-lm", "masked-lm")
+        label = labels.member()
+        return type(label) is Number and IGNORED in label.occurs | label.possible
 
 
 class CollatorMade(NamedTuple):

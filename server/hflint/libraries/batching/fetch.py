@@ -12,7 +12,7 @@ from hflint.flow.trace import assumptions, combine
 from hflint.flow.values import UNKNOWN, Either, Symbol, Value
 from hflint.libraries.arguments import Arguments
 from hflint.libraries.arrays import Tensor
-from hflint.libraries.batching.collator import described
+from hflint.libraries.batching.collator import Collator, described
 from hflint.libraries.batching.dropping import FilteredTransform, blaming_removal, filtered
 from hflint.libraries.batching.events import NotACollator
 from hflint.libraries.batching.feed import Feed
@@ -57,7 +57,7 @@ def fetch_with_feed(
     feed = Feed(
         dataset=flow.snapshot(dataset.value),
         dataset_node=dataset.node,
-        collator=described(flow, collator.value),
+        collator=_as_handed_over(described(flow, collator.value), collator),
         collator_node=collator.node,
         arguments=arguments,
         collator_keyword=collator_keyword,
@@ -97,6 +97,13 @@ def _read_kept_columns(
     with blaming_removal(flow, feed, by_transform=True) as blamed:
         row = flow.snapshot(rows_keeping(flow, table, keep))
     return feed, UNKNOWN if blamed else row
+
+
+def _as_handed_over(snapshot: Value, collator: Entry) -> Value:
+    """No call in the program makes a default collator, so there is none for a fix to change."""
+    if isinstance(snapshot, Collator) and collator.node is None:
+        return replace(snapshot, made=None)
+    return snapshot
 
 
 def _first_batch(wanted: Size, rows: Size) -> Size:

@@ -4,25 +4,57 @@ from hflint.flow.sizes import Size
 from hflint.flow.trace import assumption, combine
 from hflint.flow.values import Value
 from hflint.libraries.arrays import layout_of
-from hflint.libraries.transformers.tokenizers.state import TokenId
+from hflint.libraries.transformers.tokenizers.state import TokenId, Tokenization
+
+# Among this many truncated texts, one is likely to reach the limit.
+_MANY_ROWS = 32
+_SPECIAL_TOKENS = 2
 
 
 def uneven_axis(cell: Value, batch_size: Size, *, is_shuffled: bool) -> Size | None:
     layout = layout_of(cell)
     varying = next((size for size in layout.shape if size.varies), None)
     token = layout.element
-    source = token.source if isinstance(token, TokenId) and token.stored else None
-    if source is None or source.padding != "longest" or not source.batched:
+    if not isinstance(token, TokenId) or token.source is None:
         return varying
-    # `map` has padded each of its own batches, and rows taken in order may stay within one.
-    chunk = source.rows.high
-    if chunk is None or not batch_size.high or not (is_shuffled or chunk % batch_size.high):
+    source = token.source
+    if source.arguments.given("pad_to_max_length"):
         return None
-    if varying or not (source.rows.varies and source.unpadded.varies and source.arguments.node):
+    if token.stored and source.padding == "none" and layout.shape:
+        return varying or _of_word_lists(source, layout.shape[-1])
+    if not (token.stored and source.padding == "longest" and source.batched):
         return varying
-    width = layout.shape[-1] if layout.shape else Size.of(0)
+    if not _chunks_meet(source, batch_size, is_shuffled=is_shuffled):
+        return None
+    return varying or _across_chunks(source, layout.shape[-1] if layout.shape else Size.of(0))
+
+
+def _of_word_lists(source: Tokenization, width: Size) -> Size | None:
+    """Sentences of which nothing is known, and that nothing has cut short since."""
+    given = source.arguments
+    if not given.flag("is_split_into_words") or given.given("max_length") is not False:
+        return None
+    is_untouched = width.key is not None and width.varies is None and width.low == width.peak
+    if not is_untouched or width.low > _SPECIAL_TOKENS or given.node is None:
+        return None
+    return width._replace(varies=True, trace=assumption(given.node, "the texts differ in length"))
+
+
+def _chunks_meet(source: Tokenization, batch_size: Size, *, is_shuffled: bool) -> bool:
+    """Whether a batch mixes rows that `map` has padded to different lengths."""
+    chunk = source.rows.high
+    if chunk is None or not batch_size.high:
+        return False
+    if chunk >= _MANY_ROWS and source.arguments.flag("truncation") is not False:
+        return False
+    return is_shuffled or chunk % batch_size.high != 0
+
+
+def _across_chunks(source: Tokenization, width: Size) -> Size | None:
+    if not (source.rows.varies and source.unpadded.varies and source.arguments.node):
+        return None
     if width.varies is False or width.peak == width.high:
         return None
-    clause = f"the batches of {chunk} rows that `map` pads differ in length"
+    clause = f"the batches of {source.rows.high} rows that `map` pads differ in length"
     trace = combine(width.trace, source.rows.trace, assumption(source.arguments.node, clause))
     return width._replace(varies=True, trace=trace)

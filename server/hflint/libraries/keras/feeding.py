@@ -121,7 +121,7 @@ def _size(given: Arguments, default: int | None) -> Size:
 
 
 def _renamed(name: str, batch: Fields) -> str:
-    return "labels" if name in _ALWAYS_KEPT and batch.has("labels") else name
+    return "labels" if name in _ALWAYS_KEPT and batch.has("labels") is not False else name
 
 
 def _split(batch: Fields, features: Sequence[str], targets: Sequence[str]) -> Value:

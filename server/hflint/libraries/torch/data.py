@@ -20,6 +20,7 @@ from hflint.libraries.arguments import Arguments
 from hflint.libraries.batching import torch_default
 from hflint.libraries.batching.fetch import fetch
 from hflint.libraries.batching.rows import any_row, row_count
+from hflint.libraries.datasets.splits import DatasetDict
 from hflint.libraries.registry import models
 
 _LOADER_PARAMETERS = (
@@ -52,6 +53,8 @@ class DataLoader(Value):
         if given.view("batch_size", Const(1)).is_none() or (collator and not collator.certain):
             return flow.sequence(UNKNOWN)
         dataset = Entry(given.value("dataset"), given.node_of("dataset"))
+        if isinstance(flow.view(dataset.value), DatasetDict):
+            flow.item(dataset.value, Const(0))
         batch = fetch(
             flow, dataset, collator or _DEFAULT_COLLATE, self._batch_size(), given, "collate_fn"
         )

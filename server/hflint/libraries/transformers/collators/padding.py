@@ -13,13 +13,12 @@ from hflint.flow.sizes import Size
 from hflint.flow.trace import Step, assumptions, combine
 from hflint.flow.values import UNKNOWN, Value
 from hflint.libraries.arrays import Tensor, layout_of
-from hflint.libraries.batching.collator import PADDED_KEYS, Collator
+from hflint.libraries.batching.collator import IGNORED, PADDED_KEYS, Collator
 from hflint.libraries.batching.events import Collated
 from hflint.libraries.batching.stacking import stacked
 from hflint.libraries.transformers.models.state import Model
 from hflint.libraries.transformers.tokenizers.state import Encoding, Tokenizer
 
-IGNORED = -100
 _WIDENING = ("max_length", "pad_to_multiple_of")
 
 
