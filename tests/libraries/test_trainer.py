@@ -157,3 +157,28 @@ def test_trl_loads_a_named_model_and_makes_no_trip():
 def test_numpy_tells_of_a_tuple_taken_for_an_array():
     (made,) = events("import numpy\nnumpy.argmax((1, 2))\nnumpy.argmax([1, 2])", ArrayMade)
     assert made.source.kind == "tuple"
+
+
+def test_training_gives_the_config_a_pad_id():
+    program = """
+import transformers as hf
+tokenizer = hf.AutoTokenizer.from_pretrained("gpt2", pad_token="<|endoftext|>")
+model = hf.AutoModelForSequenceClassification.from_pretrained("gpt2")
+hf.Trainer(model, train_dataset=rows, processing_class=tokenizer).train()
+model.config.pad_token_id
+"""
+    assert not infer(program).is_none()
+    assert infer(program, "tf").is_none()
+
+
+def test_predictions_are_known_under_unknown_settings():
+    program = """
+kept = []
+def score(result):
+    scores, labels = result
+    kept.append(scores)
+args = hf.TrainingArguments("out", **options)
+hf.Trainer(model, args, None, data, data, tokenizer, compute_metrics=score).evaluate()
+kept[0]
+"""
+    assert isinstance(infer(SETUP + program).element, Score)

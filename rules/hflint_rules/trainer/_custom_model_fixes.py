@@ -13,6 +13,7 @@ from hflint.flow.values import Value
 from hflint.libraries.arrays import Tensor, kind_of
 from hflint.libraries.datasets.state import Dataset
 from hflint.libraries.transformers.trainer.events import LossComputed, OwnModelCalled
+from hflint.libraries.transformers.trainer.own_outputs import OwnOutput
 from hflint.rule import Edit
 from hflint.source.syntax import text_of
 from hflint_rules.trainer._returns import return_of, variable_of
@@ -134,7 +135,7 @@ def _functional(near: ast.AST) -> tuple[str, list[Intent]]:
 def _members(output: Value, node: ast.expr) -> list[tuple[ast.expr, Value]]:
     if isinstance(output, Seq) and isinstance(node, ast.Tuple):
         return list(zip(node.elts, output.items, strict=False))
-    if isinstance(output, Dict):
+    if isinstance(output, Dict | OwnOutput):
         entries = (entry for _, entry in output.fields.items())
         return [(e.node, e.value) for e in entries if isinstance(e.node, ast.expr)]
     return [(node, output)]

@@ -21,8 +21,7 @@ from hflint_rules.trainer._settings import set_argument
 
 def slice_of(value: Value) -> ast.AST | None:
     """The subscript, if this is what `dataset[:n]` or `dataset[indices]` gave."""
-    node = value.node if isinstance(value, Row) and value.rows else None
-    return node if isinstance(node, ast.Subscript) else None
+    return value.taken_by if isinstance(value, Row) else None
 
 
 def convert(event: DatasetTaken) -> Iterator[Edit]:

@@ -1,9 +1,9 @@
 """`compute_metrics` mistakes what it gets, or returns something other than a dict.
 
 It is called with one `EvalPrediction`, which has `predictions` and `label_ids` and unpacks into
-these two. `trainer.predict` returns the same two and `metrics`. If the model has several outputs,
-as encoder-decoders do, `predictions` is a tuple that starts with the logits. The result must be a
-dict from names to numbers.
+these two NumPy arrays. `trainer.predict` returns the same two and `metrics`. If the model has
+several outputs, as encoder-decoders do, `predictions` is a tuple that starts with the logits. The
+result must be a dict from names to numbers.
 
 ```text error
 'EvalPrediction' object has no attribute
@@ -42,24 +42,22 @@ object does not support item assignment
 import ast
 from collections.abc import Iterator
 
-from hflint.edits.intents import Rename, Replace, Wrap
+from hflint.edits.intents import Wrap
 from hflint.flow.events import Misused
 from hflint.flow.scalars import Const, Number, Text
 from hflint.flow.sequences import Seq
 from hflint.flow.values import Value
 from hflint.libraries.arrays import Tensor
-from hflint.libraries.torch.events import ArrayMade
+from hflint.libraries.torch.events import ArrayMade, TensorExpected
 from hflint.libraries.transformers.trainer.events import MetricsComputed
 from hflint.libraries.transformers.trainer.predictions import Gathered, Gathering, Outputs
 from hflint.libraries.transformers.trainer.signatures import function_of
 from hflint.rule import Edit, Report, Rule, Site
-from hflint.source.syntax import text_of
-from hflint_rules._wording import listing, nearest, quoted, sentence
+from hflint_rules._wording import listing, quoted, sentence
+from hflint_rules.trainer import _compute_metrics_fixes as fixes
 from hflint_rules.trainer._returns import return_of
 
 rule = Rule("compute-metrics-misuse", __doc__, order=20)
-
-_MEANT = {"logits": "predictions", "preds": "predictions", "labels": "label_ids"}
 
 
 @rule.on(MetricsComputed)
@@ -73,7 +71,7 @@ def signature_and_result(event: MetricsComputed, site: Site) -> Iterator[Report]
             f"The Trainer passes `{function.name}` one EvalPrediction and nothing for "
             f"{listing(event.unfilled)}, so evaluation fails.",
             [event.node],
-            fixes=lambda names: _unpack(event),
+            fixes=lambda names: fixes.pass_both(event),
         )
     elif what := _kind(event.result):
         node = return_of(function, event.result)
@@ -81,7 +79,7 @@ def signature_and_result(event: MetricsComputed, site: Site) -> Iterator[Report]
             f"`{function.name}` returns {what}, but the Trainer needs a dict of metrics, so "
             "evaluation fails.",
             [node, event.node],
-            fixes=lambda names: _name_results(node, event.result),
+            fixes=lambda names: fixes.name_results(node, event.result),
         )
 
 
@@ -91,12 +89,18 @@ def missing_member(event: Misused, site: Site) -> Iterator[Report]:
     if not isinstance(value, Gathered):
         return
     members = value.fields.names
+    if event.operation == "iterate":
+        yield Report(
+            f"{value.cls} unpacks into {listing(members)}, so this assignment fails.",
+            fixes=lambda names: fixes.unpack_all(site.node, len(members)),
+        )
+        return
     problem = f"has no attribute `{event.detail}`"
     if event.operation != "attribute":
         problem = "is not a dict"
     yield Report(
         f"{value.cls} {problem}, so this fails. It has the attributes {listing(members)}.",
-        fixes=lambda names: _use_member(site.node, event.detail, members),
+        fixes=lambda names: fixes.use_member(site.node, event.detail, members),
     )
 
 
@@ -112,6 +116,31 @@ def tuple_to_numpy(event: ArrayMade, site: Site) -> Iterator[Report]:
     # Start and end logits have one shape, so they do make an array.
     if origin and origin.head != "question-answering" and event.node:
         yield _tuple_report(event.node, event.source)
+
+
+@rule.on(TensorExpected)
+def array_to_torch(event: TensorExpected, site: Site) -> Iterator[Report]:
+    if _gathering(event.value) and event.node:
+        yield _tuple_report(event.node, event.value)
+    else:
+        yield from _array_report(event.node, event.value, f"`{event.function}`")
+
+
+@rule.on(Misused)
+def torch_method(event: Misused, site: Site) -> Iterator[Report]:
+    if isinstance(site.node, ast.Attribute) and event.detail in ("to", "detach", "unsqueeze"):
+        yield from _array_report(site.node.value, event.value, f"`.{event.detail}`")
+
+
+def _array_report(node: ast.AST | None, array: Value, user: str) -> Iterator[Report]:
+    if isinstance(array, Tensor) and isinstance(array.origin, Gathering):
+        yield Report(
+            f"{sentence(quoted(node, 'this'))} is a NumPy array, not a torch tensor, so "
+            f"{user} fails.",
+            [node],
+            array.trace,
+            lambda names: fixes.to_torch(node),
+        )
 
 
 def _gathering(value: Value) -> Gathering | None:
@@ -138,33 +167,3 @@ def _kind(result: Value) -> str | None:
     if result.is_instance("builtins.str") or isinstance(result, Text):
         return "a string"
     return "a number" if isinstance(result, Const | Number) else None
-
-
-def _name_results(node: ast.expr | None, result: Value) -> Iterator[Edit]:
-    if isinstance(node, ast.Tuple | ast.List | ast.Set):
-        pairs = (f'"{_name_for(e, at)}": {text_of(e)}' for at, e in enumerate(node.elts))
-        yield Edit("Return a dict", [Replace(node, f"{{{', '.join(pairs)}}}")])
-    elif node and not result.is_none():
-        yield Edit("Return a dict", [Wrap(node, f'{{"{_name_for(node, 0)}": ', "}")])
-
-
-def _name_for(node: ast.expr, position: int) -> str:
-    if isinstance(node, ast.Name):
-        return node.id
-    callee = text_of(node.func).rpartition(".")[2] if isinstance(node, ast.Call) else ""
-    fallback = f"score_{position + 1}" if position else "score"
-    return callee.removesuffix("_score") if callee.endswith("_score") else fallback
-
-
-def _unpack(event: MetricsComputed) -> Iterator[Edit]:
-    if event.node and len(event.unfilled) == 1:
-        call = Wrap(event.node, "lambda result: ", "(result.predictions, result.label_ids)")
-        yield Edit("Pass it the predictions and the labels", [call])
-
-
-def _use_member(node: ast.AST, name: str, members: tuple[str, ...]) -> Iterator[Edit]:
-    meant = _MEANT.get(name) or nearest(name, members, cutoff=0.6)
-    if meant and isinstance(node, ast.Attribute):
-        yield Edit(f"Use `{meant}`", [Rename(node, meant)])
-    elif meant and isinstance(node, ast.Subscript):
-        yield Edit(f"Use `{meant}`", [Replace(node, f"{text_of(node.value)}.{meant}")])

@@ -40,11 +40,7 @@ args = TrainingArguments("out", max_steps=1, save_strategy="no", report_to="none
 Trainer(Tagger(), args, train_dataset=rows).train()
 ```
 
-```text error under=4
-grad can be implicitly created only for scalar outputs
-```
-
-```text error under=5
+```text error
 grad can be implicitly created only for scalar outputs
 ```
 

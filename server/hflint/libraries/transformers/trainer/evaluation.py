@@ -139,7 +139,7 @@ def _compute_metrics(
     if given is None or any(step.settings.flag(name) for name in modes):
         return ANY_FIELDS
     members = Fields.of({"predictions": evaluation.predictions, "label_ids": evaluation.labels})
-    is_whole = not any(step.settings.view(name).truth() for name in _EXTRA_MEMBERS)
+    is_whole = all(step.settings.flag(name) is False for name in _EXTRA_MEMBERS)
     function = trainer.arguments.value("compute_metrics")
     node = trainer.arguments.node_of("compute_metrics")
     is_single_call = step.settings.flag("batch_eval_metrics") is False

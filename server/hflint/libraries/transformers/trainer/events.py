@@ -55,6 +55,8 @@ class OwnModelCalled(NamedTuple):
     step: TrainerStep
     output: Value
     """What `forward` returns, if the batch suits it."""
+    used_as_none: tuple[str, ...]
+    """The parameters whose default of None `forward` goes on to use as a tensor."""
 
     @property
     def unexpected(self) -> list[str]:
@@ -69,8 +71,9 @@ class OwnModelCalled(NamedTuple):
 
     @property
     def required(self) -> list[str]:
-        """The unfilled parameters that have no default."""
-        return [name for name in self.unfilled if name not in dict(self.forward.defaults)]
+        """The unfilled parameters that it cannot do without."""
+        optional = dict(self.forward.defaults).keys() - self.used_as_none
+        return [name for name in self.unfilled if name not in optional]
 
 
 class OwnLossTaken(NamedTuple):

@@ -6,7 +6,9 @@ from dataclasses import replace
 
 from hflint.flow.calls import Call
 from hflint.flow.classes import Instance
+from hflint.flow.events import Misused
 from hflint.flow.fields import Fields
+from hflint.flow.functions import Function
 from hflint.flow.machine import Flow
 from hflint.flow.mappings import Dict, fields_of
 from hflint.flow.scalars import NONE, TRUE, Const, Number
@@ -16,6 +18,7 @@ from hflint.libraries.arguments import Arguments
 from hflint.libraries.arrays import Tensor
 from hflint.libraries.batching.feed import Feed, TrainerStep
 from hflint.libraries.events import LossNeeded
+from hflint.libraries.torch.events import TensorExpected
 from hflint.libraries.transformers.trainer.events import LossComputed, OwnLossTaken, OwnModelCalled
 from hflint.libraries.transformers.trainer.overrides import call_for_loss
 from hflint.libraries.transformers.trainer.settings import settings_of
@@ -71,11 +74,22 @@ def _run(
     if instance is None or forward is None or instance.cls.member(flow, "__call__"):
         return output, None
     name, feed = instance.cls.node.name, feed_of(flow, given)
-    called = OwnModelCalled(name, forward, given, feed, step, flow.snapshot(output))
+    called = OwnModelCalled(
+        name, forward, given, feed, step, flow.snapshot(output), _used_as_none(flow, forward, start)
+    )
     flow.emit(called)
     # The arguments are bound before the body runs, so a mismatch comes before what follows from it.
     flow.occurrences.insert(start, flow.occurrences.pop())
     return output, called
+
+
+def _used_as_none(flow: Flow, forward: Function, start: int) -> tuple[str, ...]:
+    misused = [
+        seen.event.value
+        for seen in flow.occurrences[start:]
+        if isinstance(seen.event, Misused | TensorExpected) and seen.path == flow.path
+    ]
+    return tuple(name for name, entry in forward.defaults if entry.value in misused)
 
 
 def _stock_loss(

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ast
 from dataclasses import dataclass, replace
 from typing import ClassVar
 
@@ -18,6 +19,7 @@ from hflint.libraries.arrays import Tensor
 from hflint.libraries.batching.feed import TrainerStep
 from hflint.libraries.transformers.models.events import Score
 from hflint.libraries.transformers.models.state import Model
+from hflint.libraries.transformers.trainer.own_outputs import OwnOutput
 
 _ROWS = Size(1)
 _RANKS = {
@@ -70,7 +72,14 @@ class Gathered(Value):
 
     def iterate(self, flow: Flow, me: Value) -> Seq | None:
         members = Seq.of("tuple", [entry.value for _, entry in self.fields.items()])
-        return members if self.is_whole else members.plus(flow.sequence(INERT))
+        wanted = _unpacks(flow.node)
+        if self.is_whole:
+            if wanted not in (None, len(members.items)):
+                flow.emit(Misused(self, "iterate"))
+            return members
+        if wanted is None:
+            return members.plus(flow.sequence(INERT))
+        return members.plus(Seq.of("tuple", [INERT] * (wanted - len(members.items))))
 
     def is_instance(self, name: str) -> bool | None:
         return None
@@ -136,6 +145,9 @@ def own_predictions(flow: Flow, output: Value, origin: Gathering, *, has_loss: b
         members = state.items[1:] if has_loss else state.items
     elif type(state) is Dict and state.fields.exact:
         members = tuple(entry.value for _, entry in state.fields.without("loss").items())
+    elif isinstance(state, OwnOutput) and state.fields.exact:
+        given = (entry.value for _, entry in state.fields.without("loss").items())
+        members = tuple(value for value in given if not flow.view(value).is_none())
     return as_array(flow, members[0], origin) if len(members) == 1 else UNKNOWN
 
 
@@ -158,3 +170,10 @@ def as_array(flow: Flow, value: Value, origin: Gathering) -> Value:
         origin=origin,
         trace=combine(tensor.trace, (Step(flow.node, "Gathered for the metrics here."),)),
     )
+
+
+def _unpacks(target: ast.AST) -> int | None:
+    """How many values an assignment to this target takes, if that is fixed."""
+    if not isinstance(target, ast.Tuple | ast.List) or not isinstance(target.ctx, ast.Store):
+        return None
+    return None if any(isinstance(e, ast.Starred) for e in target.elts) else len(target.elts)

@@ -59,7 +59,10 @@ class Settings(Value):
     @property
     def eval_steps(self) -> float | None:
         steps = self.number("eval_steps", 0)
-        return self.number("logging_steps", 500) if steps == 0 else steps
+        if steps != 0:
+            return steps
+        # Other libraries log more often by default.
+        return self.number("logging_steps", 500 if self.cls in (PLAIN, SEQ2SEQ) else 0) or None
 
     @property
     def best_metric(self) -> Value:

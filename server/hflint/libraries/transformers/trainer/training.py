@@ -8,6 +8,7 @@ from hflint.flow.machine import Flow
 from hflint.flow.sizes import Size
 from hflint.flow.values import INERT, Handler, Symbol, Value
 from hflint.libraries.arguments import Arguments
+from hflint.libraries.dispatch import facts_of
 from hflint.libraries.events import LibraryCalled
 from hflint.libraries.transformers.trainer import batches
 from hflint.libraries.transformers.trainer.construction import EarlyStopping
@@ -16,6 +17,7 @@ from hflint.libraries.transformers.trainer.events import BestMetricSought, Train
 from hflint.libraries.transformers.trainer.loss import compute_loss
 from hflint.libraries.transformers.trainer.overrides import check_training_overrides
 from hflint.libraries.transformers.trainer.settings import Settings, settings_of
+from hflint.libraries.transformers.trainer.signatures import stock_model
 from hflint.libraries.transformers.trainer.state import METHODS, PLAIN, Trainer
 
 _STEP = ("training_step", "_prepare_inputs", "_prepare_input", "_inner_training_loop")
@@ -42,11 +44,23 @@ def _train(flow: Flow, me: Value, trainer: Trainer, call: Call) -> Value:
         flow.emit(LibraryCalled(f"{PLAIN}.train", Arguments.of(flow, call)))
     flow.emit(TrainingStarted(trainer.arguments, settings, callbacks.items))
     check_training_overrides(flow, trainer)
+    _align_pad_token(flow, trainer)
     training_step(flow, trainer, training_batch(flow, trainer))
     flow.node = call.node
     if trainer.is_stock and _evaluates(settings) and not trainer.overrides(flow, *_EVALUATING):
         _evaluate_in_training(flow, trainer, settings)
     return INERT
+
+
+def _align_pad_token(flow: Flow, trainer: Trainer) -> None:
+    """Training copies the tokenizer's pad id into the model's config, where it then stays."""
+    model, processor = stock_model(flow, trainer.model), flow.view(trainer.processor)
+    if (
+        model
+        and not processor.is_none()
+        and facts_of(flow).at_least("transformers", "4.56") is not False
+    ):
+        flow.set_attribute(model.config, "pad_token_id", INERT)
 
 
 def _evaluates(settings: Settings) -> bool:

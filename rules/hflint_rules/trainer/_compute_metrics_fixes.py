@@ -1,0 +1,58 @@
+"""Fixes for `compute-metrics-misuse`."""
+
+import ast
+from collections.abc import Iterator
+
+from hflint.edits.intents import Rename, Replace, Wrap
+from hflint.edits.spelling import spell
+from hflint.flow.values import Value
+from hflint.libraries.transformers.trainer.events import MetricsComputed
+from hflint.rule import Edit
+from hflint.source.syntax import text_of
+from hflint_rules._wording import nearest
+
+_MEANT = {"logits": "predictions", "preds": "predictions", "labels": "label_ids"}
+
+
+def name_results(node: ast.expr | None, result: Value) -> Iterator[Edit]:
+    if isinstance(node, ast.Tuple | ast.List | ast.Set):
+        pairs = (f'"{_name_for(e, at)}": {text_of(e)}' for at, e in enumerate(node.elts))
+        yield Edit("Return a dict", [Replace(node, f"{{{', '.join(pairs)}}}")])
+    elif node and not result.is_none():
+        yield Edit("Return a dict", [Wrap(node, f'{{"{_name_for(node, 0)}": ', "}")])
+
+
+def _name_for(node: ast.expr, position: int) -> str:
+    if isinstance(node, ast.Name):
+        return node.id
+    callee = text_of(node.func).rpartition(".")[2] if isinstance(node, ast.Call) else ""
+    fallback = f"score_{position + 1}" if position else "score"
+    return callee.removesuffix("_score") if callee.endswith("_score") else fallback
+
+
+def pass_both(event: MetricsComputed) -> Iterator[Edit]:
+    if event.node and len(event.unfilled) == 1:
+        call = Wrap(event.node, "lambda result: ", "(result.predictions, result.label_ids)")
+        yield Edit("Pass it the predictions and the labels", [call])
+
+
+def use_member(node: ast.AST, name: str, members: tuple[str, ...]) -> Iterator[Edit]:
+    meant = _MEANT.get(name) or nearest(name, members, cutoff=0.6)
+    if meant and isinstance(node, ast.Attribute):
+        yield Edit(f"Use `{meant}`", [Rename(node, meant)])
+    elif meant and isinstance(node, ast.Subscript):
+        yield Edit(f"Use `{meant}`", [Replace(node, f"{text_of(node.value)}.{meant}")])
+
+
+def unpack_all(target: ast.AST, count: int) -> Iterator[Edit]:
+    if isinstance(target, ast.Tuple) and len(target.elts) == count - 1:
+        yield Edit(
+            "Unpack the metrics too",
+            [Replace(target, f"{', '.join(map(text_of, target.elts))}, _")],
+        )
+
+
+def to_torch(node: ast.AST | None) -> Iterator[Edit]:
+    if node:
+        torch, imports = spell(node, "torch")
+        yield Edit("Make it a torch tensor", [Wrap(node, f"{torch}.from_numpy(", ")"), *imports])
