@@ -50,8 +50,8 @@ from hflint.libraries.torch.events import TensorExpected
 from hflint.libraries.transformers.models.events import ModelCalled
 from hflint.libraries.transformers.tokenizers.state import TokenId
 from hflint.rule import Edit, Names, Report, Rule, Site
-from hflint_rules.batches import _dataset_not_tensors_fixes as fixes
 from hflint_rules.batches._feeds import dataset_name, handed_over
+from hflint_rules.batches._tensors import tensor_before_attribute, tensors_in_call, tensors_in_rows
 
 rule = Rule("dataset-not-tensors", __doc__, order=25)
 _TENSOR_MEMBERS = ("to", "cuda", "cpu", "shape", "size", "squeeze", "unsqueeze", "view", "long")
@@ -69,7 +69,9 @@ def given_to_a_model(event: ModelCalled, site: Site) -> Iterator[Report]:
             return
     ids = event.inputs.value("input_ids")
     if _are_stored_ids(ids):
-        yield _stored(ids, f"{model.name} fails", lambda _: fixes.inputs(site.node, event, names))
+        yield _stored(
+            ids, f"{model.name} fails", lambda _: tensors_in_call(site.node, event, names)
+        )
 
 
 @rule.on(Misused)
@@ -80,7 +82,7 @@ def used_as_a_tensor(event: Misused, site: Site) -> Iterator[Report]:
         if is_attribute or event.operation == "item":
             yield _unstacked(value, outcome)
     elif is_attribute and event.detail in _TENSOR_MEMBERS and _are_stored_ids(value):
-        yield _stored(value, outcome, lambda _: fixes.subject(site.node, value))
+        yield _stored(value, outcome, lambda _: tensor_before_attribute(site.node, value))
 
 
 @rule.on(TensorExpected)
@@ -96,7 +98,7 @@ def _unstacked(value: Unstacked, outcome: str) -> Report:
         f"The rows of {dataset_name(feed)} hold {what} as a list, which a DataLoader turns "
         f"into a list of tensors and not into one tensor, so {outcome}.",
         trace=combine(value.trace, handed_over(feed)),
-        fixes=lambda _: fixes.rows(feed) if feed else (),
+        fixes=lambda _: tensors_in_rows(feed) if feed else (),
     )
 
 

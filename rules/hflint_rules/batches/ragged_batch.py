@@ -44,7 +44,9 @@ ValueError: expected sequence of length ... at dim 1
 """
 
 from collections.abc import Iterator
+from itertools import chain
 
+from hflint.flow.sequences import Seq
 from hflint.flow.trace import combine
 from hflint.libraries.arrays import Stacked
 from hflint.libraries.batching.collator import LABEL_KEYS, PADDED_KEYS
@@ -52,8 +54,15 @@ from hflint.libraries.batching.events import Collated
 from hflint.libraries.transformers.tokenizers.state import TokenId
 from hflint.rule import Edit, Names, Report, Rule, Site
 from hflint_rules._wording import listing
-from hflint_rules.batches._feeds import call_of, dataset_name, handed_over, tokenization_of
+from hflint_rules.batches._feeds import (
+    call_of,
+    columns_removed,
+    dataset_name,
+    handed_over,
+    tokenization_of,
+)
 from hflint_rules.batches._padding import padded_by_tokenizer, padding_collator
+from hflint_rules.batches._tensors import tensors_in_rows
 
 rule = Rule("ragged-batch", __doc__, order=45)
 
@@ -101,18 +110,31 @@ def _collator(event: Collated) -> str:
 
 
 def _batch_fixes(event: Collated, names: Names) -> Iterator[Edit]:
-    ragged = [cell for cell, _ in event.ragged()]
-    sources = [source for cell in ragged if (source := tokenization_of(cell.entry.value))]
-    by_tokenizer = padded_by_tokenizer(
-        sources if len(sources) == len(ragged) else [], names, whole=False
-    )
-    is_paddable = all(cell.key in (*PADDED_KEYS, *LABEL_KEYS) for cell in ragged)
-    if event.feed is None or not event.is_direct or not is_paddable:
-        yield from by_tokenizer
-        return
-    by_collator = padding_collator(event, event.feed, names)
+    by_tokenizer, by_collator = _by_tokenizer(event, names), _by_collator(event, names)
     # A padding collator refuses strings, and renames a key that the user's loop may read.
     renames = event.collator.kind == "torch" and event.fields.has("label")
-    ordered = [by_collator, by_tokenizer]
-    for fixes in reversed(ordered) if renames or event.strings() else ordered:
-        yield from fixes
+    if renames or event.strings():
+        return chain(by_tokenizer, by_collator)
+    return chain(by_collator, by_tokenizer)
+
+
+def _by_tokenizer(event: Collated, names: Names) -> Iterator[Edit]:
+    cells = [cell.entry.value for cell, _ in event.ragged()]
+    sources = [source for cell in cells if (source := tokenization_of(cell))]
+    if len(sources) < len(cells):
+        return
+    feed = event.feed if event.is_direct and event.collator.kind == "torch" else None
+    needs_tensors = feed and any(isinstance(cell, Seq) for cell in cells)
+    conversion = next(tensors_in_rows(feed), None) if feed and needs_tensors else None
+    for edit in padded_by_tokenizer(sources, names, whole=False):
+        yield edit._replace(intents=[*edit.intents, *(conversion.intents if conversion else ())])
+
+
+def _by_collator(event: Collated, names: Names) -> Iterator[Edit]:
+    feed = event.feed if event.is_direct else None
+    if feed is None or any(c.key not in (*PADDED_KEYS, *LABEL_KEYS) for c, _ in event.ragged()):
+        return
+    strings = [str(cell.key) for cell in event.strings()]
+    removal = next(columns_removed(feed, strings), None) if strings else None
+    for edit in padding_collator(event, feed, names) if removal or not strings else ():
+        yield edit._replace(intents=[*edit.intents, *(removal.intents if removal else ())])

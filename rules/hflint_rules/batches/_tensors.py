@@ -1,4 +1,4 @@
-"""The fixes of dataset-not-tensors."""
+"""Edits that turn lists into tensors."""
 
 import ast
 from collections.abc import Iterator
@@ -18,7 +18,7 @@ from hflint.source.syntax import parent_of
 from hflint_rules.batches._feeds import call_of
 
 
-def rows(feed: Feed) -> Iterator[Edit]:
+def tensors_in_rows(feed: Feed) -> Iterator[Edit]:
     """Make the rows of a loader's dataset hold tensors."""
     call, row = call_of(feed), feed.row
     is_table = isinstance(feed.dataset, Dataset) and feed.dataset.format != "transform"
@@ -37,7 +37,7 @@ def rows(feed: Feed) -> Iterator[Edit]:
         yield Edit(f"Collate with `{name}`", [*imports, SetKeyword(call, "collate_fn", name)])
 
 
-def inputs(call: ast.AST, event: ModelCalled, accepted: list[str]) -> Iterator[Edit]:
+def tensors_in_call(call: ast.AST, event: ModelCalled, accepted: list[str]) -> Iterator[Edit]:
     """Convert the lists in a call of a model, and make one row a batch."""
     layout = layout_of(event.inputs.value("input_ids"))
     if not isinstance(call, ast.Call) or event.step or layout.ragged:
@@ -57,7 +57,7 @@ def inputs(call: ast.AST, event: ModelCalled, accepted: list[str]) -> Iterator[E
         yield Edit("Convert the lists", [*imports, converted])
 
 
-def subject(node: ast.AST, value: Value) -> Iterator[Edit]:
+def tensor_before_attribute(node: ast.AST, value: Value) -> Iterator[Edit]:
     if isinstance(node, ast.Attribute) and not layout_of(value).ragged:
         yield _converting("Convert the list", [node.value])
 
