@@ -6,7 +6,7 @@ from collections.abc import Hashable, Iterable
 from dataclasses import replace
 from typing import NamedTuple
 
-from hflint.flow.fields import ANY_FIELDS, OPEN, Entry, Fields
+from hflint.flow.fields import ANY_FIELDS, OPEN, Entry, Fields, OtherKeys
 from hflint.flow.machine import Flow
 from hflint.flow.mappings import Dict
 from hflint.flow.scalars import Const, Text
@@ -16,7 +16,6 @@ from hflint.flow.values import UNKNOWN, Unknown, Value
 from hflint.libraries.datasets import cells, features
 from hflint.libraries.datasets.cells import NumberCell, TextCell
 from hflint.libraries.datasets.events import ColumnExists, ColumnMissing, SplitsAsColumns
-from hflint.libraries.datasets.features import OtherColumns
 from hflint.libraries.datasets.methods import Request, copying
 from hflint.libraries.datasets.splits import PerSplit
 from hflint.libraries.datasets.state import Dataset
@@ -69,7 +68,7 @@ def without(columns: Fields, names: Names) -> Fields:
     if names.others is None:
         return _with_other_rest(left, names.strings)
     key = names.others.key if isinstance(names.others, Unknown) else None
-    if not isinstance(key, OtherColumns) or key.rest != columns.rest:
+    if not isinstance(key, OtherKeys) or key.rest != columns.rest:
         return Fields(_doubted(left.items()), None if left.closed else OPEN)
     left = left.without(*key.doubtful)
     # What was written since may have replaced one of the unknown columns. Lists are taken as new.

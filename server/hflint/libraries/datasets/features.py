@@ -2,19 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable
 from dataclasses import dataclass, replace
-from typing import NamedTuple
 
 from hflint.flow.calls import Call
-from hflint.flow.fields import ANY_FIELDS, OPEN, Fields
+from hflint.flow.fields import ANY_FIELDS, Entry, Fields
 from hflint.flow.machine import Flow
 from hflint.flow.mappings import Dict, fields_of
 from hflint.flow.scalars import Const, Number
 from hflint.flow.sequences import Seq
-from hflint.flow.sizes import Size
 from hflint.flow.trace import Step, assumptions
-from hflint.flow.values import INERT, UNKNOWN, Unknown, Value
+from hflint.flow.values import INERT, UNKNOWN, Value
 from hflint.libraries.arguments import Arguments
 from hflint.libraries.datasets import cells
 from hflint.libraries.datasets.cells import NumberCell, TextCell
@@ -23,13 +20,6 @@ from hflint.libraries.indexing import as_number
 from hflint.libraries.registry import models, provides
 
 _SPLITS = {"TRAIN": "train", "TEST": "test", "VALIDATION": "validation", "ALL": "all"}
-
-
-class OtherColumns(NamedTuple):
-    """The key of the unknown member of `column_names`: every column not known to be present."""
-
-    rest: Hashable
-    doubtful: frozenset[Hashable]
 
 
 @dataclass(frozen=True)
@@ -53,14 +43,7 @@ class Feature(Value):
 
 
 class Features(Dict):
-    def keys(self) -> Seq:
-        names = tuple(Const(name) for name in self.fields.names)
-        trace = assumptions(self.trace)
-        if self.fields.exact:
-            return replace(Seq.of("iterator", names), trace=trace)
-        doubtful = frozenset(name for name, entry in self.fields.items() if not entry.certain)
-        key = None if self.fields.rest == OPEN else OtherColumns(self.fields.rest, doubtful)
-        return Seq("iterator", names, Unknown(key=key), Size(len(names)), False, trace=trace)
+    """The types of the columns. `column_names` is the list of its keys."""
 
     def part(self, me: Value, name: str) -> Value:
         return INERT
@@ -74,8 +57,11 @@ def described(dataset: Dataset, name: str) -> Value:
         return as_number(dataset.rows)
     if name not in ("features", "column_names"):
         return INERT
-    types = dataset.columns.mapped(lambda cell: Feature(cell, trace=dataset.trace))
-    features = Features(types, trace=dataset.trace)
+    types = {
+        column: Entry(Feature(entry.value, trace=dataset.trace), certain=entry.certain)
+        for column, entry in dataset.columns.items()
+    }
+    features = Features(Fields(types, dataset.columns.rest), trace=dataset.trace)
     return features if name == "features" else replace(features.keys(), kind="list")
 
 

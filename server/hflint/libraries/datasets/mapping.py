@@ -14,7 +14,7 @@ from hflint.flow.mappings import Dict
 from hflint.flow.scalars import Number, Text
 from hflint.flow.sequences import Seq
 from hflint.flow.sizes import ANY_SIZE, Size
-from hflint.flow.trace import assumption, assumptions, combine
+from hflint.flow.trace import assumptions, combine
 from hflint.flow.values import UNKNOWN, Value
 from hflint.libraries.arrays import layout_of
 from hflint.libraries.datasets import access, callbacks, cells, features
@@ -22,6 +22,7 @@ from hflint.libraries.datasets.columns import Names, checked_names, quoted, with
 from hflint.libraries.datasets.events import MapBatch, Mapped
 from hflint.libraries.datasets.methods import Request, copying
 from hflint.libraries.datasets.state import Dataset, Row
+from hflint.libraries.transformers.tokenizers.state import TokenId
 
 DEFAULT_BATCH_SIZE = 1000
 _SAME_ROWS = Size(key="as many as before")
@@ -95,7 +96,7 @@ def _mapped(
     if not isinstance(returned, Dict) or arguments.flag("batched") is None:
         columns = _new_in(made, dataset).mapped(lambda _: UNKNOWN).with_rest(OPEN)
         return replace(dataset, columns=old.updated(columns), rows=ANY_SIZE)
-    new = _stored(flow, made, batch, dataset, request)
+    new = _stored(flow, made, batch, dataset)
     columns = features.with_features(_updated(old, new), arguments.view("features"))
     keeps_rows = batch is None or bool(kept.names) or _has_size(made, batch)
     added = [name for name in columns.names if name not in dataset.columns]
@@ -214,7 +215,7 @@ def _after_changes(flow: Flow, dataset: Dataset, run: _Run, batch: Size | None) 
     if dataset.format != "python":
         return columns
     if run.after.rest != run.before.rest:
-        return columns.updated(ANY_FIELDS)
+        return ANY_FIELDS
     entries: dict[Hashable, Entry] = {}
     written = _changes(run.before, run.after)
     for name, entry in run.after.items():
@@ -236,25 +237,33 @@ def _updated(old: Fields, new: Fields) -> Fields:
     return old.updated(new.with_rest(None)).with_rest(new.rest if old.closed else old.rest)
 
 
-def _stored(
-    flow: Flow, made: Fields, batch: Size | None, dataset: Dataset, request: Request
-) -> Fields:
+def _stored(flow: Flow, made: Fields, batch: Size | None, dataset: Dataset) -> Fields:
     columns = made.mapped(lambda value: _cell(flow, value, batch))
-    if batch is None or batch.varies is False:
+    if batch is None:
         return columns
+    if batch.varies is False:
+        return columns.mapped(lambda cell: _evened(cell, batch))
     # A column that is passed through keeps the sizes that it had.
     earlier = [size for _, e in dataset.columns.items() for size in layout_of(e.value).shape]
 
     def across_batches(size: Size) -> Size:
-        if size.varies is not False or size.exact is not None or size in earlier:
-            return size
-        if not batch.varies or size.peak == size.high:
-            return size._replace(varies=None)
-        clause = f"the batches of {batch.high} rows that `map` pads differ in length"
-        trace = combine(size.trace, batch.trace, assumption(request.node, clause))
-        return size._replace(varies=True, trace=trace)
+        is_per_batch = size.varies is False and size.exact is None and size not in earlier
+        return size._replace(varies=None) if is_per_batch else size
 
     return columns.mapped(lambda cell: cells.with_sizes(cell, across_batches))
+
+
+def _evened(cell: Value, batch: Size) -> Value:
+    """With all rows in one batch, padding to the longest gives them one length."""
+    token = cell.member() if isinstance(cell, Seq) else None
+    if not isinstance(cell, Seq) or not isinstance(token, TokenId) or token.source is None:
+        return cell
+    is_padded = token.source.padding == "longest" and token.source.rows.key == batch.key
+    return (
+        replace(cell, size=cell.size._replace(varies=False))
+        if is_padded and cell.size.key
+        else cell
+    )
 
 
 def _cell(flow: Flow, value: Value, batch: Size | None) -> Value:
