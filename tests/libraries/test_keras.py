@@ -62,9 +62,3 @@ def test_each_spelling_of_a_loss(loss):
 def test_unknown_code_may_compile_the_model_again():
     source = f'model.compile("adam", "mse")\nprepare(model)\nmodel.fit({SLICES})'
     assert last(source, KerasRan).compilation is None
-
-
-def test_class_ids_under_a_sparse_loss_are_checked_as_labels():
-    source = f'model.compile("adam", "sparse_categorical_crossentropy")\nmodel.fit({SLICES})'
-    assert last(source, KerasRan).inputs.has("labels") is False
-    assert last(source, ModelCalled).inputs.value("labels").element.occurs == {1}

@@ -44,7 +44,6 @@ ValueError: expected sequence of length ... at dim 1
 """
 
 from collections.abc import Iterator
-from itertools import chain
 
 from hflint.flow.sequences import Seq
 from hflint.flow.trace import combine
@@ -109,13 +108,13 @@ def _collator(event: Collated) -> str:
     return "the default collator" if is_default else f"`{event.collator.name}`"
 
 
-def _batch_fixes(event: Collated, names: Names) -> Iterator[Edit]:
-    by_tokenizer, by_collator = _by_tokenizer(event, names), _by_collator(event, names)
-    # A padding collator refuses strings, and renames a key that the user's loop may read.
-    renames = event.collator.kind == "torch" and event.fields.has("label")
-    if renames or event.strings():
-        return chain(by_tokenizer, by_collator)
-    return chain(by_collator, by_tokenizer)
+def _batch_fixes(event: Collated, names: Names) -> list[Edit]:
+    by_tokenizer = list(_by_tokenizer(event, names))
+    # A padding collator renames a key that the user's loop may read, and refuses strings.
+    if by_tokenizer and event.collator.kind == "torch" and event.fields.has("label"):
+        return by_tokenizer
+    by_collator = list(_by_collator(event, names))
+    return by_tokenizer + by_collator if event.strings() else by_collator + by_tokenizer
 
 
 def _by_tokenizer(event: Collated, names: Names) -> Iterator[Edit]:

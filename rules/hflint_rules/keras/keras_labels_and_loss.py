@@ -9,7 +9,8 @@ knows nothing of the library's conventions:
 - `categorical_crossentropy` needs one-hot labels, and `binary_crossentropy` one output.
 - `loss=model.compute_loss`, from old tutorials, now names a Keras method that is no loss.
 
-Either kind of loss needs labels, so `columns` or `label_cols` must name them.
+Either kind of loss needs labels, so `columns` or `label_cols` must name them, and the model must
+have a class for each.
 
 ## Example
 
@@ -50,18 +51,19 @@ Received a label value of -100 which is outside the valid range
 ```
 """
 
-import ast
 from collections.abc import Iterator
 
-from hflint.edits.intents import Append, Intent, Remove, SetKeyword
+from hflint.edits.intents import SetKeyword
 from hflint.flow.scalars import Const, Number
 from hflint.flow.trace import Trace, combine
 from hflint.flow.values import UNKNOWN, Method
 from hflint.libraries.arrays import Tensor, layout_of
 from hflint.libraries.batching.collator import IGNORED
 from hflint.libraries.keras.state import Compilation, KerasRan, Loss
+from hflint.libraries.transformers.models.state import Model
 from hflint.rule import Edit, Report, Rule, Site
 from hflint_rules._wording import listing, quoted
+from hflint_rules.keras._keras_labels_and_loss_fixes import labels_selected, more_classes, own_loss
 
 rule = Rule("keras-labels-and-loss", __doc__, order=45)
 _SPARSE = "sparse_categorical_crossentropy"
@@ -80,7 +82,7 @@ def unsuited_loss(event: KerasRan, site: Site) -> Iterator[Report]:
             f"`compute_loss` is a method of Keras and not the model's loss, so `{event.method}` "
             "fails on the first batch."
         )
-        yield Report(message, at, fixes=lambda _: _own_loss(event, compilation))
+        yield Report(message, at, fixes=lambda _: own_loss(event, compilation))
     if not isinstance(loss, Loss):
         return
     if failure := _failure(event, loss):
@@ -94,6 +96,24 @@ def unsuited_loss(event: KerasRan, site: Site) -> Iterator[Report]:
             combine(loss.trace, loss.made.assumed("from_logits") if loss.made else ()),
             lambda _: _fixes(event, compilation, loss),
             severity="warning",
+        )
+
+
+@rule.on(KerasRan)
+def too_few_classes(event: KerasRan, site: Site) -> Iterator[Report]:
+    compilation, model, labels = event.compilation, event.model, _labels(event)
+    count = _class_count(model)
+    if compilation is None or labels is None or count is None or count == 1:
+        return
+    loss = compilation.loss
+    is_sparse = isinstance(loss, Loss) and loss.name == _SPARSE and loss.ignores_a_class is False
+    largest = int(max(labels.occurs, default=0))
+    if (loss is None or is_sparse) and largest >= count:
+        yield Report(
+            f"The labels go up to {largest}, but {model.name} has {count} classes, so "
+            f"`{event.method}` fails.",
+            trace=combine(labels.trace, model.num_labels.trace),
+            fixes=lambda _: more_classes(model, largest + 1),
         )
 
 
@@ -112,17 +132,26 @@ def no_labels(event: KerasRan, site: Site) -> Iterator[Report]:
     yield Report(
         f"{quoted(event.data_node, 'The data')} holds no labels{cause}, so there is no loss "
         f"and `{event.method}` fails.",
-        fixes=lambda _: _labels_selected(event, left_out),
+        fixes=lambda _: labels_selected(event, left_out),
     )
 
 
+def _labels(event: KerasRan) -> Number | None:
+    targets = event.targets or UNKNOWN
+    labels = targets.element if isinstance(targets, Tensor) else layout_of(targets).element
+    return labels if isinstance(labels, Number) else None
+
+
+def _class_count(model: Model) -> int | None:
+    count = model.num_labels
+    return count.value if isinstance(count, Const) and type(count.value) is int else None
+
+
 def _failure(event: KerasRan, loss: Loss) -> tuple[str, Trace] | None:
-    layout = layout_of(event.targets or UNKNOWN)
-    labels = event.targets.element if isinstance(event.targets, Tensor) else layout.element
-    if not isinstance(labels, Number):
+    labels, count = _labels(event), _class_count(event.model)
+    if labels is None:
         return None
-    outputs = event.model.num_labels
-    count = outputs.value if isinstance(outputs, Const) and type(outputs.value) is int else None
+    layout = layout_of(event.targets or UNKNOWN)
     is_classifier = event.model.head == "sequence-classification" and count is not None
     if loss.name == _SPARSE and IGNORED in labels.occurs and loss.ignores_a_class is False:
         return (
@@ -134,14 +163,14 @@ def _failure(event: KerasRan, loss: Loss) -> tuple[str, Trace] | None:
         return (
             f"`{loss.name}` needs labels shaped like the model's {count} logits, but each row "
             f"has one class id, so `{event.method}` fails.",
-            combine(outputs.trace, layout.trace),
+            combine(event.model.num_labels.trace, layout.trace),
         )
     return None
 
 
 def _fixes(event: KerasRan, compilation: Compilation, loss: Loss) -> Iterator[Edit]:
     call = loss.made.node if loss.made else None
-    own = _own_loss(event, compilation)
+    own = own_loss(event, compilation)
     if call is None or loss.name != _SPARSE:
         yield from own
         return
@@ -152,35 +181,3 @@ def _fixes(event: KerasRan, compilation: Compilation, loss: Loss) -> Iterator[Ed
     written = listing(f"{name}={code}" for name, code in options.items())
     yield Edit(f"Pass {written}", [SetKeyword(call, name, code) for name, code in options.items()])
     yield from own
-
-
-def _own_loss(event: KerasRan, compilation: Compilation) -> Iterator[Edit]:
-    entry = compilation.arguments.entry("loss")
-    # Arguments that follow a positional one would move up.
-    if entry is None or not event.model.label_names:
-        return
-    call = compilation.arguments.node
-    is_last = isinstance(call, ast.Call) and call.args[-1:] == [entry.node]
-    if node := entry.key_node or (entry.node if is_last else None):
-        yield Edit("Use the model's own loss", [Remove(node), *_labels_moved(event)])
-
-
-def _labels_moved(event: KerasRan) -> list[Intent]:
-    """Early releases of the library find the labels only among the inputs."""
-    given = event.selection.arguments
-    if given is None or [name.value for name in given.strings("label_cols") or ()] != ["labels"]:
-        return []
-    columns, entry = given.node_of("columns"), given.entry("label_cols")
-    if not isinstance(columns, ast.List) or entry is None or entry.key_node is None:
-        return []
-    is_named = any(name.value == "labels" for name in given.strings("columns") or ())
-    return [Remove(entry.key_node), *([] if is_named else [Append(columns, '"labels"')])]
-
-
-def _labels_selected(event: KerasRan, names: list[str]) -> Iterator[Edit]:
-    given = event.selection.arguments
-    if given and given.node and names:
-        listed = ", ".join(f'"{name}"' for name in names)
-        yield Edit(
-            f"Pass `label_cols=[{listed}]`", [SetKeyword(given.node, "label_cols", f"[{listed}]")]
-        )

@@ -6,15 +6,15 @@ from hflint.flow.calls import Call
 from hflint.flow.fields import ANY_FIELDS, Entry, Fields
 from hflint.flow.machine import Flow
 from hflint.flow.mappings import Dict
-from hflint.flow.scalars import NONE, Const, Number
+from hflint.flow.scalars import NONE, Const
 from hflint.flow.sequences import Seq
 from hflint.flow.values import INERT, UNKNOWN, Value
 from hflint.libraries.arguments import Arguments
-from hflint.libraries.arrays import Tensor, layout_of
+from hflint.libraries.arrays import Tensor
 from hflint.libraries.events import LossNeeded
 from hflint.libraries.keras.data import TfData, each_array
 from hflint.libraries.keras.losses import loss_of
-from hflint.libraries.keras.state import NO_SELECTION, Compilation, KerasRan, Loss
+from hflint.libraries.keras.state import NO_SELECTION, Compilation, KerasRan
 from hflint.libraries.transformers.models.state import Model
 
 _OWN_LOSS = ("auto", "auto_with_warning", "passthrough")
@@ -50,24 +50,12 @@ def run(flow: Flow, me: Value, model: Model, call: Call, method: str) -> Value:
     elif has_own_loss or compilation is None:
         inputs = _with_labels(inputs, targets, model, certain=bool(has_own_loss))
     flow.emit(KerasRan(model, method, compilation, inputs, targets, given.node_of("x"), selection))
-    if isinstance(targets, Tensor) and _are_class_ids(targets, model, compilation):
-        # This loss asks of the labels what the model's own does, so they are checked alike.
-        inputs = inputs.put("labels", Entry(replace(targets, framework="tf", dtype="int64")))
     output = flow.call(me, Call(call.node, keywords=inputs.mapped(flow.settle)))
     if method == "fit" and has_own_loss:
         with flow.muted():
             loss = flow.snapshot(flow.attribute(output, "loss"))
         flow.emit(LossNeeded(loss))
     return INERT
-
-
-def _are_class_ids(targets: Value, model: Model, compilation: Compilation | None) -> bool:
-    loss = compilation.loss if compilation else None
-    if not isinstance(loss, Loss) or loss.name != "sparse_categorical_crossentropy":
-        return False
-    labels = layout_of(targets).element
-    is_integer = isinstance(labels, Number) and labels.kind == "int"
-    return is_integer and model.head == "sequence-classification" and loss.ignores_a_class is False
 
 
 def _from_numpy(array: Value) -> Value:
