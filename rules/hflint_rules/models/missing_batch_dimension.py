@@ -40,11 +40,12 @@ IndexError: ...
 from collections.abc import Iterator
 
 from hflint.facts import Facts
-from hflint.flow.trace import Step, combine
+from hflint.flow.trace import Step, Trace, assumption, combine
 from hflint.libraries.arrays import Tensor
 from hflint.libraries.transformers.generation.events import Generated
 from hflint.libraries.transformers.models.events import ModelCalled
 from hflint.libraries.transformers.models.heads import TEXT_HEADS
+from hflint.libraries.transformers.tokenizers.state import token_in
 from hflint.rule import Report, Rule, Site
 from hflint_rules._wording import quoted, sentence
 from hflint_rules.models import _calls
@@ -81,7 +82,10 @@ def check(run: _calls.Run, site: Site) -> Iterator[Report]:
             trace,
             lambda _: fixes.add_axis(run),
         )
-    elif ids.rank == 3 and _needs_two_axes(run, site.facts):
+    elif ids.rank == 3:
+        assumed = () if _needs_two_axes(run, site.facts) else _padding_breaks(run, ids)
+        if assumed is None:
+            return
         shape = ", ".join(_axes(ids))
         cause = fixes.tokenized_singly(run) and (
             ' `return_tensors="pt"` gave each row a batch axis of its own.'
@@ -90,7 +94,7 @@ def check(run: _calls.Run, site: Site) -> Iterator[Report]:
             f"{subject} has the shape ({shape}), but {callee} needs (batch, length), so it "
             f"fails.{cause or ''}",
             [node],
-            trace,
+            combine(trace, assumed),
             lambda _: fixes.drop_axis(run, ids),
         )
 
@@ -100,7 +104,8 @@ def _needs_a_batch(run: _calls.Run) -> bool:
     if isinstance(run, Generated):
         return model.head in ("causal-lm", "seq2seq-lm")
     if model.model_type == "gpt2":
-        return model.head != "base" or run.inputs.has("attention_mask") is False
+        # Its body takes any shape. So did its language model, before it sliced the logits.
+        return model.head in _CLASSIFYING or bool(model.accepts("logits_to_keep"))
     return model.model_type in _NEED_A_BATCH or model.head in TEXT_HEADS - {"causal-lm"}
 
 
@@ -113,6 +118,18 @@ def _needs_two_axes(run: _calls.Run, facts: Facts) -> bool:
     if model.model_type == "distilbert" and facts.at_least("transformers", "5.0") is False:
         return True
     return model.head in _CLASSIFYING and bool(run.inputs.has((model.label_names or ("",))[0]))
+
+
+def _padding_breaks(run: _calls.Run, ids: Tensor) -> Trace | None:
+    """The other known architectures carry the axis along, until a mask hides something."""
+    mask, token = run.inputs.value("attention_mask"), token_in(ids)
+    if run.model.model_type not in _NEED_A_BATCH or not isinstance(mask, Tensor) or mask.rank != 3:
+        return None
+    source = token and token.source
+    if not source or not source.latest.node or source.padding != "max_length":
+        return None
+    is_single = ids.shape is None or ids.shape[0].exact == 1
+    return None if is_single else assumption(source.latest.node, "some row is padded")
 
 
 def _axes(ids: Tensor) -> list[str]:

@@ -35,6 +35,8 @@ import ast
 from collections.abc import Iterator
 
 from hflint.edits.intents import SetKeyword, Wrap
+from hflint.edits.spelling import spell
+from hflint.libraries.arrays import Tensor
 from hflint.libraries.transformers.models.events import ModelCalled
 from hflint.rule import Edit, Report, Rule, Site
 from hflint.source.syntax import text_of
@@ -72,8 +74,8 @@ def _fixes(called: ModelCalled) -> Iterator[Edit]:
     call = called.node
     if not isinstance(call, ast.Call) or not _calls.is_reference(call.func):
         return
-    is_method = isinstance(call.func, ast.Attribute) and call.func.attr == "forward"
-    model = text_of(call.func.value if is_method else call.func)  # type: ignore[attr-defined]
+    model = text_of(call.func).removesuffix(".forward")
+    is_method = model != text_of(call.func)
     if called.model.head == "base" and "labels" not in called.inputs and not is_method:
         read = {
             node.attr for node in _calls.nodes_in_scope(call) if isinstance(node, ast.Attribute)
@@ -85,6 +87,18 @@ def _fixes(called: ModelCalled) -> Iterator[Edit]:
     if ids := _input_ids(called):
         code = f"{ids}.new_full((len({ids}), 1), {model}.config.decoder_start_token_id)"
         yield Edit("Decode the first step", [SetKeyword(call, "decoder_input_ids", code)])
+    elif rows := _rows(called):
+        torch, imports = spell(call, "torch")
+        start = f"{model}.config.decoder_start_token_id"
+        code = f"{torch}.full(({rows}, 1), {start}, device={model}.device)"
+        yield Edit("Decode the first step", [SetKeyword(call, "decoder_input_ids", code), *imports])
+
+
+def _rows(called: ModelCalled) -> int | None:
+    ids = called.inputs.value("input_ids")
+    if not isinstance(ids, Tensor) or ids.framework != "pt" or not ids.shape or ids.rank != 2:
+        return None
+    return ids.shape[0].exact
 
 
 def _labels_taken_before(call: ast.Call) -> str | None:

@@ -29,12 +29,15 @@ RuntimeError: Can't call numpy() on Tensor that requires grad. Use tensor.detach
 ```
 """
 
+import ast
 from collections.abc import Iterator
 
 from hflint.edits.intents import Wrap
 from hflint.libraries.torch.events import ToNumpy
 from hflint.rule import Edit, Report, Rule, Site
+from hflint.source.syntax import text_of
 from hflint_rules._wording import quoted, sentence
+from hflint_rules.models import _calls
 
 rule = Rule("tensor-conversion", __doc__)
 
@@ -54,7 +57,25 @@ def check(event: ToNumpy, site: Site) -> Iterator[Report]:
         f"{sentence(quoted(node, 'this tensor'))} {', and '.join(obstacles.values())}, so "
         f"`{event.function}` fails.",
         trace=tensor.trace,
-        fixes=lambda _: (
-            [Edit(f"Add `{methods}`", [Wrap(node, after=methods)], True)] if node else []
-        ),
+        fixes=lambda _: _fixes(event, methods),
+    )
+
+
+def _fixes(event: ToNumpy, methods: str) -> Iterator[Edit]:
+    if (node := event.node) is None:
+        return
+    intent = Wrap(node, after=methods)
+    if event.function.endswith(("stack", "concatenate")) or _is_a_list(node):
+        intent = Wrap(node, f"[tensor{methods} for tensor in ", "]")
+    yield Edit(f"Add `{methods}`", [intent], safe=True)
+
+
+def _is_a_list(node: ast.AST) -> bool:
+    if not isinstance(node, ast.Name | ast.Attribute):
+        return isinstance(node, ast.List | ast.ListComp | ast.Tuple)
+    return any(
+        isinstance(other, ast.Assign)
+        and text_of(other.targets[0]) == text_of(node)
+        and isinstance(other.value, ast.List | ast.ListComp)
+        for other in _calls.nodes_in_scope(node)
     )

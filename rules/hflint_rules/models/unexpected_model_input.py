@@ -73,10 +73,9 @@ def check_extras(run: _calls.Run, site: Site) -> Iterator[Report]:
         return
     refused = [name for name in _EXTRAS if inputs.has(name) and model.accepts(name) is False]
     if refused:
+        failing = "`generate`" if isinstance(run, Generated) else "the call"
         yield Report(
-            f"{model.name} takes no {listing(refused, 'or')}, so {_calls.callee(run)} fails."
-            if isinstance(run, Generated)
-            else f"{model.name} takes no {listing(refused, 'or')}, so the call fails.",
+            f"{model.name} takes no {listing(refused, 'or')}, so {failing} fails.",
             trace=combine(inputs.value(refused[0]).trace, model.trace),
             fixes=lambda _: _leaving_out(run.node, inputs, refused),
         )
@@ -84,19 +83,19 @@ def check_extras(run: _calls.Run, site: Site) -> Iterator[Report]:
 
 @rule.on(ModelCalled)
 def check_mask(called: ModelCalled, site: Site) -> Iterator[Report]:
-    for name in ("cache", "past_key_values"):
-        token = token_in(called.inputs.value(name))
-        node = _calls.written_in(called.node, called.inputs.get(name))
-        if token and token.role == "attention_mask" and node and (call := called.node):
-            intents = _calls.as_keyword(call, node, "attention_mask", text_of(node))
-            edit = Edit("Pass it as `attention_mask`", intents, safe=True)
-            yield Report(
-                f"The second parameter of {called.model.name} is `{name}`, so it takes "
-                f"{quoted(node, 'the attention mask')} for a cache and fails.",
-                [node],
-                called.model.trace,
-                lambda _, edit=edit: [edit],  # type: ignore[misc]
-            )
+    name = "cache" if "cache" in called.inputs else "past_key_values"
+    token, call = token_in(called.inputs.value(name)), called.node
+    node = _calls.written_in(call, called.inputs.get(name))
+    if not token or token.role != "attention_mask" or not node or not call:
+        return
+    intents = _calls.as_keyword(call, node, "attention_mask", text_of(node))
+    yield Report(
+        f"The second parameter of {called.model.name} is `{name}`, so it takes "
+        f"{quoted(node, 'the attention mask')} for a cache and fails.",
+        [node],
+        called.model.trace,
+        lambda _: [Edit("Pass it as `attention_mask`", intents, safe=True)],
+    )
 
 
 def _passes_everything_on(model: Model) -> bool:

@@ -53,6 +53,9 @@ def check(event: ModelLoaded, site: Site) -> Iterator[Report]:
     saved = checkpoint and not checkpoint.remote_code and checkpoint.model_type
     if not checkpoint or not saved or not model.loaded:
         return
+    # A pipeline or a trainer that is given a name chooses the class itself.
+    if model.loaded.node_of(SOURCE) is None:
+        return
     name = model.loaded.constant(SOURCE, str)
     trace = model.loaded.assumed(SOURCE) or assumptions(model.trace)
     if "AutoModel" in loader:

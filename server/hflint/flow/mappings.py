@@ -166,6 +166,8 @@ def fields_of(flow: Flow, value: Value) -> Fields:
         return mapping.fields if isinstance(mapping, Dict) else ANY_FIELDS
     entries: dict[Hashable, Entry] = {}
     closed = view.is_exact
+    if view.others is not None:
+        flow.escape(view.others)
     for pair in view.items:
         key, member = flow.unpack(pair, 2)
         if isinstance(name := flow.view(key), Const):

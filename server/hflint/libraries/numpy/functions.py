@@ -13,7 +13,7 @@ from hflint.libraries.arrays import METHODS, Tensor, to_tensor
 from hflint.libraries.dtypes import cast, dtype_of
 from hflint.libraries.registry import models, models_family
 from hflint.libraries.torch import methods, reshaping
-from hflint.libraries.torch.events import ArrayMade, ToNumpy
+from hflint.libraries.torch.events import ArrayMade, TensorExpected, ToNumpy
 
 # These convert a torch tensor. Others, such as `mean` and `squeeze`, call its own method instead.
 _CONVERTING = frozenset(
@@ -28,6 +28,8 @@ def _array(flow: Flow, entry: Entry | None, function: str) -> Tensor | None:
     inner = snapshot.member() if isinstance(snapshot, Seq) else snapshot
     if isinstance(inner, Tensor) and inner.framework == "pt":
         flow.emit(ToNumpy(inner, f"numpy.{function}", entry.node if entry else None))
+    if entry and function in _LIKE_METHODS and snapshot.is_instance("transformers.ModelOutput"):
+        flow.emit(TensorExpected(snapshot, f"numpy.{function}", entry.node))
     if entry and isinstance(snapshot, Seq) and snapshot.kind == "tuple":
         flow.emit(ArrayMade(snapshot, entry.node))
     if not isinstance(snapshot, Seq | Tensor):

@@ -130,6 +130,8 @@ def _like(flow: Flow, call: Call) -> Value:
 def _members(flow: Flow, call: Call, function: str) -> tuple[Seq, Tensor | None]:
     given = call.get("tensors", 0) or call.get("sequences")
     members = flow.snapshot(given.value) if given else UNKNOWN
+    if given and (members.is_none() or (isinstance(members, Seq) and members.size.exact == 0)):
+        flow.emit(TensorExpected(members, function, given.node))
     if not isinstance(members, Seq):
         return flow.sequence(UNKNOWN), None
     return members, expect_tensor(flow, Entry(members.member(), given and given.node), function)

@@ -11,7 +11,7 @@ from hflint.flow.calls import Call
 from hflint.flow.fields import ANY_FIELDS, NO_FIELDS, Entry, Fields
 from hflint.flow.machine import Flow
 from hflint.flow.mappings import fields_of
-from hflint.flow.scalars import NONE, Const, Number
+from hflint.flow.scalars import NONE, TRUE, Const, Number
 from hflint.flow.trace import Step, Trace, assumption, assumptions, combine
 from hflint.flow.values import INERT, UNKNOWN, Method, Methods, Unknown, Value
 from hflint.libraries.arguments import Arguments
@@ -26,6 +26,7 @@ _DEFAULTS = {
     "is_decoder": False,
     "problem_type": None,
 }
+_THREE_LABELS = ("bart", "mvp")
 _HUB_NAME = r"\w[\w.-]*/\w[\w.-]*"
 
 
@@ -53,11 +54,18 @@ class Config(Value):
         if name == "model_type" and self.model_type:
             return Const(self.model_type, trace=self.trace)
         if name == "num_labels":
-            count = self.checkpoint.num_labels if self.checkpoint else 2 if self.fresh else None
+            usual = 2 if self.fresh and self.model_type not in _THREE_LABELS else None
+            count = self.checkpoint.num_labels if self.checkpoint else usual
             return UNKNOWN if count is None else Const(count, trace=self.trace)
         if name in _DEFAULTS and self.defaults is not None:
             return Const(_DEFAULTS[name], trace=self.defaults)
         return UNKNOWN
+
+    def returns_dict(self) -> Value:
+        stated = self.setting("return_dict")
+        if "torchscript" in self.changes:
+            return UNKNOWN
+        return TRUE if stated == UNKNOWN and self.changes.get("return_dict") is None else stated
 
     def changed(self, flow: Flow, settings: Fields) -> Config:
         """As `update`. The number of labels follows `id2label`."""
@@ -87,7 +95,12 @@ class Config(Value):
         return replace(self, changes=self.changes.put(affected, Entry(UNKNOWN)))
 
     def escaped(self, flow: Flow) -> Value:
-        return replace(self, changes=ANY_FIELDS)
+        """Code that prepares a model does not change the form of what it returns."""
+        form = self.returns_dict()
+        kept = (
+            ANY_FIELDS if isinstance(form, Unknown) else ANY_FIELDS.put("return_dict", Entry(form))
+        )
+        return replace(self, changes=kept)
 
     def frozen(self, flow: Flow) -> Value:
         return replace(self, changes=self.changes.mapped(flow.snapshot))
@@ -152,8 +165,8 @@ def _concrete(flow: Flow, name: str, call: Call) -> Value | None:
         return _from_pretrained(flow, call)
     if call.subclass:
         return None
-    # BART's config class has three labels by default.
-    fresh = Config(defaults=(), fresh=not name.endswith(("BartConfig", "MvpConfig")))
+    bare = facts_of(flow).model_class(name.removesuffix("Config") + "Model")
+    fresh = Config(model_type=bare and bare.model_type, defaults=(), fresh=True)
     return fresh.changed(flow, call.named(["vocab_size"]))
 
 

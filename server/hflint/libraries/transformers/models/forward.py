@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ast
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -12,13 +13,16 @@ from hflint.flow.machine import Flow
 from hflint.flow.mappings import Dict
 from hflint.flow.sequences import Seq
 from hflint.flow.values import UNKNOWN, Value
-from hflint.libraries.arrays import Tensor, is_recording, layout_of
+from hflint.libraries.arrays import GradMode, Tensor, is_recording, layout_of
 from hflint.libraries.batching.feed import Feed, TrainerStep
 from hflint.libraries.transformers.models import heads
 from hflint.libraries.transformers.models.events import ModelCalled
 from hflint.libraries.transformers.models.results import result_of
 from hflint.libraries.transformers.models.state import METHODS, Adapter, Model
 from hflint.libraries.transformers.tokenizers.state import TokenId
+from hflint.source.syntax import parent_of
+
+_BINDINGS = ("staticmethod", "classmethod", "property")
 
 
 def call_model(flow: Flow, model: Model, call: Call) -> Value:
@@ -40,9 +44,31 @@ def _forward(flow: Flow, me: Value, model: Model, call: Call) -> Value:
     inputs = _bound(flow, model, call).mapped(flow.snapshot)
     step = next((c for c in reversed(flow.contexts) if isinstance(c, TrainerStep)), None)
     feed = next(_feeds(inputs), None)
-    called = ModelCalled(_current(flow, model), inputs, call.node, feed, step, is_recording(flow))
+    recording = _is_recording(flow, call, step)
+    called = ModelCalled(_current(flow, model), inputs, call.node, feed, step, recording)
     flow.emit(called)
+    if step and model.ref and model.dtype not in (None, "float32"):
+        # Under mixed precision a Trainer leaves `forward` converting its outputs.
+        flow.update(model.ref, replace(model, dtype=None))
     return result_of(flow, called)
+
+
+def _is_recording(flow: Flow, call: Call, step: TrainerStep | None) -> bool | None:
+    """An evaluating Trainer turns gradients off, and any other context or a decorator may."""
+    recording = is_recording(flow)
+    if not recording:
+        return recording
+    is_plain = all(isinstance(manager, GradMode | TrainerStep) for manager in flow.contexts)
+    is_decorated = any(map(_is_decorated, (*flow.callers, call.node)))
+    return True if is_plain and not is_decorated and (not step or step.phase == "train") else None
+
+
+def _is_decorated(node: ast.AST) -> bool:
+    above = parent_of(node)
+    while above and not isinstance(above, ast.FunctionDef | ast.AsyncFunctionDef):
+        above = parent_of(above)
+    decorators = above.decorator_list if above else ()
+    return any(getattr(decorator, "id", None) not in _BINDINGS for decorator in decorators)
 
 
 def _current(flow: Flow, model: Model) -> Model:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 
-from hflint.facts import ModelClass
+from hflint.facts import Checkpoint, ModelClass
 from hflint.flow.calls import Call
 from hflint.flow.classes import Class, Instance
 from hflint.flow.fields import ANY_FIELDS
@@ -14,6 +14,7 @@ from hflint.flow.trace import Step
 from hflint.flow.values import UNKNOWN, Ref, Symbol, Value
 from hflint.libraries.arguments import Arguments
 from hflint.libraries.dispatch import facts_of
+from hflint.libraries.dtypes import dtype_of
 from hflint.libraries.registry import bequeaths, instantiates, models_family
 from hflint.libraries.transformers.models import heads
 from hflint.libraries.transformers.models.config import SOURCE, Config, label_count, load_config
@@ -22,9 +23,6 @@ from hflint.libraries.transformers.models.state import Model
 
 _ROOTS = ("PreTrainedModel", "TFPreTrainedModel")
 _QUANTIZING = ("quantization_config", "load_in_4bit", "load_in_8bit")
-_DTYPES = {"half": "float16", "float": "float32", "double": "float64"} | {
-    name: name for name in ("bfloat16", "float16", "float32", "float64")
-}
 
 
 def load_pretrained(flow: Flow, loader: str, call: Call, source: str = SOURCE) -> Ref:
@@ -40,7 +38,7 @@ def load_pretrained(flow: Flow, loader: str, call: Call, source: str = SOURCE) -
     step = Step(call.node, f"{model.name} is loaded{f' from {name}' if name else ''}.")
     model = replace(
         model,
-        checkpoint=saved.checkpoint,
+        checkpoint=_as_configured(saved.checkpoint, config),
         config=flow.new(config),
         generation_config=_generation_config(flow),
         dtype=_loaded_dtype(flow, arguments, config),
@@ -56,13 +54,6 @@ def allocate(flow: Flow, model: Model) -> Ref:
     ref = flow.token()
     flow.update(ref, replace(model, ref=ref))
     return ref
-
-
-def dtype_of(view: Value) -> str | None:
-    """The floating-point type that `torch.float16` or `"float16"` names."""
-    if isinstance(view, Symbol):
-        return _DTYPES.get(view.path.removeprefix("torch."))
-    return _DTYPES.get(view.value) if isinstance(view, Const) else None
 
 
 def describe(cls: ModelClass) -> Model:
@@ -218,6 +209,15 @@ def _loaded_dtype(flow: Flow, arguments: Arguments, config: Config) -> str | Non
     if isinstance(view, Const) and view.value == "auto":
         return config.checkpoint and config.checkpoint.dtype
     return None if arguments.assumed(name) else dtype_of(view)
+
+
+def _as_configured(checkpoint: Checkpoint | None, config: Config) -> Checkpoint | None:
+    """With `ignore_mismatched_sizes`, tables get the size that the program asks for."""
+    if checkpoint and "vocab_size" in config.changes:
+        checkpoint = checkpoint._replace(embedding_rows=None)
+    if checkpoint and {"max_position_embeddings", "n_positions"} & set(config.changes):
+        checkpoint = checkpoint._replace(positions=None)
+    return checkpoint
 
 
 def _loads_trainable(arguments: Arguments, config: Config) -> bool | None:

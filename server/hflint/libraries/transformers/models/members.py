@@ -12,8 +12,9 @@ from hflint.flow.trace import Step, assumptions
 from hflint.flow.values import INERT, UNKNOWN, Method, Symbol, Unknown, Value
 from hflint.libraries.arguments import Arguments
 from hflint.libraries.dispatch import facts_of
+from hflint.libraries.dtypes import dtype_of
 from hflint.libraries.events import NameMissing
-from hflint.libraries.transformers.models.loading import allocate, describe, dtype_of
+from hflint.libraries.transformers.models.loading import allocate, describe
 from hflint.libraries.transformers.models.state import METHODS, Model
 
 _READ_ONLY = frozenset(

@@ -133,12 +133,8 @@ def _returns_dict(called: ModelCalled) -> Presence:
     config = called.model.config
     if _passed(called, "return_dict"):
         return _flag(called, "return_dict")
-    if not isinstance(config, Config):
-        return Presence(None)
-    if "torchscript" in config.changes or not config.changes.closed:
-        return Presence(None)
-    is_set = "return_dict" in config.changes or isinstance(config.setting("return_dict"), Const)
-    return _flag(called, "return_dict") if is_set else Presence(True)
+    form = config.returns_dict() if isinstance(config, Config) else INERT
+    return Presence(form.truth(), assumptions(form.trace))
 
 
 def _is_text(called: ModelCalled) -> bool:
@@ -226,7 +222,7 @@ def _labels(model: Model) -> Size:
 
 
 def _dtype(flow: Flow, called: ModelCalled) -> str | None:
-    """Any other context may be autocast, and a Trainer may convert the outputs."""
+    """Any other context may be autocast, or a Trainer's step."""
     model = called.model
     if not all(isinstance(manager, GradMode) for manager in flow.contexts):
         return None

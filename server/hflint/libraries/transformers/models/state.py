@@ -139,6 +139,14 @@ class Model(Value):
     def truth(self) -> bool | None:
         return True
 
+    def is_instance(self, name: str) -> bool | None:
+        """It is not of another architecture's class. A wrapper may hide its own."""
+        package, _, other = name.partition(".")
+        if package != "transformers" or self.cls is None or other == self.cls.name:
+            return None
+        is_concrete = other.endswith("Model") or "For" in other
+        return False if is_concrete and "PreTrained" not in other and "Auto" not in other else None
+
     def touched(self, flow: Flow, name: str) -> Value:
         from hflint.libraries.transformers.models import members
 

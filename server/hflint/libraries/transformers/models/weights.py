@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ast
 from dataclasses import dataclass, replace
 
 from hflint.flow.calls import Call
@@ -14,6 +15,7 @@ from hflint.flow.values import INERT, Unknown, Value
 from hflint.libraries.arguments import Arguments
 from hflint.libraries.transformers.models.members import itself
 from hflint.libraries.transformers.models.state import METHODS, Freeze, Model
+from hflint.source.syntax import parent_of
 
 
 @dataclass(frozen=True)
@@ -25,11 +27,12 @@ class Parameter(Value):
     def attribute(self, flow: Flow, me: Value, name: str) -> Value:
         if name == "requires_grad_":
             return _GradSwitch(self)
-        return INERT
+        return Unknown(owner=self.model, reached_by="get_parameter") if name == "detach_" else INERT
 
     def set_attribute(self, flow: Flow, me: Value, name: str, value: Value) -> None:
         if name == "requires_grad":
-            set_trainable(flow, self.model, flow.view(value), every=bool(self.every))
+            every = bool(self.every) and _is_in_a_whole_loop(flow.node)
+            set_trainable(flow, self.model, flow.view(value), every=every)
         elif name == "data" and (model := flow.view_as(self.model, Model)):
             flow.update(self.model, replace(model, dtype=None))
 
@@ -67,6 +70,17 @@ def set_trainable(flow: Flow, me: Value, wanted: Value, *, every: bool) -> None:
         # With an adapter, which of the weights train now is no longer what its config says.
         is_known = state and model.adapter is None
         flow.update(me, replace(model, trainable=is_known or None, freeze=None))
+
+
+def _is_in_a_whole_loop(node: ast.AST) -> bool:
+    """`next` gives one member and `zip` may stop early, yet both give the summary of all."""
+    above = parent_of(node)
+    while above and not isinstance(above, ast.For | ast.ListComp):
+        above = parent_of(above)
+    if above is None:
+        return False
+    source = above.iter if isinstance(above, ast.For) else above.generators[0].iter
+    return not any(getattr(part, "id", None) == "zip" for part in ast.walk(source))
 
 
 def _set_part(flow: Flow, me: Value, state: bool | None) -> None:
