@@ -1,0 +1,111 @@
+"""Rewriting a keyword as the user's version wants it."""
+
+import ast
+from collections.abc import Collection, Iterator
+
+from hflint.edits.intents import InsertBefore, Intent, Rename
+from hflint.edits.spelling import spell
+from hflint.facts import Facts
+from hflint.flow.sequences import Seq
+from hflint.libraries.arguments import Arguments
+from hflint.rule import Edit
+from hflint.source.syntax import text_of
+from hflint_rules.versions._keywords import Keyword, attribute_reads, keywords
+from hflint_rules.versions._retired_arguments import Change
+
+QUANTIZING = ("load_in_8bit", "load_in_4bit", "bnb_4bit_", "llm_int8_")
+"""How the keywords begin that belong to `BitsAndBytesConfig`."""
+
+
+def usable(change: Change | None, accepted: Collection[str], facts: Facts) -> Change | None:
+    """The change, if the user's version has what it leads to."""
+    if change is None or change.successor is None:
+        return change
+    if change.since and not facts.at_least("transformers", change.since):
+        return None
+    return change if change.successor in accepted else None
+
+
+def advice(change: Change | None) -> str:
+    if change is None:
+        return ""
+    text = f"Use `{change.successor}`." if change.successor else change.advice
+    return f" {text}" if text else ""
+
+
+def rewritten(old: Keyword, change: Change | None, arguments: Arguments) -> Iterator[Edit]:
+    if old.written is None:
+        return
+    if old.name.startswith(QUANTIZING):
+        yield from _quantized(old, arguments)
+        return
+    if change and old.name == "logging_dir" and _may_use_tensorboard(arguments):
+        yield from _logging_folder(old, arguments)
+    is_harmless = change is not None and (
+        change.harmless is None or (not old.assumed and old.literal in change.harmless)
+    )
+    safe = is_harmless and old.is_private_to(arguments.node)
+    reads = attribute_reads(arguments.node, old.name)
+    if change is None or change.successor is None or (change.switch and old.truth is False):
+        yield Edit(f"Remove `{old.name}`", old.removed(), safe and not reads)
+    elif change.successor in arguments.fields:
+        yield Edit(f"Remove `{old.name}`, and keep `{change.successor}`", old.removed())
+    elif change.switch:
+        yield _switched(old, change.successor, *change.switch)._replace(safe=safe and not reads)
+    elif any(change.around):
+        intents = old.renamed(change.successor, *change.around)
+        yield Edit(f"Pass it as `{change.successor}`", intents, safe and not reads)
+    else:
+        intents = [*old.renamed(change.successor), *(Rename(r, change.successor) for r in reads)]
+        # As a number of steps, a ratio of 1 would mean one step.
+        keeps_meaning = not (old.name == "warmup_ratio" and old.literal == 1)
+        yield Edit(f"Rename to `{change.successor}`", intents, safe and keeps_meaning)
+
+
+def _switched(old: Keyword, successor: str, on: str, off: str) -> Edit:
+    if isinstance(old.written, ast.Constant):
+        return Edit(f"Use `{successor}={on}`", old.replaced(successor, on))
+    return Edit(f"Use `{successor}`", old.renamed(successor, f"{on} if ", f" else {off}"))
+
+
+def _may_use_tensorboard(arguments: Arguments) -> bool:
+    reporters = arguments.strings("report_to")
+    if reporters is None:
+        return not isinstance(view := arguments.view("report_to"), Seq) or not view.is_exact
+    return any(each.value in ("tensorboard", "all") for each in reporters)
+
+
+def _logging_folder(old: Keyword, arguments: Arguments) -> Iterator[Edit]:
+    assert old.key
+    assert old.written
+    os, imports = spell(old.key, "os")
+    folder = text_of(old.written)
+    is_text = isinstance(old.literal, str) or isinstance(old.written, ast.JoinedStr)
+    line = f'{os}.environ["TENSORBOARD_LOGGING_DIR"] = {folder if is_text else f"str({folder})"}'
+    safe = old.is_private_to(arguments.node) and not attribute_reads(arguments.node, old.name)
+    intents = [*imports, InsertBefore(old.key, line), *old.removed()]
+    yield Edit("Set `TENSORBOARD_LOGGING_DIR` instead", intents, safe)
+
+
+def _quantized(old: Keyword, arguments: Arguments) -> Iterator[Edit]:
+    options = [each for each in keywords(arguments.fields) if each.name.startswith(QUANTIZING)]
+    values = [each.written for each in options if each.written]
+    if old.key is None or len(values) < len(options):
+        return
+    flags = [each for each in options if each.name.startswith("load_in_")]
+    is_private = all(each.is_private_to(arguments.node) for each in options)
+    is_off = all(each.truth is False for each in flags)
+    if is_off or "quantization_config" in arguments.fields:
+        removals = [intent for each in options for intent in each.removed()]
+        yield Edit(f"Remove `{old.name}`", removals, is_private and is_off)
+        return
+    config, imports = spell(old.key, "transformers", "BitsAndBytesConfig")
+    pairs = (f"{each.name}={text_of(value)}" for each, value in zip(options, values, strict=True))
+    code = f"{config}({', '.join(pairs)})"
+    if not any(each.truth for each in flags):
+        # Any config turns quantization on, even one whose flags are all off.
+        tests = [text_of(each.written) for each in flags if each.written and each.truth is None]
+        code += f" if {' or '.join(tests)} else None"
+    others: list[Intent] = [i for each in options if each.name != old.name for i in each.removed()]
+    intents = [*imports, *old.replaced("quantization_config", code), *others]
+    yield Edit("Pass a `BitsAndBytesConfig`", intents, is_private)

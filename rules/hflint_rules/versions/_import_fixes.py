@@ -1,0 +1,159 @@
+"""Replacing an imported name, together with its uses."""
+
+import ast
+import re
+from collections.abc import Iterator
+
+from hflint.edits.intents import InsertAfter, Intent, Remove, Rename, Replace, SetKeyword
+from hflint.edits.scope import Scope
+from hflint.edits.spelling import spell
+from hflint.facts import Facts
+from hflint.libraries.transformers.legacy import LM_HEADS, lm_head_class
+from hflint.rule import Edit
+from hflint.source.syntax import parent_of, text_of
+from hflint_rules.versions._keywords import nodes_around
+from hflint_rules.versions._retired_names import Successor, probably_meant, successor_of
+
+_KERAS = ("tensorflow", "keras", "tf_keras", "jax", "flax")
+_ONLY_IN_OLD_ADAMW = ("correct_bias", "no_deprecation_warning")
+
+
+def import_fixes(missing: str, node: ast.AST, facts: Facts) -> Iterator[Edit]:
+    if isinstance(node, ast.ImportFrom):
+        yield from _from_another_module(node, facts)
+        return
+    if not isinstance(node, ast.Attribute) and not isinstance(parent_of(node), ast.ImportFrom):
+        return
+    uses = _uses(node)
+    if isinstance(node, ast.alias) and not uses:
+        # Another module may import it from this one.
+        yield Edit("Remove the unused import", [Remove(node)])
+    for successor in _successors(missing, uses, facts):
+        edit = _replaced(node, uses, successor)
+        yield _with_calls_adapted(edit, missing.rpartition(".")[2], uses)
+
+
+def is_keras_program(near: ast.AST) -> bool:
+    """Then more than a name has to change for PyTorch."""
+    for node in nodes_around(near):
+        if isinstance(node, ast.Attribute) and node.attr in ("fit", "to_tf_dataset"):
+            return True
+        is_import = isinstance(node, ast.alias | ast.ImportFrom)
+        module = getattr(node, "module", None) or getattr(node, "name", "")
+        if is_import and module.partition(".")[0] in _KERAS:
+            return True
+    return False
+
+
+def _successors(missing: str, uses: list[ast.expr], facts: Facts) -> Iterator[Successor]:
+    name = missing.rpartition(".")[2]
+    twin = re.sub(r"^(TF|Flax)(?=[A-Z])", "", name)
+    if successor := successor_of(missing, facts) or probably_meant(missing, facts):
+        yield successor
+    elif name == "AutoModelWithLMHead":
+        yield from _lm_heads(uses, facts)
+    elif (
+        uses
+        and twin != name
+        and facts.exists(f"transformers.{twin}")
+        and not is_keras_program(uses[0])
+    ):
+        yield Successor("transformers", twin, safe=False)
+
+
+def _replaced(node: ast.AST, uses: list[ast.expr], new: Successor) -> Edit:
+    title = f"Use `{new.module}.{new.name}`"
+    if isinstance(node, ast.Attribute):
+        if ast.unparse(node.value) in Scope(node).spellings(new.module):
+            return Edit(title, [Rename(node, new.name)], new.safe)
+        # A bare `load` would say nothing.
+        is_vague = new.name == "load"
+        code, imports = spell(node, new.module, None if is_vague else new.name)
+        return Edit(title, [*imports, Replace(node, code + ".load" * is_vague)], new.safe)
+    statement = parent_of(node)
+    assert isinstance(node, ast.alias)
+    assert isinstance(statement, ast.ImportFrom)
+    bound, target = node.asname or node.name, f"{new.module}.{new.name}"
+    is_free = new.name != "load" and all(
+        Scope(place, {node}).is_free(new.name, target) for place in (node, *uses)
+    )
+    name = new.name if is_free and not node.asname else bound
+    imported = new.name if name == new.name else f"{new.name} as {name}"
+    intents: list[Intent] = [Rename(use, name) for use in uses if name != bound]
+    if uses and all(name in Scope(use, {node}).spellings(target) for use in uses):
+        intents.append(Remove(node))
+    elif new.module == statement.module:
+        intents.append(Rename(node, new.name if node.asname else imported))
+    else:
+        intents += [Remove(node), InsertAfter(node, f"from {new.module} import {imported}")]
+    return Edit(title, intents, new.safe)
+
+
+def _from_another_module(statement: ast.ImportFrom, facts: Facts) -> Iterator[Edit]:
+    lines: dict[str, list[str]] = {}
+    for alias in statement.names:
+        new = successor_of(f"{statement.module}.{alias.name}", facts)
+        if new is None or new.name != alias.name or alias.name == "AdamW":
+            return
+        lines.setdefault(new.module, []).append(text_of(alias))
+    if len(lines) == 1:
+        code = text_of(statement).replace(statement.module or "", next(iter(lines)), 1)
+    else:
+        code = "\n".join(f"from {home} import {', '.join(names)}" for home, names in lines.items())
+    yield Edit(f"Import from `{'` and `'.join(lines)}`", [Replace(statement, code)], safe=True)
+
+
+def _with_calls_adapted(edit: Edit, name: str, uses: list[ast.expr]) -> Edit:
+    intents, safe = list(edit.intents), edit.safe
+    for use in uses:
+        call = parent_of(use)
+        if not isinstance(call, ast.Call) or call.func is not use:
+            continue
+        given = {each.arg: each for each in call.keywords}
+        if name == "DataCollatorForWholeWordMask":
+            intents.append(SetKeyword(call, "whole_word_mask", "True"))
+        elif name == "AdamW":
+            intents += [Remove(given[old]) for old in _ONLY_IN_OLD_ADAMW if old in given]
+            # torch always corrects the bias, and decays weights unless it is told not to.
+            corrects = given.get("correct_bias")
+            safe &= corrects is None or ast.unparse(corrects.value) == "True"
+            if not given.keys() & {"weight_decay", None} and len(call.args) < 5:
+                intents.append(SetKeyword(call, "weight_decay", "0.0"))
+    return Edit(edit.title, intents, safe)
+
+
+def _uses(node: ast.AST) -> list[ast.expr]:
+    if not isinstance(node, ast.alias):
+        return [node] if isinstance(node, ast.expr) else []
+    bound = node.asname or node.name
+    return [n for n in nodes_around(node) if isinstance(n, ast.Name) and n.id == bound]
+
+
+def _lm_heads(uses: list[ast.expr], facts: Facts) -> Iterator[Successor]:
+    """The class for the checkpoints that are loaded, else for those that the file mentions."""
+    loaded = {lm_head_class(facts, name) if (name := _checkpoint(use)) else None for use in uses}
+    if len(loaded) == 1 and (auto := loaded.pop()):
+        yield Successor("transformers", auto)
+        return
+    constants = (n.value for use in uses[:1] for n in nodes_around(use) if type(n) is ast.Constant)
+    names = [text for text in constants if isinstance(text, str) and text and " " not in text]
+    mentioned = {lm_head_class(facts, name) for name in names}
+    for auto in sorted(LM_HEADS[::-1], key=lambda auto: auto not in mentioned):
+        yield Successor("transformers", auto, safe=False)
+
+
+def _checkpoint(use: ast.expr) -> str | None:
+    """The literal that `use.from_pretrained` is given, directly or through a constant."""
+    method = parent_of(use)
+    call = method and parent_of(method)
+    source = call.args[0] if isinstance(call, ast.Call) and call.args else None
+    if isinstance(source, ast.Name):
+        bindings = [
+            parent_of(node)
+            for node in nodes_around(use)
+            if (isinstance(node, ast.arg) and node.arg == source.id)
+            or (isinstance(node, ast.Name) and node.id == source.id and type(node.ctx) is ast.Store)
+        ]
+        only = bindings[0] if len(bindings) == 1 else None
+        source = only.value if isinstance(only, ast.Assign) else None
+    return source.value if isinstance(source, ast.Constant) and type(source.value) is str else None

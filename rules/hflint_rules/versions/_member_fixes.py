@@ -1,0 +1,92 @@
+"""Replacing the methods and attributes that tokenizers and trainers lost."""
+
+import ast
+from collections.abc import Iterator
+
+from hflint.edits.intents import Intent, Remove, Rename, Replace, SetKeyword, Unnest, Wrap
+from hflint.rule import Edit
+from hflint.source.syntax import parent_of, text_of
+
+_RENAMED = {
+    "max_len": "model_max_length",
+    "additional_special_tokens": "extra_special_tokens",
+    "additional_special_tokens_ids": "extra_special_tokens_ids",
+    "tokenizer": "processing_class",
+}
+# How many leading parameters each shares with the tokenizer's own call.
+_ENCODERS = {"encode_plus": 2, "batch_encode_plus": 1}
+_TEXT_KEYWORDS = ("text", "batch_text_or_text_pairs")
+
+
+def advice_on_member(member: str) -> str | None:
+    if member in _RENAMED:
+        return f"Use `{_RENAMED[member]}`."
+    if member in ("as_target_tokenizer", "prepare_seq2seq_batch"):
+        return "Call the tokenizer with `text_target=`."
+    return "Call the tokenizer itself." if member in _ENCODERS else None
+
+
+def member_fixes(member: str, node: ast.AST) -> Iterator[Edit]:
+    if not isinstance(node, ast.Attribute) or node.attr != member:
+        return
+    parent = parent_of(node)
+    call = parent if isinstance(parent, ast.Call) and parent.func is node else None
+    if member in _RENAMED:
+        yield Edit(f"Use `{_RENAMED[member]}`", [Rename(node, _RENAMED[member])], safe=True)
+    elif member in _ENCODERS:
+        yield from _called_directly(node, call)
+    elif call and member == "as_target_tokenizer":
+        yield from _as_targets(node.value, call)
+    elif call and member == "prepare_seq2seq_batch":
+        yield from _as_source_and_targets(node, call)
+
+
+def _called_directly(method: ast.Attribute, call: ast.Call | None) -> Iterator[Edit]:
+    if call and len(call.args) > _ENCODERS[method.attr]:
+        return
+    intents: list[Intent] = [Replace(method, text_of(method.value))]
+    given = call.keywords if call else []
+    intents += [Rename(each, "text") for each in given if each.arg == _TEXT_KEYWORDS[1]]
+    # `encode_plus` took a list for one text, and the call takes it for a batch.
+    has_list = bool(call and call.args) and isinstance(call and call.args[0], ast.List)
+    is_same = method.attr != "encode_plus" or not has_list
+    yield Edit("Call the tokenizer itself", intents, safe=is_same)
+
+
+def _as_targets(tokenizer: ast.expr, entered: ast.Call) -> Iterator[Edit]:
+    item = parent_of(entered)
+    block = item and parent_of(item)
+    if not isinstance(block, ast.With) or len(block.items) > 1:
+        return
+    intents: list[Intent] = [Unnest(block)]
+    name = ast.unparse(tokenizer)
+    for node in (node for statement in block.body for node in ast.walk(statement)):
+        if not isinstance(node, ast.Call):
+            continue
+        if isinstance(node.func, ast.Attribute) and ast.unparse(node.func.value) == name:
+            if node.func.attr not in _ENCODERS:
+                continue
+            intents.append(Replace(node.func, name))
+        elif ast.unparse(node.func) != name:
+            continue
+        if len(node.args) > 1 or any(isinstance(each, ast.Starred) for each in node.args):
+            return
+        intents += [Wrap(each, "text_target=") for each in node.args]
+        intents += [Rename(k, "text_target") for k in node.keywords if k.arg in _TEXT_KEYWORDS]
+    # With no such call, the targets are tokenized somewhere that this edit does not reach.
+    yield Edit("Pass the targets as `text_target`", intents, safe=len(intents) > 1)
+
+
+def _as_source_and_targets(method: ast.Attribute, call: ast.Call) -> Iterator[Edit]:
+    given = {each.arg: each for each in call.keywords}
+    if len(call.args) > 2 or given.keys() & {None, "src_lang", "tgt_lang"}:
+        return
+    intents: list[Intent] = [Replace(method, text_of(method.value))]
+    intents += [Wrap(each, "text_target=") for each in call.args[1:]]
+    renames = {"src_texts": "text", "tgt_texts": "text_target"}
+    intents += [Rename(given[old], new) for old, new in renames.items() if old in given]
+    if "max_target_length" in given:
+        intents.append(Remove(given["max_target_length"]))
+    # The old method padded and truncated by default.
+    intents += [SetKeyword(call, k, "True") for k in ("padding", "truncation") if k not in given]
+    yield Edit("Call the tokenizer with `text_target`", intents)

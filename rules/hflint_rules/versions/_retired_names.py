@@ -1,0 +1,127 @@
+"""Where to find what a library moved, renamed or dropped."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from hflint.facts import Facts
+from hflint.libraries.registry import VERSIONED
+from hflint_rules._wording import nearest
+
+
+class Successor(NamedTuple):
+    module: str
+    name: str
+    safe: bool = True
+
+
+_SUCCESSORS = {
+    "AdamW": Successor("torch.optim", "AdamW"),
+    "AutoModelForVision2Seq": Successor("transformers", "AutoModelForImageTextToText"),
+    "AutoModelForImageTextToText": Successor("transformers", "AutoModelForVision2Seq", False),
+    "DataCollatorForWholeWordMask": Successor(
+        "transformers", "DataCollatorForLanguageModeling", False
+    ),
+    "MT5Tokenizer": Successor("transformers", "T5Tokenizer"),
+    "MT5TokenizerFast": Successor("transformers", "T5TokenizerFast"),
+    "BloomTokenizerFast": Successor("transformers", "AutoTokenizer", False),
+    "LogitsWarper": Successor("transformers", "LogitsProcessor"),
+    "PreTrainedConfig": Successor("transformers", "PretrainedConfig"),
+    "is_torch_tpu_available": Successor("transformers", "is_torch_xla_available", False),
+    "load_metric": Successor("evaluate", "load"),
+    "list_metrics": Successor("evaluate", "list_evaluation_modules", False),
+    "list_datasets": Successor("huggingface_hub", "list_datasets", False),
+    "prepare_model_for_int8_training": Successor("peft", "prepare_model_for_kbit_training"),
+}
+_USE_DATASETS = (
+    'Load the file with `datasets.load_dataset("text", ...)` and tokenize it with `map`.'
+)
+_ADVICE = {
+    "AutoModelWithLMHead": "Use the Auto class for a causal, masked or sequence-to-sequence model.",
+    "TextDataset": _USE_DATASETS,
+    "LineByLineTextDataset": _USE_DATASETS,
+    "Conversation": "Give a list of messages to the text-generation pipeline.",
+    "top_k_top_p_filtering": "Use `TopKLogitsWarper` and `TopPLogitsWarper`.",
+    "DataCollatorForCompletionOnlyLM": "Use a dataset with `prompt` and `completion` columns.",
+    "setup_chat_format": "Use `clone_chat_template`, or set the tokenizer's `chat_template`.",
+    "set_caching_enabled": "Use `enable_caching` or `disable_caching`.",
+}
+_FOR_TENSORFLOW = (
+    "create_optimizer", "AdamWeightDecay", "KerasMetricCallback", "PushToHubCallback", "WarmUp",
+    "is_tf_available", "is_flax_available", "keras_callbacks", "modeling_tf_utils",
+)  # fmt: skip
+_HOMES = {
+    "transformers": ("", ".utils", ".pytorch_utils", ".generation", ".integrations.deepspeed"),
+    "datasets": ("",),
+    "peft": ("", ".utils"),
+    "trl": ("", ".trainer.utils"),
+}
+_FAMILIES = "Bert DistilBert Roberta XLMRoberta Albert Electra Deberta GPT2 T5 Bart Llama ViT"
+_KINDS = (
+    "Config Tokenizer TokenizerFast Model LMHeadModel ForCausalLM ForMaskedLM ForSeq2SeqLM "
+    "ForConditionalGeneration ForSequenceClassification ForTokenClassification "
+    "ForQuestionAnswering ForMultipleChoice ForImageClassification"
+)
+_WELL_KNOWN = (
+    "AutoTokenizer AutoConfig AutoModel AutoProcessor AutoImageProcessor AutoFeatureExtractor "
+    "Trainer TrainingArguments Seq2SeqTrainer Seq2SeqTrainingArguments TrainerCallback "
+    "EarlyStoppingCallback DataCollatorWithPadding DataCollatorForLanguageModeling "
+    "DataCollatorForSeq2Seq DataCollatorForTokenClassification DefaultDataCollator "
+    "default_data_collator BitsAndBytesConfig GenerationConfig HfArgumentParser TextStreamer "
+    "pipeline set_seed get_scheduler get_linear_schedule_with_warmup load_dataset load_from_disk "
+    "Dataset DatasetDict IterableDataset concatenate_datasets interleave_datasets ClassLabel "
+    "LoraConfig PeftModel PeftConfig TaskType get_peft_model prepare_model_for_kbit_training "
+    "SFTTrainer SFTConfig DPOTrainer DPOConfig GRPOTrainer GRPOConfig"
+)
+_CLOSE_ENOUGH = 0.88
+
+
+def successor_of(missing: str, facts: Facts) -> Successor | None:
+    """One that the user's version has."""
+    return next((each for each in _candidates(missing) if _exists(each, facts)), None)
+
+
+def probably_meant(missing: str, facts: Facts) -> Successor | None:
+    module, _, name = missing.rpartition(".")
+    if advice_on(missing):
+        return None
+    composed = (a + b for a in ("AutoModel", *_FAMILIES.split()) for b in _KINDS.split())
+    meant = nearest(name, (*_WELL_KNOWN.split(), *composed), _CLOSE_ENOUGH)
+    # A name that only adds or drops a few leading letters is another class: CPOTrainer.
+    if meant is None or meant[:2].lower() != name[:2].lower():
+        return None
+    return Successor(module, meant, False) if facts.exists(f"{module}.{meant}") else None
+
+
+def advice_on(missing: str) -> str | None:
+    name = missing.rpartition(".")[2]
+    if name in _FOR_TENSORFLOW or re.match(r"(TF|Flax)[A-Z]", name):
+        return None if name == "TFTrainer" else "Version 5 supports only PyTorch."
+    return _ADVICE.get(name)
+
+
+def _candidates(missing: str) -> Iterator[Successor]:
+    module, _, name = missing.rpartition(".")
+    library = missing.partition(".")[0]
+    if name in _SUCCESSORS:
+        yield _SUCCESSORS[name]
+    if name.endswith("FeatureExtractor"):
+        yield Successor(library, name.replace("FeatureExtractor", "ImageProcessor"))
+    for home in _HOMES[library]:
+        yield Successor(library + home, name)
+    if old := re.fullmatch(
+        r"transformers\.((?:modeling|tokenization|configuration)_(\w+))", module
+    ):
+        yield Successor(f"transformers.models.{old[2]}.{old[1]}", name)
+    if library == "trl":
+        method = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", re.sub("(Trainer|Config)$", "", name))
+        yield Successor(f"trl.experimental.{method.lower()}", name)
+        yield Successor("trl.experimental.ppo", name)
+    if name == "set_seed":
+        yield Successor("transformers", name)
+
+
+def _exists(successor: Successor, facts: Facts) -> bool:
+    if successor.module.partition(".")[0] not in VERSIONED:
+        return True
+    return facts.exists(f"{successor.module}.{successor.name}") is True

@@ -1,0 +1,157 @@
+"""A keyword is misspelled, or is another library's word for the same option.
+
+Most calls in transformers take `**kwargs`, so neither Python nor a type checker objects. The
+keyword is then refused deep inside the library, or is ignored: a tokenizer in transformers 5 drops
+`max_len=` and `pad_to_max_length=` without a word, and the program fails somewhere else or not at
+all. Where keywords of your own are legal, as on a config, only near misses are reported.
+
+```text error
+__init__() got an unexpected keyword argument 'num_label'
+```
+
+```text error
+_batch_encode_plus() got an unexpected keyword argument 'pad_to_max_length'
+```
+
+## Example
+
+```python
+from transformers import AutoModelForCausalLM, AutoTokenizer
+
+tokenizer = AutoTokenizer.from_pretrained("distilgpt2")
+model = AutoModelForCausalLM.from_pretrained("distilgpt2")
+prompt = tokenizer("The tide came in", return_tensors="pt")
+model.generate(**prompt, max_tokens=2)  # <-
+```
+
+```text error
+The following `model_kwargs` are not used by the model: ['max_tokens']
+```
+
+```diff
+-model.generate(**prompt, max_tokens=2)
++model.generate(**prompt, max_new_tokens=2)
+```
+"""
+
+import ast
+from collections.abc import Iterator
+
+from hflint.flow.fields import Fields
+from hflint.flow.trace import Trace, assumptions
+from hflint.libraries.events import LibraryCalled
+from hflint.libraries.transformers.generation.events import Generated
+from hflint.libraries.transformers.models.events import ModelCalled, ModelLoaded
+from hflint.libraries.transformers.pipelines import PipelineUsed
+from hflint.libraries.transformers.tokenizers.events import Decoded, TemplateApplied
+from hflint.rule import Report, Rule, Site
+from hflint_rules._wording import sentence
+from hflint_rules.versions import _model_vocabularies as of_model
+from hflint_rules.versions._keywords import Keyword, keywords
+from hflint_rules.versions._misspelled_argument_fixes import corrected
+from hflint_rules.versions._pipelines import options_of
+from hflint_rules.versions._vocabularies import (
+    DECODING,
+    Vocabulary,
+    is_typo,
+    names_of,
+    vocabulary_of,
+)
+
+rule = Rule("misspelled-argument", __doc__, order=10)
+
+_TOKENIZER = "transformers.PreTrainedTokenizerBase"
+# What becomes of these is the subject of the rules on labels.
+_LABEL_COLUMNS = ("label", "label_ids")
+
+
+@rule.on(LibraryCalled)
+def library_call(event: LibraryCalled, site: Site) -> Iterator[Report]:
+    fields, signature = event.arguments.fields, site.facts.signature(event.name)
+    unlisted = [name for name in fields.names if not signature or name not in signature.names]
+    if typos := [name for name in unlisted if is_typo(event.name, name, site.facts)]:
+        others = [name for name in fields.names if name not in typos]
+        yield from _check(vocabulary_of(event.name, site.facts), fields, site, skip=others)
+
+
+@rule.on(ModelLoaded)
+def loading(event: ModelLoaded, site: Site) -> Iterator[Report]:
+    model = event.model
+    if model.loaded and len(model.loaded.fields.names) > 1:
+        vocabulary = of_model.loading(model, site.facts)
+        yield from _check(vocabulary, model.loaded.fields, site)
+
+
+@rule.on(Generated)
+def generating(event: Generated, site: Site) -> Iterator[Report]:
+    fields = event.arguments.fields
+    # `generate` lets an unknown keyword pass when its value is None.
+    unset = [each.name for each in keywords(fields) if each.value.is_none()]
+    yield from _check(of_model.generating(event.model, site.facts), fields, site, skip=unset)
+
+
+@rule.on(ModelCalled)
+def forward(event: ModelCalled, site: Site) -> Iterator[Report]:
+    if event.step is not None:
+        return
+    columns = [
+        each.name
+        for each in keywords(event.inputs)
+        if event.feed and not isinstance(each.key, ast.keyword)
+    ]
+    vocabulary, assumed = of_model.forward(event.model), assumptions(event.model.trace)
+    yield from _check(vocabulary, event.inputs, site, [*columns, *_LABEL_COLUMNS], assumed)
+
+
+@rule.on(PipelineUsed)
+def pipeline(event: PipelineUsed, site: Site) -> Iterator[Report]:
+    yield from _check(options_of(event.task, site.facts), event.arguments.fields, site)
+
+
+@rule.on(Decoded)
+def decoding(event: Decoded, site: Site) -> Iterator[Report]:
+    known = names_of(site.facts, f"{_TOKENIZER}.decode", f"{_TOKENIZER}.batch_decode")
+    vocabulary = Vocabulary(f"`{event.method}`", known, DECODING, None)
+    yield from _check(vocabulary, event.arguments.fields, site)
+
+
+@rule.on(TemplateApplied)
+def chat_template(event: TemplateApplied, site: Site) -> Iterator[Report]:
+    known = names_of(site.facts, f"{_TOKENIZER}.apply_chat_template")
+    vocabulary = Vocabulary("`apply_chat_template`", known, {}, None)
+    yield from _check(vocabulary, event.arguments.fields, site)
+
+
+def _check(
+    vocabulary: Vocabulary | None,
+    fields: Fields,
+    site: Site,
+    skip: list[str] | None = None,
+    trace: Trace = (),
+) -> Iterator[Report]:
+    for wrong in keywords(fields):
+        if vocabulary is None or wrong.key is None or wrong.name in (skip or ()):
+            continue
+        meant = vocabulary.meant(wrong.name)
+        if meant is not None and (vocabulary.raises or _is_missed(wrong, meant, fields)):
+            yield _report(wrong, meant, vocabulary, fields, site)._replace(trace=trace)
+
+
+def _is_missed(wrong: Keyword, meant: str, fields: Fields) -> bool:
+    """Whether it matters that the keyword is ignored."""
+    is_off = wrong.name in ("pad_to_max_length", "is_pretokenized") and wrong.truth is False
+    return meant not in fields and not is_off
+
+
+def _report(
+    wrong: Keyword, meant: str, vocabulary: Vocabulary, fields: Fields, site: Site
+) -> Report:
+    outcome = f"raises {vocabulary.raises}" if vocabulary.raises else "ignores it"
+    hint = f" Did you mean `{meant}`?" if meant else ""
+    return Report(
+        f"{sentence(vocabulary.callee)} has no `{wrong.name}` argument, and {outcome}.{hint}",
+        [wrong.key],
+        fixes=lambda _: corrected(wrong, meant, vocabulary, fields, site.node),
+        severity="error" if vocabulary.raises else "warning",
+        explains=[site.node],
+    )

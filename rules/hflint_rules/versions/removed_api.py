@@ -1,0 +1,154 @@
+"""The program uses a module, class, function, method or pipeline task that your version lacks.
+
+`AdamW` left transformers in 4.50, and `load_metric` left datasets in 3.0. transformers 5 dropped
+TensorFlow and Flax, `AutoModelWithLMHead`, the image feature extractors, `encode_plus`,
+`as_target_tokenizer`, and the pipelines for summarization, translation and question answering.
+A name that no version has is reported too, with the one that you probably meant.
+
+```text error
+cannot import name 'load_metric' from 'datasets'
+```
+
+```text error
+has no attribute encode_plus
+```
+
+```text error
+tf is not a valid TensorType
+```
+
+## Example
+
+```python
+import torch
+from transformers import AdamW  # <-
+
+layer = torch.nn.Linear(4, 2)
+optimizer = AdamW(layer.parameters(), lr=5e-5)
+```
+
+```text error
+cannot import name 'AdamW' from 'transformers'
+```
+
+```diff
+-from transformers import AdamW
++from torch.optim import AdamW
+-optimizer = AdamW(layer.parameters(), lr=5e-5)
++optimizer = AdamW(layer.parameters(), lr=5e-5, weight_decay=0.0)
+```
+"""
+
+import ast
+from collections.abc import Iterator
+
+from hflint.edits.intents import Rename
+from hflint.facts import Facts
+from hflint.flow.scalars import Const
+from hflint.flow.trace import assumptions
+from hflint.libraries.events import LibraryCalled, NameMissing
+from hflint.libraries.transformers.pipelines import PipelineUsed
+from hflint.rule import Edit, Report, Rule, Site
+from hflint_rules._wording import nearest
+from hflint_rules.versions._import_fixes import import_fixes, is_keras_program
+from hflint_rules.versions._member_fixes import advice_on_member, member_fixes
+from hflint_rules.versions._release import TOKENIZER_CALL, families, release
+from hflint_rules.versions._retired_names import advice_on, probably_meant, successor_of
+
+rule = Rule("removed-api", __doc__, versions=True)
+
+_GENERATE = "Load the model with `AutoModelForSeq2SeqLM` and call `generate`."
+_TASK_ADVICE = {
+    **dict.fromkeys(("summarization", "translation", "text2text-generation"), _GENERATE),
+    **dict.fromkeys(("visual-question-answering", "vqa"), "Use `image-text-to-text`."),
+    "question-answering": "Load the model with `AutoModelForQuestionAnswering` and call it.",
+    "conversational": "Give a list of messages to `text-generation`.",
+    "image-to-text": "Use `image-text-to-text`.",
+    "image-to-image": "Load the model with `AutoModelForImageToImage` and call it.",
+}
+_TASK_CONFUSIONS = {"sentiment": "sentiment-analysis", "named-entity-recognition": "ner"}
+_CLOSE_ENOUGH = 0.85
+
+
+@rule.on(NameMissing)
+def name(event: NameMissing, site: Site) -> Iterator[Report]:
+    facts, node = site.facts, site.node
+    owner, _, last = event.name.rpartition(".")
+    version = release(facts, event.name)
+    if event.owner is not None or owner.rpartition(".")[2][:1].isupper():
+        subject = "Tokenizers have" if "Tokenizer" in owner else f"`{owner.partition('.')[2]}` has"
+        advice = advice_on_member(last) if event.owner is not None else None
+        message = f"{subject} no `{last}` in {version}, so this raises AttributeError."
+        yield Report(
+            f"{message} {advice}" if advice else message,
+            fixes=lambda _: member_fixes(last, node) if advice else (),
+        )
+        return
+    outcome = "this raises AttributeError" if isinstance(node, ast.expr) else "the import fails"
+    yield Report(
+        f"`{event.name}` does not exist in {version}, so {outcome}.{_hint(event.name, facts)}",
+        fixes=lambda _: import_fixes(event.name, node, facts),
+    )
+
+
+@rule.on(PipelineUsed)
+def task(event: PipelineUsed, site: Site) -> Iterator[Report]:
+    tasks, given = site.facts.pipeline_tasks(), event.arguments.view("task")
+    if event.is_call or not event.task or not tasks or not isinstance(given, Const):
+        return
+    # A checkpoint's own code may bring a task of any name.
+    if event.task in tasks or event.arguments.fields.has("trust_remote_code"):
+        return
+    meant = None
+    if event.task not in _TASK_ADVICE:
+        meant = _TASK_CONFUSIONS.get(event.task) or nearest(event.task, tasks, _CLOSE_ENOUGH)
+        if meant is None:
+            return
+    yield Report(
+        f"There is no `{given.value}` pipeline in {release(site.facts, 'transformers')}, so this "
+        f"raises KeyError. {f'Did you mean `{meant}`?' if meant else _TASK_ADVICE[event.task]}",
+        [event.arguments.node_of("task")],
+        assumptions(given.trace),
+        fixes=lambda _: _with_string(given, meant),
+    )
+
+
+@rule.on(LibraryCalled)
+def framework(event: LibraryCalled, site: Site) -> Iterator[Report]:
+    given = event.arguments.view("return_tensors")
+    if not isinstance(given, Const) or given.value not in ("tf", "jax"):
+        return
+    makes_tensors = "DataCollator" in event.name or TOKENIZER_CALL in families(
+        site.facts, event.name
+    )
+    if makes_tensors and site.facts.at_least("transformers", "5.0"):
+        yield Report(
+            f'`return_tensors="{given.value}"` does not exist in '
+            f"{release(site.facts, 'transformers')}, which supports only PyTorch and NumPy, so "
+            "this raises ValueError.",
+            [event.arguments.node_of("return_tensors")],
+            assumptions(given.trace),
+            fixes=lambda _: _other_tensors(given),
+        )
+
+
+def _hint(missing: str, facts: Facts) -> str:
+    if successor := successor_of(missing, facts):
+        return f" Use `{successor.module}.{successor.name}`."
+    if meant := probably_meant(missing, facts):
+        return f" Did you mean `{meant.name}`?"
+    advice = advice_on(missing)
+    return f" {advice}" if advice else ""
+
+
+def _other_tensors(given: Const) -> Iterator[Edit]:
+    if given.node is None:
+        return
+    # Keras takes NumPy arrays.
+    for kind in ("np", "pt") if is_keras_program(given.node) else ("pt", "np"):
+        yield from _with_string(given, kind)
+
+
+def _with_string(given: Const, text: str | None) -> Iterator[Edit]:
+    if text and isinstance(given.node, ast.Constant):
+        yield Edit(f'Use `"{text}"`', [Rename(given.node, text)])

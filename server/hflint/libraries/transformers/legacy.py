@@ -1,0 +1,40 @@
+"""Calls whose meaning changed with transformers 5, or that only earlier releases have."""
+
+from hflint.facts import Facts
+from hflint.flow.calls import Call
+from hflint.flow.machine import Flow
+from hflint.flow.values import INERT, Value
+from hflint.libraries.arguments import Arguments
+from hflint.libraries.dispatch import facts_of
+from hflint.libraries.events import LibraryCalled
+from hflint.libraries.registry import models
+from hflint.libraries.transformers.models.config import SOURCE
+from hflint.libraries.transformers.models.loading import load_pretrained
+from hflint.libraries.transformers.models.state import METHODS, Model
+
+LM_HEADS = ("AutoModelForSeq2SeqLM", "AutoModelForMaskedLM", "AutoModelForCausalLM")
+"""What replaces `AutoModelWithLMHead`. BERT and BART load under several; the first is meant."""
+
+
+def lm_head_class(facts: Facts, name: str) -> str | None:
+    """The Auto class that loads this checkpoint as `AutoModelWithLMHead` did."""
+    checkpoint = facts.checkpoint(name)
+    if checkpoint is None or checkpoint.model_type is None:
+        return None
+    return next((auto for auto in LM_HEADS if facts.auto_class(auto, checkpoint.model_type)), None)
+
+
+@models("transformers.AutoModelWithLMHead.from_pretrained")
+def _with_lm_head(flow: Flow, call: Call) -> Value:
+    name = Arguments.of(flow, call, SOURCE).constant(SOURCE, str)
+    auto = lm_head_class(facts_of(flow), name) if name else None
+    return load_pretrained(flow, auto or "AutoModelWithLMHead", call)
+
+
+@METHODS("save_pretrained")
+def _save(flow: Flow, me: Value, model: Model, call: Call) -> Value:
+    # peft's wrapper has a method of its own.
+    if model.adapter is None and model.framework == "pt" and model.remote_code is False:
+        name = "transformers.PreTrainedModel.save_pretrained"
+        flow.emit(LibraryCalled(name, Arguments.of(flow, call)))
+    return INERT

@@ -1,0 +1,150 @@
+"""`pipeline(...)`, and the model and tokenizer that it holds."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from typing import ClassVar, NamedTuple
+
+from hflint.flow.calls import Call
+from hflint.flow.fields import NO_FIELDS, Entry, Fields
+from hflint.flow.machine import Flow
+from hflint.flow.mappings import fields_of
+from hflint.flow.scalars import Text, widened
+from hflint.flow.values import INERT, UNKNOWN, Symbol, Value
+from hflint.libraries.arguments import Arguments
+from hflint.libraries.dispatch import facts_of
+from hflint.libraries.events import LibraryCalled
+from hflint.libraries.registry import models
+from hflint.libraries.transformers.models.state import Model
+
+_ALIASES = {"sentiment-analysis": "text-classification", "ner": "token-classification"}
+_AUTO_CLASSES = {
+    "feature-extraction": "AutoModel",
+    "fill-mask": "AutoModelForMaskedLM",
+    "question-answering": "AutoModelForQuestionAnswering",
+    "summarization": "AutoModelForSeq2SeqLM",
+    "text-classification": "AutoModelForSequenceClassification",
+    "text-generation": "AutoModelForCausalLM",
+    "text2text-generation": "AutoModelForSeq2SeqLM",
+    "token-classification": "AutoModelForTokenClassification",
+    "translation": "AutoModelForSeq2SeqLM",
+    "zero-shot-classification": "AutoModelForSequenceClassification",
+}
+_FOR_ALL_LOADERS = ("revision", "trust_remote_code")
+
+
+class PipelineUsed(NamedTuple):
+    """Event: a pipeline is made or called. Either may give it its options."""
+
+    task: str | None
+    """Its usual name: `token-classification` for `ner`. None for the user's own pipeline class."""
+    arguments: Arguments
+    is_call: bool
+
+
+@dataclass(frozen=True)
+class Pipeline(Value):
+    task: str | None
+    model: Value
+    tokenizer: Value
+
+    mutable: ClassVar[bool] = True
+
+    def attribute(self, flow: Flow, me: Value, name: str) -> Value:
+        if name in ("model", "tokenizer"):
+            return flow.narrowed(self.model if name == "model" else self.tokenizer)
+        return INERT
+
+    def set_attribute(self, flow: Flow, me: Value, name: str, value: Value) -> None:
+        if name == "model":
+            flow.update(me, replace(self, model=value))
+        elif name == "tokenizer":
+            flow.update(me, replace(self, tokenizer=value))
+
+    def call(self, flow: Flow, me: Value, call: Call) -> Value:
+        flow.emit(PipelineUsed(self.task, Arguments.of(flow, call), is_call=True))
+        if self.task == "zero-shot-classification":
+            # It makes the end token the pad token where there is none.
+            flow.escape(self.tokenizer)
+        return flow.call_unknown(call, inert=True)
+
+    def truth(self) -> bool | None:
+        return True
+
+    def escaped(self, flow: Flow) -> Value:
+        flow.escape(self.model)
+        flow.escape(self.tokenizer)
+        return self
+
+
+@models("transformers.pipeline")
+def _pipeline(flow: Flow, call: Call) -> Value:
+    arguments = Arguments.of(flow, call, "task", "model", "config", "tokenizer")
+    if arguments.fields.has("pipeline_class"):
+        return flow.call_unknown(call)
+    task = _usual_name(arguments.constant("task", str))
+    flow.emit(PipelineUsed(task, arguments, is_call=False))
+    model, tokenizer = _model(flow, task, arguments), _tokenizer(flow, task, arguments)
+    if state := flow.view_as(model, Model):
+        # Older releases write the task's defaults there.
+        flow.escape(state.generation_config)
+    may_turn_left = facts_of(flow).at_least("transformers", "5.0") is not False
+    if task in ("text-generation", None) and may_turn_left:
+        flow.set_attribute(tokenizer, "padding_side", UNKNOWN)
+    return Pipeline(task, model, tokenizer)
+
+
+def _usual_name(task: str | None) -> str | None:
+    if task is None:
+        return None
+    return "translation" if task.startswith("translation_") else _ALIASES.get(task, task)
+
+
+def _model(flow: Flow, task: str | None, arguments: Arguments) -> Value:
+    if arguments.given("model") is not False and not _is_name(arguments.view("model")):
+        return arguments.value("model")
+    options = NO_FIELDS
+    if arguments.given("model_kwargs") is not False:
+        options = fields_of(flow, arguments.value("model_kwargs"))
+        passed = Arguments(arguments.node, options.mapped(flow.snapshot), options)
+        flow.emit(LibraryCalled("transformers.AutoModel.from_pretrained", passed))
+    auto = _AUTO_CLASSES.get(task or "")
+    if auto is None or arguments.given("framework") or _is_refused(flow, auto, arguments):
+        return UNKNOWN
+    options = options.put("dtype", Entry(UNKNOWN))
+    return _load(flow, auto, arguments, "model", options, "config")
+
+
+def _is_refused(flow: Flow, auto: str, arguments: Arguments) -> bool:
+    """The pipeline then falls back on the checkpoint's own class."""
+    facts, name = facts_of(flow), arguments.constant("model", str)
+    checkpoint = facts.checkpoint(name) if name else None
+    model_type = checkpoint and checkpoint.model_type
+    return facts.auto_class(auto, model_type) is False if model_type else False
+
+
+def _tokenizer(flow: Flow, task: str | None, arguments: Arguments) -> Value:
+    source = "model" if arguments.given("tokenizer") is False else "tokenizer"
+    if source == "tokenizer" and not _is_name(arguments.view(source)):
+        is_object = flow.view(arguments.value(source)).mutable
+        return arguments.value(source) if is_object else UNKNOWN
+    if task not in _AUTO_CLASSES:
+        return UNKNOWN
+    return _load(flow, "AutoTokenizer", arguments, source, NO_FIELDS, "use_fast")
+
+
+def _load(
+    flow: Flow, auto: str, arguments: Arguments, source: str, options: Fields, also: str
+) -> Value:
+    name = arguments.view(source)
+    given = Entry(name if _is_name(name) else UNKNOWN, arguments.node_of(source))
+    shared = arguments.held.keeping(lambda keyword: keyword in (*_FOR_ALL_LOADERS, also))
+    with flow.muted():
+        return flow.call(
+            Symbol(f"transformers.{auto}.from_pretrained"),
+            Call(flow.node, (given,), options.updated(shared)),
+        )
+
+
+def _is_name(view: Value) -> bool:
+    return isinstance(widened(view), Text)
