@@ -69,7 +69,9 @@ class Rule:
         self.versions = versions
         self.checks: list[tuple[type, Check[Any]]] = []
 
-    def on(self, event: type[E]) -> Callable[[Check[E]], Check[E]]:
+    def on(self, event: type[E]) -> Callable[[Check[E]], Check[Any]]:
+        """These stack, for a check that serves several events."""
+
         def register(check: Check[E]) -> Check[E]:
             self.checks.append((event, check))
             return check

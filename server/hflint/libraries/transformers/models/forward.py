@@ -67,7 +67,7 @@ def _is_decorated(node: ast.AST) -> bool:
     above = parent_of(node)
     while above and not isinstance(above, ast.FunctionDef | ast.AsyncFunctionDef):
         above = parent_of(above)
-    decorators = above.decorator_list if above else ()
+    decorators = getattr(above, "decorator_list", ())
     return any(getattr(decorator, "id", None) not in _BINDINGS for decorator in decorators)
 
 

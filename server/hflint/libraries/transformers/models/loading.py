@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from typing import Literal
 
 from hflint.facts import Checkpoint, ModelClass
 from hflint.flow.calls import Call
@@ -163,7 +164,7 @@ def _built(flow: Flow, loader: str, config: Config, arguments: Arguments) -> Mod
 
 def _of_class(flow: Flow, loader: str, model_type: str | None) -> Model:
     facts = facts_of(flow)
-    framework = "tf" if loader.startswith("TF") else "pt"
+    framework: Literal["pt", "tf"] = "tf" if loader.startswith("TF") else "pt"
     if not _is_auto(loader):
         cls = facts.model_class(loader)
         return describe(cls) if cls else Model(None, loader, None, framework)

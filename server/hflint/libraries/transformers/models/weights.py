@@ -77,7 +77,7 @@ def _is_in_a_whole_loop(node: ast.AST) -> bool:
     above = parent_of(node)
     while above and not isinstance(above, ast.For | ast.ListComp):
         above = parent_of(above)
-    if above is None:
+    if not isinstance(above, ast.For | ast.ListComp):
         return False
     source = above.iter if isinstance(above, ast.For) else above.generators[0].iter
     return not any(getattr(part, "id", None) == "zip" for part in ast.walk(source))
