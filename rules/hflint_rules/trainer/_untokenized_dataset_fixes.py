@@ -77,7 +77,7 @@ def _loaded_tokenizer(step: TrainerStep, node: ast.AST) -> tuple[str | None, lis
     above = parent_of(node)
     while above and not isinstance(above, ast.FunctionDef):
         above = parent_of(above)
-    for body in (above.body if above else (), syntax_of(node).body):
+    for body in (above.body if isinstance(above, ast.FunctionDef) else (), syntax_of(node).body):
         for statement in reversed(body):
             match statement:
                 case ast.Assign([ast.Name(name)], ast.Call(ast.Attribute(cls, "from_pretrained"))):

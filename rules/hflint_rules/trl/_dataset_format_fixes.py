@@ -8,6 +8,7 @@ from hflint.flow.fields import Fields
 from hflint.flow.mappings import Dict
 from hflint.flow.scalars import Text, widened
 from hflint.flow.sequences import Seq
+from hflint.flow.values import Value
 from hflint.libraries.trl.events import DatasetPrepared
 from hflint.rule import Edit
 from hflint.source.syntax import parent_of
@@ -39,6 +40,18 @@ def reshape(event: DatasetPrepared, missing: tuple[str, ...]) -> Iterator[Edit]:
         yield from _renaming(event, _assign(wanted, [n for n in texts if n != "completion"]))
     for name in sorted(texts, key=lambda name: name != closest):
         yield from _train_on(event, name)
+
+
+def format_one_row(function: ast.AST | None, result: Value) -> Iterator[Edit]:
+    if not isinstance(function, ast.Name | ast.Attribute):
+        return
+    if isinstance(result, Dict) and len(keys := result.fields.names) == 1:
+        yield Edit(f"Take `{keys[0]}`", [Wrap(function, "lambda row: ", f'(row)["{keys[0]}"]')])
+    elif isinstance(result, Seq) and not result.is_exact:
+        batch = "({key: [cell] for key, cell in row.items()})[0]"
+        yield Edit("Call it on a batch of one row", [Wrap(function, "lambda row: ", batch)])
+    elif isinstance(result, Seq) and len(result.items) == 1:
+        yield Edit("Take the text out of the list", [Wrap(function, "lambda row: ", "(row)[0]")])
 
 
 def _assign(roles: tuple[str, ...], columns: list[str]) -> dict[str, str]:

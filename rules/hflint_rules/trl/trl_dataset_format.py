@@ -89,6 +89,7 @@ def formatting(event: DatasetPrepared, site: Site) -> Iterator[Report]:
             "the trainer fails.",
             [node],
             combine(assumptions(result.trace), event.settings.because("dataset_text_field")),
+            lambda names: fixes.format_one_row(node, result),
         )
 
 

@@ -84,11 +84,11 @@ def _evaluate(flow: Flow, trainer: Trainer, dataset: Entry, step: TrainerStep) -
 
 def _prediction_step(flow: Flow, trainer: Trainer, batch: Value, step: TrainerStep) -> Evaluation:
     inputs, stock = fields_of(flow, batch), stock_model(flow, trainer.model)
-    origin = Gathering(step, trainer.cls, stock and stock.head)
+    origin = Gathering(step, trainer.cls, stock.head if stock else None)
     generates = trainer.cls == SEQ2SEQ and step.settings.flag("predict_with_generate")
     names = label_names(flow, trainer.model, settings_of(flow, trainer.settings))
     has_labels = _has_labels(flow, inputs, ("labels",) if generates else names)
-    labels = NONE if has_labels is False else UNKNOWN
+    labels: Value = NONE if has_labels is False else UNKNOWN
     if names and len(names) == 1 and has_labels:
         labels = predictions.as_array(flow, inputs.value(names[0]), origin)
     if generates is False:
