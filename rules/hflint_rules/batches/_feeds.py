@@ -33,6 +33,11 @@ def handed_over(feed: Feed | None) -> Trace:
     return (Step(node, "Batches are made from this dataset."),) if node else ()
 
 
+def later_batches(feed: Feed | None) -> list[ast.AST]:
+    """For `explains`: whatever else fails on the batches of this dataset has the same cause."""
+    return [step.node for step in handed_over(feed)]
+
+
 def tokenization_of(cell: Value) -> Tokenization | None:
     element = layout_of(cell).element
     return element.source if isinstance(element, TokenId) else None

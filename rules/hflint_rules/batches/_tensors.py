@@ -22,6 +22,11 @@ def tensors_in_rows(feed: Feed) -> Iterator[Edit]:
     """Make the rows of a loader's dataset hold tensors."""
     call, row = call_of(feed), feed.row
     is_table = isinstance(feed.dataset, Dataset) and feed.dataset.format != "transform"
+    chosen = feed.dataset.formatted_by if isinstance(feed.dataset, Dataset) else None
+    if is_table and isinstance(chosen, ast.Call) and chosen.keywords and not chosen.args:
+        # A second format would undo the choice of columns that this call makes.
+        yield Edit("Ask the dataset for torch tensors", [SetKeyword(chosen, "type", '"torch"')])
+        return
     if is_table and feed.dataset_node:
         formatted = Wrap(feed.dataset_node, after='.with_format("torch")')
         yield Edit("Ask the dataset for torch tensors", [formatted])

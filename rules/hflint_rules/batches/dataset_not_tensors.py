@@ -47,10 +47,11 @@ from hflint.flow.trace import combine
 from hflint.flow.values import Value
 from hflint.libraries.batching.torch_default import Unstacked
 from hflint.libraries.torch.events import TensorExpected
+from hflint.libraries.transformers.generation.events import Generated
 from hflint.libraries.transformers.models.events import ModelCalled
 from hflint.libraries.transformers.tokenizers.state import TokenId
 from hflint.rule import Edit, Names, Report, Rule, Site
-from hflint_rules.batches._feeds import dataset_name, handed_over
+from hflint_rules.batches._feeds import dataset_name, handed_over, later_batches
 from hflint_rules.batches._tensors import tensor_before_attribute, tensors_in_call, tensors_in_rows
 
 rule = Rule("dataset-not-tensors", __doc__, order=25)
@@ -74,6 +75,13 @@ def given_to_a_model(event: ModelCalled, site: Site) -> Iterator[Report]:
         )
 
 
+@rule.on(Generated)
+def given_to_generate(event: Generated, site: Site) -> Iterator[Report]:
+    ids = event.inputs.value("input_ids")
+    if event.model.framework == "pt" and isinstance(ids, Unstacked) and not ids.is_text:
+        yield _unstacked(ids, "`generate` fails")
+
+
 @rule.on(Misused)
 def used_as_a_tensor(event: Misused, site: Site) -> Iterator[Report]:
     value, is_attribute = event.value, event.operation == "attribute"
@@ -93,12 +101,14 @@ def given_to_torch(event: TensorExpected, site: Site) -> Iterator[Report]:
 
 def _unstacked(value: Unstacked, outcome: str) -> Report:
     feed = value.feed
+    history = tuple(step for step in feed.dataset.trace if not step.assumed) if feed else ()
     what = f"`{value.key}`" if isinstance(value.key, str) else "their values"
     return Report(
         f"The rows of {dataset_name(feed)} hold {what} as a list, which a DataLoader turns "
         f"into a list of tensors and not into one tensor, so {outcome}.",
-        trace=combine(value.trace, handed_over(feed)),
+        trace=combine(history, value.trace, handed_over(feed)),
         fixes=lambda _: tensors_in_rows(feed) if feed else (),
+        explains=later_batches(feed),
     )
 
 

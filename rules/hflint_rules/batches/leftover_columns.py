@@ -58,7 +58,13 @@ from hflint.libraries.transformers.models.events import ModelCalled
 from hflint.libraries.transformers.tokenizers.events import PaddingAsked
 from hflint.rule import Edit, Report, Rule, Site
 from hflint_rules._wording import listing, sentence
-from hflint_rules.batches._feeds import call_of, columns_removed, dataset_name, handed_over
+from hflint_rules.batches._feeds import (
+    call_of,
+    columns_removed,
+    dataset_name,
+    handed_over,
+    later_batches,
+)
 
 rule = Rule("leftover-columns", __doc__, order=47)
 _LABELS = ("label", "label_ids", "labels")
@@ -116,6 +122,7 @@ def text_taken_for_a_tensor(event: Misused, site: Site) -> Iterator[Report]:
         + f"so `.{event.detail}` raises AttributeError.",
         trace=combine(value.trace, handed_over(feed)),
         fixes=lambda _: columns_removed(feed, _text_keys(feed.row)) if feed and key else (),
+        explains=later_batches(feed),
     )
 
 
