@@ -143,6 +143,12 @@ def test_a_trainer_says_what_its_loss_depends_on(dataset, loss):
     assert f"- Loss: {loss}" in text
 
 
+def test_a_trip_that_is_not_followed_is_said_to_be_unknown():
+    text = shown("from trl import SFTTrainer\n§trainer = SFTTrainer(model, train_dataset=reviews)")
+    assert "- Dataset columns: `text`, `label`\n" in text
+    assert text.endswith("- `forward` receives: unknown\n- Loss: unknown")
+
+
 def test_code_that_is_reached_with_several_values_shows_each():
     source = "def f(d):\n    print(§d)\nf(reviews)\nf(reviews.remove_columns('text'))\n"
     assert shown(source).count("**Dataset**") == 2

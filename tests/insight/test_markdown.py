@@ -19,8 +19,8 @@ def test_a_name_is_one_code_span(name, expected):
 
 
 def test_a_sentence_keeps_its_code_and_loses_all_other_markup():
-    sentence = "`a_b` is [x](command://y)\n<img> *z* `open"
-    assert prose(sentence) == r"`a_b` is \[x\](command\://y) \<img\> \*z\* `open`"
+    sentence = "`a_b` is [x](command://y)\n<img> *z* _c_d_ `open"
+    assert prose(sentence) == r"`a_b` is \[x\](command\://y) \<img\> \*z\* \_c_d\_ `open`"
 
 
 def test_long_lists_and_tables_are_cut():

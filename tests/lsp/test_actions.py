@@ -78,11 +78,12 @@ async def test_fix_all_leaves_a_finding_with_no_safe_fix(neovim, tmp_path):
 
 
 async def test_fix_all_for_a_cell_and_for_the_notebook(vscode, tmp_path):
-    cells = vscode.open_notebook(tmp_path / "a.ipynb", SETUP, ENCODE + CALL, ENCODE, CALL)
+    sources = ("## Moods", SETUP, ENCODE + CALL, ENCODE, CALL)
+    heading, *cells = vscode.open_notebook(tmp_path / "a.ipynb", *sources)
     assert not await vscode.actions(cells[0], "from", only=[FIX_ALL])
     (own,) = await vscode.actions(cells[1], "mood", only=[FIX_ALL])
     assert [change.text_document.uri for change in own.edit.document_changes] == [cells[1]]
-    (whole,) = await vscode.actions(cells[0], "from", only=["notebook.source.fixAll"])
+    (whole,) = await vscode.actions(heading, "##", only=["notebook.source.fixAll"])
     assert whole.kind == FIX_NOTEBOOK
     vscode.apply(whole)
     assert "".join(vscode.texts[cell] for cell in cells) == TENSORS + TENSORS.removeprefix(SETUP)

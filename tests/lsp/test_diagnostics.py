@@ -113,12 +113,12 @@ async def test_cells_form_one_program(vscode, tmp_path):
         await vscode.until(lambda: codes() == expected)
 
     await codes_become([RULE])
-    (found,) = await vscode.diagnostics(encode) + await vscode.diagnostics(call)
+    (found,) = await vscode.diagnostics(encode)
     traced = {
         vscode.text_at(related.location.uri, related.location.range)
         for related in found.related_information
     }
-    assert traced & {FLAGGED, "model(**inputs)"}
+    assert "model(**inputs)" in traced
 
     vscode.replace(setup, "tokenizer =", "other =")
     await codes_become([])

@@ -96,11 +96,18 @@ async def test_each_scope_has_its_own_settings_and_needs_no_restart(vscode, tmp_
     await vscode.until(lambda: vscode.last_published(second).diagnostics[0].severity == 2)
 
 
-async def test_a_bad_editor_setting_is_named(neovim, tmp_path):
-    neovim.configure(tmp_path, ignore=[RULE[:-1]])
+@pytest.mark.parametrize(
+    ("settings", "problem"),
+    [
+        ({"ignore": [RULE[:-1]]}, f"hflint.ignore: unknown rule `{RULE[:-1]}`; did you mean"),
+        ({"ignroe": [RULE]}, "hflint.ignroe: unknown setting; did you mean `ignore`?"),
+        ({"inlayHints": "off"}, "hflint.inlayHints: expected true or false"),
+    ],
+)
+async def test_a_bad_editor_setting_is_named(neovim, tmp_path, settings, problem):
+    neovim.configure(tmp_path, **settings)
     (found,) = await neovim.diagnostics(neovim.open(tmp_path / "a.py", LISTS), ["invalid-settings"])
-    assert "hflint.ignore" in found.message
-    assert f"did you mean `{RULE}`" in found.message
+    assert problem in found.message
 
 
 async def test_a_client_that_cannot_be_asked_sends_its_settings(minimal, tmp_path):

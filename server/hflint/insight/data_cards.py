@@ -15,7 +15,7 @@ from hflint.libraries.datasets.state import Dataset, Row
 from hflint.libraries.pandas.state import DataFrame
 from hflint.libraries.transformers.tokenizers.state import Encoding, Tokenization, token_in
 
-_FORMATS = {
+_FORMATS: dict[str | None, str] = {
     **{name: f"gives {what}" for name, what in FRAMEWORKS.items()},
     "transform": "rows pass through a transform",
     "table": "gives tables",
@@ -108,7 +108,7 @@ def _feed(value: Value) -> Feed | None:
 def _containers(held: list[Value]) -> str | None:
     def container(value: Value) -> str | None:
         if isinstance(value, Tensor):
-            return FRAMEWORKS.get(value.framework or "", "tensors")
+            return FRAMEWORKS.get(value.framework, "tensors")
         return "lists" if isinstance(value, Seq) else None
 
     return " and ".join(dict.fromkeys(filter(None, map(container, held)))) or None

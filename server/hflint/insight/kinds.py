@@ -8,7 +8,11 @@ from hflint.flow.values import Value
 from hflint.libraries.arrays import Tensor
 from hflint.libraries.datasets.cells import NumberCell
 
-FRAMEWORKS = {"pt": "PyTorch tensors", "np": "NumPy arrays", "tf": "TensorFlow tensors"}
+FRAMEWORKS: dict[str | None, str] = {
+    "pt": "PyTorch tensors",
+    "np": "NumPy arrays",
+    "tf": "TensorFlow tensors",
+}
 _MOST_CLASS_NAMES = 4
 
 

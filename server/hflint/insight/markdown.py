@@ -6,6 +6,8 @@ from collections.abc import Iterable, Sequence
 _LONGEST_NAME = 60
 _MOST_LISTED = 12
 _MOST_ROWS = 40
+# An underscore within a word is no emphasis. A bare address would become a link.
+_MARKUP = r"[\\*\[\]<>&~$@]|(?<![^\W_])_|_(?![^\W_])|:(?=/)|(?<=www)\."
 
 
 def printable(name: object) -> str:
@@ -28,7 +30,7 @@ def prose(sentence: str) -> str:
     """A sentence of the analysis, which may quote the user between backticks."""
     parts = " ".join(sentence.split()).split("`")
     return "".join(
-        code(part) if index % 2 else re.sub(r"[\\*_\[\]<>&~$@]|:(?=/)|(?<=www)\.", r"\\\g<0>", part)
+        code(part) if index % 2 else re.sub(_MARKUP, r"\\\g<0>", part)
         for index, part in enumerate(parts)
     )
 

@@ -2,7 +2,7 @@
 
 from hflint.facts import Checkpoint
 from hflint.flow.classes import Instance
-from hflint.flow.fields import Fields
+from hflint.flow.fields import ANY_FIELDS, Fields
 from hflint.flow.functions import Function
 from hflint.flow.mappings import Dict
 from hflint.flow.scalars import Const
@@ -84,19 +84,24 @@ def output(card: Card, value: Output) -> None:
         )
 
 
-def trainer(card: Card, value: Trainer, name: str | None = None) -> None:
+def trainer(card: Card, value: Trainer) -> None:
     trained = _model_name(value.model)
-    card.title(name or (value.cls or "Trainer").rpartition(".")[2], trained and code(trained))
+    card.title((value.cls or "Trainer").rpartition(".")[2], trained and code(trained))
     trip = value.trip if isinstance(value.trip, Trip) else Trip()
-    steps = _steps_to_batch(card, trip.feed, trip.batch) if trip.feed else []
+    given = value.arguments.view("train_dataset")
+    if trip.feed:
+        steps = _steps_to_batch(card, trip.feed, trip.batch)
+    else:
+        card.rests_on(given.trace)
+        columns = names_in(given.columns) if isinstance(given, Dataset) else "unknown"
+        steps = [f"Dataset columns: {columns}", f"The collator gives: {names_in(trip.batch)}"]
     steps.append(f"`forward` receives: {names_in(trip.inputs)}")
-    steps.append(f"Loss: {_loss(value.model, trip)}")
-    card.say(bullets(steps if trip.feed else [f"Batch: {names_in(trip.batch)}", *steps]))
+    card.say(bullets([*steps, f"Loss: {_loss(value.model, trip)}"]))
 
 
 def _steps_to_batch(card: Card, feed: Feed, batch: Fields) -> list[str]:
     card.rests_on(feed.dataset.trace, feed.row.trace)
-    row = feed.row.fields if isinstance(feed.row, Dict) else Fields(rest="unknown")
+    row = feed.row.fields if isinstance(feed.row, Dict) else ANY_FIELDS
     is_table = isinstance(feed.dataset, Dataset)
     columns = feed.dataset.columns if isinstance(feed.dataset, Dataset) else row
     steps = [f"Dataset {'columns' if is_table else 'items'}: {names_in(columns)}"]

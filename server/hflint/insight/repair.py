@@ -18,10 +18,13 @@ def repairs(text: str, cursor: int) -> Iterator[str]:
 
     Each is the same as the original up to the cursor.
     """
-    quote, closers = _open_at(text[:cursor])
+    before, after = text[:cursor], text[cursor:]
+    # Editors ask at the start of every word, and most lines need no closer look.
+    if not {'"', "'"} & set(before.rpartition("\n")[2]):
+        return
+    quote, closers = _open_at(before)
     if quote is None:
         return
-    before, after = text[:cursor], text[cursor:]
     later_lines = re.sub(r"^[^\r\n]*", "", after)
     yield text
     # Of the brackets that are open, the outer ones may be closed further on.

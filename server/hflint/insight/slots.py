@@ -64,7 +64,7 @@ def _owner(argument: ast.AST) -> tuple[ast.expr, Wanted] | None:
         case ast.Compare(ops=[ast.In() | ast.NotIn()]) if parent.left is argument:
             return parent.comparators[0], "key"
         case ast.Call() if argument in parent.args:
-            return _in_call(parent, parent.args.index(argument))  # type: ignore[arg-type]
+            return _in_call(parent, parent.args.index(argument))
         case ast.keyword(arg=str(name)) if isinstance(call := parent_of(parent), ast.Call):
             return _in_call(call, name)
     return None

@@ -6,11 +6,11 @@ from lsprotocol import types
 
 from hflint.analysis.findings import Finding, Result
 from hflint.analysis.suppression import Scope, suppression_edit
+from hflint.lsp.buffer import split_lines
 from hflint.lsp.client import Client
 from hflint.lsp.diagnostics import diagnostic
 from hflint.lsp.worker import Job
 from hflint.source.document import Document, Position, Span, TextEdit
-from hflint.source.lines import LineIndex
 
 QUICK_FIX = types.CodeActionKind.QuickFix.value
 FIX_ALL = "source.fixAll.hflint"
@@ -22,19 +22,17 @@ _SCOPES: dict[Scope, str] = {"statement": "for", "cell": "in", "file": "in"}
 
 def code_actions(
     params: types.CodeActionParams, client: Client, job: Job
-) -> list[types.CodeAction] | None:
-    found = job.snapshot.cell(params.text_document.uri)
-    if found is None:
-        return None
-    cell = found[0]
+) -> list[types.CodeAction]:
     actions: list[types.CodeAction] = []
     kinds = _wanted(params.context, in_notebook=job.snapshot.is_notebook)
-    if QUICK_FIX in kinds:
-        lines = range(params.range.start.line, params.range.end.line + 1)
-        actions += _quick_fixes(job, client, cell, lines)
-    if FIX_ALL in kinds and (edits := _safe_edits(job, {cell})):
-        title = "Apply hflint's safe fixes" + (" to this cell" if cell else "")
-        actions.append(_action(job, client, title, FIX_ALL, edits))
+    # To fix a notebook, an editor asks about its first cell, which need not be Python.
+    if found := job.snapshot.cell(params.text_document.uri):
+        cell, lines = found[0], range(params.range.start.line, params.range.end.line + 1)
+        if QUICK_FIX in kinds:
+            actions += _quick_fixes(job, client, cell, lines)
+        if FIX_ALL in kinds and (edits := _safe_edits(job, {cell})):
+            title = "Apply hflint's safe fixes" + (" to this cell" if cell else "")
+            actions.append(_action(job, client, title, FIX_ALL, edits))
     if FIX_NOTEBOOK in kinds and (edits := _safe_edits(job, set(job.snapshot.buffers))):
         title = "Apply hflint's safe fixes to the notebook"
         actions.append(_action(job, client, title, FIX_NOTEBOOK, edits))
@@ -108,20 +106,14 @@ def _differences(old: str, new: str) -> Iterator[tuple[Position, Position, str]]
     """Only the lines that differ are replaced, so that cursors and marks stay where they are."""
     from difflib import SequenceMatcher
 
-    before, after = LineIndex(old), LineIndex(new)
-    matcher = SequenceMatcher(None, _lines(before), _lines(after))
-    for tag, first, last, new_first, new_last in matcher.get_opcodes():
+    before, after = split_lines(old), split_lines(new)
+
+    def start_of(line: int) -> Position:
+        return Position(line, 0) if line < len(before) else Position(line - 1, len(before[-1]))
+
+    for tag, first, last, new_first, new_last in SequenceMatcher(None, before, after).get_opcodes():
         if tag != "equal":
-            start, end = (before.position(_start(before, line)) for line in (first, last))
-            yield start, end, new[_start(after, new_first) : _start(after, new_last)]
-
-
-def _lines(index: LineIndex) -> list[str]:
-    return [index.text[_start(index, n) : _start(index, n + 1)] for n in range(len(index))]
-
-
-def _start(index: LineIndex, line: int) -> int:
-    return index.offset(Position(line, 0))
+            yield start_of(first), start_of(last), "".join(after[new_first:new_last])
 
 
 def _action(

@@ -2,12 +2,16 @@
 
 import asyncio
 from collections.abc import Mapping
+from functools import lru_cache
 
 from lsprotocol import types
 from pygls.exceptions import JsonRpcException
 from pygls.lsp.server import LanguageServer
 
+from hflint.project.settings import Overrides, SettingsError
+
 SECTION = "hflint"
+_KEYS = ("select", "ignore", "severity", "target", "python", "inlayHints", "rulePageUri")
 _SECONDS_TO_WAIT = 3.0
 
 Table = Mapping[str, object]
@@ -49,6 +53,24 @@ class Configuration:
         except (JsonRpcException, TimeoutError):
             return self._sent
         return (_given(answer[0]) if isinstance(answer, list) and answer else {}) or self._sent
+
+
+def validated(table: Table) -> Overrides:
+    """Raises SettingsError."""
+    if not isinstance(table.get("inlayHints", True), bool):
+        raise SettingsError("expected true or false", "inlayHints")
+    for key in table:
+        if key not in _KEYS and (meant := _misspells(key)):
+            raise SettingsError(f"unknown setting; did you mean `{meant}`?", key)
+    return Overrides.from_mapping(table)
+
+
+@lru_cache(64)
+def _misspells(key: str) -> str | None:
+    """Clients keep settings of their own in the same section, so only a near miss is an error."""
+    from difflib import get_close_matches
+
+    return next(iter(get_close_matches(key, _KEYS, n=1, cutoff=0.8)), None)
 
 
 def _given(table: object) -> Table:

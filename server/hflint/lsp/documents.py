@@ -2,52 +2,14 @@
 
 import os
 from collections.abc import Iterator, Sequence
-from functools import cached_property
 from urllib.parse import quote, unquote
 
 from lsprotocol import types
 from pygls.uris import to_fs_path
 
-from hflint.source.document import Cell, Document, Position
-from hflint.source.lines import Encoding, LineIndex, from_units
-
-
-class Buffer:
-    """One version of a script or of a notebook cell."""
-
-    def __init__(self, uri: str, version: int, text: str, language: str) -> None:
-        self.uri = uri
-        self.version = version
-        self.text = text
-        self.language = language
-
-    @classmethod
-    def of(cls, item: types.TextDocumentItem) -> "Buffer":
-        return cls(item.uri, item.version, item.text, item.language_id)
-
-    @cached_property
-    def lines(self) -> LineIndex:
-        return LineIndex(self.text)
-
-    def position(self, position: types.Position, encoding: Encoding) -> Position:
-        line = self.lines.line(position.line)
-        return Position(position.line, from_units(line, position.character, encoding))
-
-    def changed(
-        self,
-        version: int,
-        changes: Sequence[types.TextDocumentContentChangeEvent],
-        encoding: Encoding,
-    ) -> "Buffer":
-        buffer = self
-        for change in changes:
-            text = change.text
-            if isinstance(change, types.TextDocumentContentChangePartial):
-                ends = (change.range.start, change.range.end)
-                start, end = sorted(buffer.lines.offset(buffer.position(p, encoding)) for p in ends)
-                text = buffer.text[:start] + text + buffer.text[end:]
-            buffer = Buffer(self.uri, version, text, self.language)
-        return buffer if changes else Buffer(self.uri, version, self.text, self.language)
+from hflint.lsp.buffer import Buffer
+from hflint.source.document import Cell, Document
+from hflint.source.lines import Encoding
 
 
 class Snapshot:

@@ -5,7 +5,8 @@ from pathlib import Path
 
 from lsprotocol import types
 
-from hflint.lsp.documents import Buffer, Snapshot
+from hflint.lsp.buffer import Buffer
+from hflint.lsp.documents import Snapshot
 from hflint.source.document import Position, Span, TextEdit
 from hflint.source.lines import Encoding, to_units
 
@@ -46,7 +47,7 @@ class Places:
     def _buffer(self, span: Span) -> Buffer:
         if span.path == self.snapshot.path:
             return self.snapshot.buffers[span.cell]
-        return self._module(span.path) or Buffer(Path(span.path).as_uri(), 0, "", "python")
+        return self._module(span.path) or Buffer(Path(span.path).as_uri(), 0, "")
 
     def _range(self, buffer: Buffer, span: Span) -> types.Range:
         return types.Range(self._position(buffer, span.start), self._position(buffer, span.end))
@@ -54,5 +55,5 @@ class Places:
     def _position(self, buffer: Buffer, position: Position) -> types.Position:
         line, column = position
         if not buffer.text.isascii():
-            column = to_units(buffer.lines.line(line), column, self.encoding)
+            column = to_units(buffer.line(line), column, self.encoding)
         return types.Position(line, column)

@@ -49,11 +49,10 @@ class Reporter:
 
     async def pull(self, uri: str) -> list[types.Diagnostic]:
         """An edit that arrives meanwhile is no reason to refuse: the answer is for the new text."""
-        self.review_soon()
         while snapshot := self._connection.documents.find(uri):
             if report := await self._report(snapshot):
-                if self._connection.client.pulls:
-                    self._reports[snapshot.uri] = report
+                self._reports[snapshot.uri] = report
+                self.review_soon()
                 cell = snapshot.cell(uri)
                 return report.diagnostics[cell[1].uri] if cell else []
         return []
@@ -68,6 +67,8 @@ class Reporter:
         await asyncio.sleep(after)
         if not snapshot.outdated and (report := await self._report(snapshot)):
             self._publish(report)
+            # The settings may have changed during the analysis.
+            self.review_soon()
             if snapshot.is_notebook:
                 self._connection.refresh_hints()
 

@@ -15,7 +15,9 @@ from hflint.analysis.findings import Result
 from hflint.analysis.session import Session
 from hflint.checker import Checker
 from hflint.flow.interpreter import Cancelled
-from hflint.lsp.documents import Buffer, Snapshot
+from hflint.lsp.buffer import Buffer
+from hflint.lsp.configuration import validated
+from hflint.lsp.documents import Snapshot
 from hflint.lsp.places import Places
 from hflint.project.files import Files
 from hflint.project.settings import Overrides
@@ -47,7 +49,7 @@ class Job:
 
     @cached_property
     def overrides(self) -> Overrides:
-        return Overrides.from_mapping(self.settings)
+        return validated(self.settings)
 
     @cached_property
     def places(self) -> Places:
@@ -130,7 +132,7 @@ class Worker:
 
 def _stored(files: Files, path: str) -> Buffer | None:
     text = Sources(files).text(path)
-    return None if text is None else Buffer(Path(path).as_uri(), 0, text, "python")
+    return None if text is None else Buffer(Path(path).as_uri(), 0, text)
 
 
 def _start() -> Checker:
