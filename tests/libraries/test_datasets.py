@@ -162,6 +162,21 @@ def test_casts_and_class_labels():
     assert value(f"len({names}.names)").value == 4
 
 
+@pytest.mark.parametrize(
+    ("source", "kind"),
+    [
+        ("data.map(lambda row: {'label': float(row['label'])})", "int"),
+        ("data.map(lambda row: {'label': row['label'] * 0.5})", "float"),
+        ("data.map(lambda row: {'label': float(row['label'])}, try_original_type=False)", "float"),
+        ("Dataset.from_dict({'label': [1.0]}).map(lambda row: {'label': 1})", "float"),
+        ("unseen['a'].map(lambda row: {'label': float(row['label'])})", None),
+        ("unseen['a'].map(lambda row: {'label': float(row['score'])})", "float"),
+    ],
+)
+def test_an_overwritten_column_keeps_its_type_if_it_can(source, kind):
+    assert value(source).columns.value("label").kind == kind
+
+
 def test_rows_are_counted():
     assert value("len(load_dataset('imdb', split='train[:1%]+test[:10]'))").value == 260
     assert value("len(data.train_test_split(0.5)['test'].map(encode, batched=True))").value == 2

@@ -15,7 +15,7 @@ def receiver_of(node: ast.AST | None) -> ast.expr | None:
 
 
 def subject(node: ast.AST | None, otherwise: str = "the dataset") -> str:
-    return quoted(receiver_of(node), otherwise)
+    return quoted(node.left if isinstance(node, ast.BinOp) else receiver_of(node), otherwise)
 
 
 def literal_of(name: Const) -> ast.Constant | None:

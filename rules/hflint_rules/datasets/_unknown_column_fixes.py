@@ -1,10 +1,11 @@
 """The column that was probably meant, and the ways to do without the one that is missing."""
 
 import ast
+import json
 from collections.abc import Iterator
 
-from hflint.edits.intents import Append, Remove, Rename, Replace
-from hflint.flow.fields import Fields
+from hflint.edits.intents import Append, Remove, Rename, Replace, SetKeyword
+from hflint.flow.fields import NO_FIELDS, Fields
 from hflint.flow.scalars import Const, Number, Text
 from hflint.flow.sequences import Seq
 from hflint.flow.values import Value
@@ -25,10 +26,25 @@ _LABELS_FROM_IDS = (
 def similar(name: str, columns: Fields) -> str | None:
     if name in _MADE_BY_TOKENIZERS:
         return nearest(name, columns.names, 0.85)
-    return nearest(name, columns.names)
+    longer = (other for other in columns.names if name.lower() in other.lower().split("_"))
+    return nearest(name, columns.names) or next(longer, None)
 
 
-def when_read(name: Const, columns: Fields) -> Iterator[Edit]:
+def missed_separator(name: str, columns: Fields) -> str | None:
+    header = columns.names[0] if columns.names else ""
+    return next((mark for mark in "\t;|" if mark in header and name in header.split(mark)), None)
+
+
+def when_read(name: Const, columns: Fields, removed: Fields = NO_FIELDS) -> Iterator[Edit]:
+    if separator := missed_separator(name.value, columns):
+        header = columns.get(columns.names[0])
+        if header and isinstance(header.node, ast.Call):
+            code = json.dumps(separator)
+            yield Edit(f"Read the file with `sep={code}`", [SetKeyword(header.node, "sep", code)])
+        return
+    if entry := removed.get(name.value):
+        yield from _keep(name.value, entry.node)
+        return
     close = similar(name.value, columns)
     yield from _renames(name, [close] if close else _of_its_kind(name.value, columns))
 
@@ -45,12 +61,15 @@ def when_passed(event: ColumnMissing, call: ast.AST) -> Iterator[Edit]:
     owner = name.node and parent_of(name.node)
     if event.elsewhere:
         return
-    if event.method == "rename_column":
+    if missed_separator(name.value, columns):
+        yield from when_read(name, columns)
+    elif event.method == "rename_column":
         yield from _when_renamed(event, call)
     elif isinstance(owner, ast.List | ast.Tuple | ast.Dict):
         listed = [n.value for n in ast.iter_child_nodes(owner) if isinstance(n, ast.Constant)]
         others = columns.without(*listed)
         is_needed = name.value in _OFTEN_TEXT or "label" in name.value.lower()
+        is_needed = is_needed and name.value not in event.dataset.removed
         if similar(name.value, others) or (is_needed and not similar(name.value, columns)):
             yield from when_read(name, others)
         if len(listed) > 1 and name.node:
@@ -58,7 +77,8 @@ def when_passed(event: ColumnMissing, call: ast.AST) -> Iterator[Edit]:
         else:
             yield from _no_removal(event, call)
     else:
-        yield from when_read(name, columns)
+        if name.value not in event.dataset.removed:
+            yield from when_read(name, columns)
         yield from _no_removal(event, call)
 
 
@@ -74,6 +94,19 @@ def _when_renamed(event: ColumnMissing, call: ast.AST) -> Iterator[Edit]:
     if receiver and new == "labels" and is_tokenized and not columns.has(new):
         code = text_of(receiver) + _LABELS_FROM_IDS
         yield Edit("Make a language model's `labels` from `input_ids`", [Replace(call, code)])
+
+
+def _keep(name: str, literal: ast.AST | None) -> Iterator[Edit]:
+    """Undo the removal of a column that is needed later."""
+    owner = literal and parent_of(literal)
+    if literal and isinstance(owner, ast.List | ast.Tuple) and len(owner.elts) > 1:
+        yield Edit(f"Do not remove `{name}`", [Remove(literal)])
+        return
+    owner = parent_of(owner) if isinstance(owner, ast.List | ast.Tuple) else owner
+    if isinstance(owner, ast.keyword) and owner.arg == "remove_columns":
+        yield Edit(f"Do not remove `{name}`", [Remove(owner)])
+    elif isinstance(owner, ast.Call) and (intents := without_call(owner)):
+        yield Edit(f"Do not remove `{name}`", intents)
 
 
 def _no_removal(event: ColumnMissing, call: ast.AST) -> Iterator[Edit]:

@@ -32,18 +32,21 @@ import ast
 import json
 from collections.abc import Iterator
 
-from hflint.edits.intents import SetKeyword
+from hflint.edits.intents import SetKeyword, Wrap
 from hflint.flow.mappings import Dict
+from hflint.flow.sequences import Seq
 from hflint.flow.trace import assumptions, combine
 from hflint.libraries.datasets.events import Mapped
 from hflint.libraries.datasets.row_counts import count_change
 from hflint.libraries.transformers.tokenizers.state import Encoding
 from hflint.rule import Edit, Report, Rule, Site
-from hflint.source.syntax import text_of
+from hflint.source.syntax import parent_of, text_of
 from hflint_rules._wording import listing, quoted, sentence
 from hflint_rules.datasets._places import is_plain, receiver_of
 
 rule = Rule("changed-row-count", __doc__, order=44)
+
+_ROW_OF_WINDOW = "overflow_to_sample_mapping"
 
 
 @rule.on(Mapped)
@@ -72,6 +75,46 @@ def old_columns_kept(event: Mapped, site: Site) -> Iterator[Report]:
                 explains=[site.node],
             )
             return
+
+
+@rule.on(Mapped)
+def new_columns_differ(event: Mapped, site: Site) -> Iterator[Report]:
+    returned, batch = event.returned, event.batch
+    if event.method != "map" or batch is None or not isinstance(returned, Dict):
+        return
+    reasons = {
+        name: count_change(returned.fields.value(name), batch) for name in returned.fields.names
+    }
+    changed = next((name for name, reason in reasons.items() if reason is not None), None)
+    per_row = {
+        name: entry.node
+        for name, entry in returned.fields.items()
+        if isinstance(entry.value, Seq) and entry.value.size.key == batch.key and entry.certain
+    }
+    if changed and per_row:
+        yield Report(
+            f"{listing(per_row)} has one value for each row of the batch, but `{changed}` has "
+            "another number, so `map` fails.",
+            [event.arguments.node_of("function")],
+            combine(assumptions(event.dataset.trace), reasons[changed] or ()),
+            lambda _: _repeat_for_windows(returned, list(per_row.values())),
+            explains=[site.node],
+        )
+
+
+def _repeat_for_windows(returned: Dict, values: list[ast.AST | None]) -> Iterator[Edit]:
+    """The tokenizer tells from which row each window comes."""
+    intents = []
+    for value in values:
+        assignment = value and parent_of(value)
+        if value is None or not isinstance(assignment, ast.Assign):
+            return
+        encoding = receiver_of(assignment.targets[0])
+        if encoding is None or not returned.fields.has(_ROW_OF_WINDOW):
+            return
+        loop = f'[at] for at in {text_of(encoding)}["{_ROW_OF_WINDOW}"]]'
+        intents.append(Wrap(value, "[", loop))
+    yield Edit("Repeat the value for each window of its row", intents)
 
 
 def _remove_old_columns(event: Mapped, call: ast.AST) -> Iterator[Edit]:

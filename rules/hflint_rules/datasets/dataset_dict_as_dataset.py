@@ -38,11 +38,12 @@ from hflint.edits.intents import Wrap
 from hflint.flow.events import KeyMissing, Misused
 from hflint.flow.mappings import Dict
 from hflint.flow.scalars import Const
-from hflint.flow.trace import combine
+from hflint.flow.trace import Step, combine
 from hflint.libraries.datasets.events import SplitsAsColumns
-from hflint.libraries.datasets.splits import DatasetDict, PerSplit
+from hflint.libraries.datasets.splits import DatasetDict, PerSplit, SplitName
 from hflint.libraries.datasets.state import Dataset
 from hflint.rule import Edit, Report, Rule, Site
+from hflint.source.syntax import parent_of, syntax_of, text_of
 from hflint_rules._wording import quoted, sentence
 from hflint_rules.datasets._places import receiver_of, subject
 
@@ -64,7 +65,15 @@ def member_of_a_split(event: Misused, site: Site) -> Iterator[Report]:
 @rule.on(KeyMissing)
 def row_or_column(event: KeyMissing, site: Site) -> Iterator[Report]:
     splits, key = event.mapping, event.key
-    if not isinstance(splits, DatasetDict) or not isinstance(site.node, ast.Subscript):
+    if not isinstance(splits, DatasetDict):
+        return
+    if not isinstance(site.node, ast.Subscript):
+        yield Report(
+            "This reads rows from a DatasetDict, and only its splits have rows, so it raises "
+            "KeyError.",
+            trace=splits.trace,
+            fixes=lambda _: _one_split(_given_to_the_loader(site.node), splits),
+        )
         return
     name = key.value if isinstance(key, Const) and isinstance(key.value, str) else None
     if name and not any(isinstance(s, Dataset) and s.columns.has(name) for s in splits.splits()):
@@ -75,6 +84,21 @@ def row_or_column(event: KeyMissing, site: Site) -> Iterator[Report]:
         trace=combine(splits.trace, key.trace),
         fixes=lambda _: _one_split(receiver_of(site.node), splits),
     )
+
+
+@rule.on(Misused)
+def name_of_a_split(event: Misused, site: Site) -> Iterator[Report]:
+    name = event.value
+    if not isinstance(name, SplitName) or name.node is None:
+        return
+    if event.operation == "item" or site.facts.exists(f"datasets.Dataset.{event.detail}"):
+        yield Report(
+            f"Looping over a DatasetDict, or unpacking it, gives the names of its splits, so "
+            f"{subject(site.node, 'this')} is the string {name.value!r} and this fails.",
+            trace=(Step(name.node, "This takes the names of the splits."),),
+            fixes=lambda _: _contents(name.node, wants_rows=event.operation == "item"),
+            explains=[name.node],
+        )
 
 
 @rule.on(SplitsAsColumns)
@@ -88,6 +112,32 @@ def names_of_every_split(event: SplitsAsColumns, site: Site) -> Iterator[Report]
             names.trace,
             lambda _: _one_split(receiver_of(names.node), names),
         )
+
+
+def _given_to_the_loader(use: ast.AST) -> ast.expr | None:
+    """The dataset of the only DataLoader that an expression makes, or names in this file."""
+    names = {node.id for node in ast.walk(use) if isinstance(node, ast.Name)}
+    assigned = [
+        node.value
+        for statement in syntax_of(use).body
+        for node in ast.walk(statement)
+        if isinstance(node, ast.Assign) and getattr(node.targets[0], "id", None) in names
+    ]
+    datasets = [
+        node.args[0]
+        for node in (*ast.walk(use), *assigned)
+        if isinstance(node, ast.Call) and node.args and text_of(node.func).endswith("DataLoader")
+    ]
+    return datasets[0] if len(datasets) == 1 else None
+
+
+def _contents(taken: ast.AST | None, *, wants_rows: bool) -> Iterator[Edit]:
+    owner = taken and parent_of(taken)
+    if isinstance(owner, ast.Assign) and taken is not owner.value:
+        yield Edit("Unpack the splits", [Wrap(owner.value, after=".values()")])
+    elif taken and isinstance(owner, ast.For | ast.comprehension) and taken is owner.iter:
+        after = '["train"]' if wants_rows else ".values()"
+        yield Edit(f"Loop over `{text_of(taken)}{after}`", [Wrap(taken, after=after)])
 
 
 def _one_split(node: ast.AST | None, splits: Dict) -> Iterator[Edit]:

@@ -43,9 +43,7 @@ _COPYING = {"set_format": "with_format", "set_transform": "with_transform"}
 
 @rule.on(ResultDropped)
 def not_kept(event: ResultDropped, site: Site) -> Iterator[Report]:
-    dataset = receiver_of(site.node)
-    while isinstance(dataset, ast.Call):
-        dataset = receiver_of(dataset)
+    dataset = event.dataset
     yield Report(
         f"`{event.method}` returns a new dataset, which is not kept, so "
         f"{quoted(dataset, 'the dataset')} stays as it was.",
@@ -70,8 +68,8 @@ def none_is_used(event: FormatSet, site: Site) -> Iterator[Report]:
     )
 
 
-def _keep(method: str, call: ast.AST, dataset: ast.expr | None) -> Iterator[Edit]:
-    if dataset is None or not isinstance(call, ast.Call) or not is_plain(dataset):
+def _keep(method: str, call: ast.AST, dataset: ast.expr) -> Iterator[Edit]:
+    if not isinstance(call, ast.Call) or not is_plain(dataset):
         return
     if not _is_loop_variable(dataset):
         name = text_of(dataset)

@@ -33,6 +33,7 @@ import ast
 from collections.abc import Iterator
 
 from hflint.edits.intents import InsertAfter, Wrap
+from hflint.flow.mappings import Dict
 from hflint.flow.scalars import Const, Number, Text, widened
 from hflint.flow.sequences import Seq
 from hflint.flow.trace import assumptions
@@ -92,6 +93,8 @@ def _name_the_column(event: Mapped) -> Iterator[Edit]:
     if result is None or event.function is None or isinstance(result, ast.Tuple):
         return
     element = layout_of(event.returned).element
+    if isinstance(element, Dict):
+        return
     keys = [n.slice for n in ast.walk(event.function) if isinstance(n, ast.Subscript)]
     read = {key.value for key in keys if isinstance(key, ast.Constant) and type(key.value) is str}
     if isinstance(element, TokenId):

@@ -27,7 +27,7 @@ ValueError: Original column name ratings not in the dataset. Current columns in 
 from collections.abc import Iterator
 
 from hflint.flow.events import KeyMissing
-from hflint.flow.fields import Fields
+from hflint.flow.fields import NO_FIELDS, Fields
 from hflint.flow.mappings import Dict
 from hflint.flow.scalars import Const
 from hflint.flow.trace import combine
@@ -36,6 +36,7 @@ from hflint.libraries.batching.feed import Feed
 from hflint.libraries.datasets.events import ColumnMissing
 from hflint.libraries.datasets.features import Features
 from hflint.libraries.datasets.state import Row
+from hflint.libraries.pandas.state import DataFrame
 from hflint.rule import Report, Rule, Site
 from hflint_rules._wording import listing, sentence
 from hflint_rules.datasets import _unknown_column_fixes as fixes
@@ -54,7 +55,7 @@ def on_a_dataset(event: ColumnMissing, site: Site) -> Iterator[Report]:
         [written_in(name, site.node)],
         combine(event.dataset.trace, name.trace),
         lambda _: (
-            fixes.when_read(name, columns)
+            fixes.when_read(name, columns, event.dataset.removed)
             if event.method == "[]"
             else fixes.when_passed(event, site.node)
         ),
@@ -67,6 +68,7 @@ def on_a_row_or_batch(event: KeyMissing, site: Site) -> Iterator[Report]:
     if not isinstance(mapping, Dict) or not isinstance(name, Const) or type(name.value) is not str:
         return
     feed = _feed_of(mapping)
+    removed = mapping.removed if isinstance(mapping, Row) else NO_FIELDS
     if not feed and not isinstance(mapping, Row | Features):
         return
     trace = combine(feed.row.trace if feed else (), mapping.trace, name.trace)
@@ -84,8 +86,21 @@ def on_a_row_or_batch(event: KeyMissing, site: Site) -> Iterator[Report]:
         + _instead(name, mapping.fields),
         [written_in(name, site.node)],
         trace,
-        lambda _: fixes.when_read(name, mapping.fields),
+        lambda _: fixes.when_read(name, mapping.fields, removed),
     )
+
+
+@rule.on(KeyMissing)
+def on_a_frame(event: KeyMissing, site: Site) -> Iterator[Report]:
+    frame, name = event.mapping, event.key
+    if isinstance(frame, DataFrame) and isinstance(name, Const):
+        yield Report(
+            f"{sentence(subject(site.node, 'the DataFrame'))} has no column `{name.value}`, so "
+            f"this raises KeyError. {_instead(name, frame.columns)}",
+            [written_in(name, site.node)],
+            combine(frame.trace, name.trace),
+            lambda _: fixes.when_read(name, frame.columns),
+        )
 
 
 def _feed_of(batch: Dict) -> Feed | None:
@@ -95,5 +110,7 @@ def _feed_of(batch: Dict) -> Feed | None:
 
 
 def _instead(name: Const, columns: Fields) -> str:
+    if separator := fixes.missed_separator(name.value, columns):
+        return f"Its file is separated by {separator!r}, and was read as one column."
     close = fixes.similar(name.value, columns)
     return f"It has {listing(columns.names)}." + (f" Did you mean `{close}`?" if close else "")

@@ -30,10 +30,11 @@ from collections.abc import Iterator, Sequence
 from hflint.edits.intents import InsertBefore, Intent, Remove, Rename, Replace, Wrap
 from hflint.flow.events import KeyMissing, Misused
 from hflint.flow.scalars import Const
+from hflint.flow.sequences import Seq
 from hflint.flow.trace import Trace, combine
 from hflint.libraries.datasets.events import ColumnMissing, SplitMissing
 from hflint.libraries.datasets.splits import DatasetDict, PerSplit
-from hflint.libraries.datasets.state import Column
+from hflint.libraries.datasets.state import Column, Dataset
 from hflint.rule import Edit, Report, Rule, Site
 from hflint.source.syntax import parent_of, statement_of, syntax_of, text_of
 from hflint_rules._wording import listing, nearest, sentence
@@ -57,6 +58,19 @@ def not_in_the_dict(event: KeyMissing, site: Site) -> Iterator[Report]:
         combine(splits.trace, name.trace),
         lambda _: _another_split(name, splits),
     )
+
+
+@rule.on(Misused)
+def list_of_splits(event: Misused, site: Site) -> Iterator[Report]:
+    splits = event.value
+    if event.operation != "item" or not isinstance(splits, Seq) or not splits.items:
+        return
+    if all(isinstance(split, Dataset) for split in splits.items):
+        yield Report(
+            f"{sentence(subject(site.node, 'this'))} is a {splits.kind} of datasets, which has "
+            "positions and no names, so this raises TypeError.",
+            trace=splits.items[0].trace,
+        )
 
 
 @rule.on(SplitMissing)

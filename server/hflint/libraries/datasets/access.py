@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable
 from dataclasses import replace
 
-from hflint.flow.fields import ANY_FIELDS, NO_FIELDS, OPEN, Entry, Fields
+from hflint.flow.fields import ANY_FIELDS, OPEN, Entry, Fields
 from hflint.flow.machine import Flow
 from hflint.flow.mappings import Dict
 from hflint.flow.scalars import Const, Number, Text, python_index, widened
@@ -24,37 +24,34 @@ ONE_ROW = Size.of(1)
 
 def rows_keeping(flow: Flow, dataset: Dataset, keep: Callable[[str], bool | None]) -> Value:
     """One row, after columns were removed. As under Trainer, a transform sees only what is left."""
-    kept: dict[Hashable, Entry] = {}
-    dropped: dict[Hashable, Entry] = {}
-    for name, entry in dataset.columns.items():
-        verdict = keep(str(name))
-        if verdict is False:
-            dropped[name] = entry
-        else:
-            kept[name] = entry if verdict else entry._replace(certain=False)
-    remaining = replace(dataset, columns=Fields(kept, dataset.columns.rest))
-    return row_of(flow, remaining, Fields(dropped))
+    verdicts = {name: keep(str(name)) for name in dataset.columns}
+    kept = {
+        name: entry if verdicts[name] else entry._replace(certain=False)
+        for name, entry in dataset.columns.items()
+        if verdicts[name] is not False
+    }
+    return row_of(flow, replace(dataset, columns=Fields(kept, dataset.columns.rest)))
 
 
-def row_of(flow: Flow, dataset: Dataset, dropped: Fields = NO_FIELDS) -> Value:
+def row_of(flow: Flow, dataset: Dataset) -> Value:
     if dataset.format != "transform":
-        return _taken(flow, dataset, None, dropped)
+        return _taken(flow, dataset, None)
     # A DataLoader hands the transform all rows of a batch at once.
-    batch = batch_of(flow, dataset, Size(1), dropped)
+    batch = batch_of(flow, dataset, Size(1))
     if not isinstance(batch, Row):
         return UNKNOWN
     return replace(batch, fields=batch.fields.mapped(lambda v: _first(flow, v)), rows=None)
 
 
-def batch_of(flow: Flow, dataset: Dataset, rows: Size, dropped: Fields = NO_FIELDS) -> Value:
+def batch_of(flow: Flow, dataset: Dataset, rows: Size) -> Value:
     if dataset.format != "transform":
-        return _taken(flow, dataset, rows, dropped)
-    raw = _taken(flow, replace(dataset, format="python"), rows, dropped)
+        return _taken(flow, dataset, rows)
+    raw = _taken(flow, replace(dataset, format="python"), rows)
     result = flow.snapshot(flow.invoke(dataset.transform, raw))
     if not isinstance(result, Dict) or dataset.shows_others is not False:
         return UNKNOWN
     trace = combine(dataset.trace, result.trace)
-    return Row(result.fields, result.node, rows, dropped=dropped, trace=trace)
+    return Row(result.fields, result.node, rows, trace=trace)
 
 
 def indexed(flow: Flow, dataset: Dataset, index: Value) -> Value:
@@ -149,7 +146,7 @@ def _column(flow: Flow, dataset: Dataset, name: Const) -> Value:
     return formatted(flow, cells.listed(cell, dataset.rows), format)
 
 
-def _taken(flow: Flow, dataset: Dataset, rows: Size | None, dropped: Fields) -> Value:
+def _taken(flow: Flow, dataset: Dataset, rows: Size | None) -> Value:
     if dataset.format == "table":
         return UNKNOWN
     if dataset.format is None or dataset.shown is None or dataset.shows_others is None:
@@ -177,7 +174,7 @@ def _taken(flow: Flow, dataset: Dataset, rows: Size | None, dropped: Fields) -> 
         rows,
         is_plain,
         hidden=Fields(hidden),
-        dropped=dropped,
+        removed=dataset.removed,
         trace=dataset.trace,
     )
 

@@ -76,6 +76,11 @@ def without(columns: Fields, names: Names) -> Fields:
     return Fields({**dict(left.items()), **({} if left.closed else _doubted(rewritten))})
 
 
+def after_removing(dataset: Dataset, names: Names) -> Fields:
+    gone = {name.value: Entry(UNKNOWN, name.node) for name in names.known}
+    return dataset.removed.updated(Fields(gone))
+
+
 def quoted(names: Iterable[object]) -> str:
     return ", ".join(f"`{name}`" for name in names) or "no columns"
 
@@ -86,7 +91,8 @@ def _remove_columns(flow: Flow, dataset: Dataset, request: Request) -> Value:
     if names is None:
         return UNKNOWN
     note = f"This removes {'columns' if names.others else quoted(names.strings)}."
-    changed = replace(dataset, columns=without(dataset.columns, names))
+    columns = without(dataset.columns, names)
+    changed = replace(dataset, columns=columns, removed=after_removing(dataset, names))
     return changed.noting(request.node, note, names.assumed)
 
 
@@ -142,10 +148,13 @@ def _add_column(flow: Flow, dataset: Dataset, request: Request) -> Value:
 @copying("cast_column", "column", "feature")
 def _cast_column(flow: Flow, dataset: Dataset, request: Request) -> Value:
     name = request.arguments.constant("column", str)
-    if checked_names(flow, dataset, request, "column") is None:
+    feature = request.arguments.view("feature")
+    # Features that are decoded, such as Image and Audio, are set without a check of the name.
+    if isinstance(feature, features.Feature) and not checked_names(
+        flow, dataset, request, "column"
+    ):
         return UNKNOWN
-    cell = features.cast(dataset.columns.value(name), request.arguments.view("feature"))
-    return _with_cell(dataset, name, cell)
+    return _with_cell(dataset, name, features.cast(dataset.columns.value(name), feature))
 
 
 @copying("cast", "features")
@@ -200,8 +209,8 @@ def _renamed(
     olds = tuple(old.value for old, _ in known)
     columns = _with_other_rest(dataset.columns.without(*olds), olds)
     for old, new in known:
-        taken = columns if request.method == "rename_columns" else dataset.columns
-        if taken.has(new.value) and dataset.streaming is False:
+        is_checked = request.method == "rename_column" and dataset.streaming is False
+        if is_checked and dataset.columns.has(new.value):
             return flow.fail(ColumnExists(dataset, new, request.method))
         if dataset.columns.has(old.value) is not False:
             entry = present(dataset.columns, old.value)

@@ -67,6 +67,8 @@ class ResultDropped(NamedTuple):
     """A method that returns a changed copy stands as a statement."""
 
     method: str
+    dataset: ast.expr
+    """What the chain of calls starts from."""
 
 
 class FormatSet(NamedTuple):

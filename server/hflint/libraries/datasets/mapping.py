@@ -16,13 +16,11 @@ from hflint.flow.sequences import Seq
 from hflint.flow.sizes import ANY_SIZE, Size
 from hflint.flow.trace import assumptions, combine
 from hflint.flow.values import UNKNOWN, Value
-from hflint.libraries.arrays import layout_of
-from hflint.libraries.datasets import access, callbacks, cells, features
-from hflint.libraries.datasets.columns import Names, checked_names, quoted, without
+from hflint.libraries.datasets import access, callbacks, cells, features, storing
+from hflint.libraries.datasets.columns import Names, after_removing, checked_names, quoted, without
 from hflint.libraries.datasets.events import MapBatch, Mapped
 from hflint.libraries.datasets.methods import Request, copying
 from hflint.libraries.datasets.state import Dataset, Row
-from hflint.libraries.transformers.tokenizers.state import TokenId
 
 DEFAULT_BATCH_SIZE = 1000
 _SAME_ROWS = Size(key="as many as before")
@@ -91,13 +89,13 @@ def _mapped(
     flow.emit(_event(dataset, request, batch, run)._replace(kept=kept))
     if returned.is_none() and dataset.streaming is False:
         note = "The function returns None, so nothing changes."
-        unchanged = replace(dataset, rows=_SAME_ROWS).noting(request.node, note)
-        return unchanged if removed == Names() else UNKNOWN
+        return replace(dataset, rows=_SAME_ROWS).noting(request.node, note)
     if not isinstance(returned, Dict) or arguments.flag("batched") is None:
         columns = _new_in(made, dataset).mapped(lambda _: UNKNOWN).with_rest(OPEN)
         return replace(dataset, columns=old.updated(columns), rows=ANY_SIZE)
-    new = _stored(flow, made, batch, dataset)
-    columns = features.with_features(_updated(old, new), arguments.view("features"))
+    columns = _typed(
+        _updated(old, storing.new_columns(flow, made, batch, dataset)), dataset, request
+    )
     keeps_rows = batch is None or bool(kept.names) or _has_size(made, batch)
     added = [name for name in columns.names if name not in dataset.columns]
     note = f"`map` adds {quoted(added)}." if added else "`map` adds no column."
@@ -109,10 +107,20 @@ def _mapped(
     result = replace(
         dataset,
         columns=columns,
+        removed=after_removing(dataset, removed),
         rows=_SAME_ROWS if keeps_rows else ANY_SIZE,
         node=node if is_new else dataset.node,
     )
     return result.noting(request.node, note, assumed)
+
+
+def _typed(columns: Fields, dataset: Dataset, request: Request) -> Fields:
+    arguments = request.arguments
+    if arguments.given("features") is not False:
+        return features.with_features(columns, arguments.view("features"))
+    if dataset.streaming or arguments.flag("try_original_type", default=True) is False:
+        return columns
+    return storing.in_original_types(columns, dataset.columns, request.node)
 
 
 def _event(dataset: Dataset, request: Request, batch: Size | None, run: _Run) -> Mapped:
@@ -222,7 +230,7 @@ def _after_changes(flow: Flow, dataset: Dataset, run: _Run, batch: Size | None) 
         if name not in written and (old := columns.get(name)):
             entries[name] = old
         else:
-            entries[name] = entry._replace(value=_cell(flow, entry.value, batch))
+            entries[name] = entry._replace(value=storing.cell_of(flow, entry.value, batch, dataset))
     return Fields(entries, columns.rest)
 
 
@@ -235,39 +243,6 @@ def _updated(old: Fields, new: Fields) -> Fields:
     if new.closed or new.rest == OPEN:
         return old.updated(new)
     return old.updated(new.with_rest(None)).with_rest(new.rest if old.closed else old.rest)
-
-
-def _stored(flow: Flow, made: Fields, batch: Size | None, dataset: Dataset) -> Fields:
-    columns = made.mapped(lambda value: _cell(flow, value, batch))
-    if batch is None:
-        return columns
-    if batch.varies is False:
-        return columns.mapped(lambda cell: _evened(cell, batch))
-    # A column that is passed through keeps the sizes that it had.
-    earlier = [size for _, e in dataset.columns.items() for size in layout_of(e.value).shape]
-
-    def across_batches(size: Size) -> Size:
-        is_per_batch = size.varies is False and size.exact is None and size not in earlier
-        return size._replace(varies=None) if is_per_batch else size
-
-    return columns.mapped(lambda cell: cells.with_sizes(cell, across_batches))
-
-
-def _evened(cell: Value, batch: Size) -> Value:
-    """With all rows in one batch, padding to the longest gives them one length."""
-    token = cell.member() if isinstance(cell, Seq) else None
-    if not isinstance(cell, Seq) or not isinstance(token, TokenId) or token.source is None:
-        return cell
-    is_padded = token.source.padding == "longest" and token.source.rows.key == batch.key
-    return (
-        replace(cell, size=cell.size._replace(varies=False))
-        if is_padded and cell.size.key
-        else cell
-    )
-
-
-def _cell(flow: Flow, value: Value, batch: Size | None) -> Value:
-    return cells.stored(value) if batch is None else cells.column_of(flow, value)[0]
 
 
 def _has_size(made: Fields, batch: Size) -> bool:

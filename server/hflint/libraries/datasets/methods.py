@@ -36,6 +36,7 @@ class Request(NamedTuple):
 
 
 Operation = Callable[[Flow, Dataset, Request], Value]
+_COPYING: set[str] = set()
 
 
 def copying(
@@ -56,6 +57,7 @@ def copying(
             remaining = iter(results)
             return receiver.mapped(lambda _: next(remaining))
 
+        _COPYING.add(method)
         state.METHODS(method)(run)
         if on_splits:
             splits.METHODS(method)(run)
@@ -116,8 +118,11 @@ def _announce(flow: Flow, me: Value, request: Request, result: Value) -> None:
         return
     if request.method == "map" and isinstance(result, Dataset) and not _adds(before, result):
         return
+    start = _start_of_chain(request.node)
+    if start is None:
+        return
     if last is request.node and not _is_displayed(last):
-        flow.emit(ResultDropped(request.method))
+        flow.emit(ResultDropped(request.method, start))
     step = (Step(last, "This returns a new dataset, which is not kept."),)
     receiver = flow.view(me)
     for held in [me, *(receiver.splits() if isinstance(receiver, DatasetDict) else ())]:
@@ -130,12 +135,20 @@ def _adds(before: Dataset, after: Dataset) -> bool:
     return after.node is not before.node
 
 
+def _start_of_chain(node: ast.AST) -> ast.expr | None:
+    """None if the dataset is not held anywhere, as when it is loaded only to fill the cache."""
+    while isinstance(node, ast.Call) and isinstance(method := node.func, ast.Attribute):
+        if method.attr not in _COPYING:
+            return None
+        node = method.value
+    return node if isinstance(node, ast.Name | ast.Attribute | ast.Subscript) else None
+
+
 def _end_of_chain(node: ast.AST) -> ast.AST:
     """The last call in `dataset.map(...).filter(...)`."""
     while isinstance(attribute := parent_of(node), ast.Attribute):
         call = parent_of(attribute)
-        is_copying = attribute.attr in ("map", "filter", "shuffle", "select", "with_format")
-        if not isinstance(call, ast.Call) or not (is_copying or "_column" in attribute.attr):
+        if not isinstance(call, ast.Call) or attribute.attr not in _COPYING:
             break
         node = call
     return node

@@ -15,7 +15,7 @@ from hflint.flow.trace import Trace, assumption, assumptions, combine
 from hflint.flow.values import Value
 from hflint.libraries.arrays import layout_of
 from hflint.libraries.transformers.tokenizers.state import TokenId
-from hflint.source.syntax import parent_of
+from hflint.source.syntax import parent_of, statement_of
 
 
 def count_change(values: Value, batch: Size) -> Trace | None:
@@ -37,7 +37,7 @@ def count_change(values: Value, batch: Size) -> Trace | None:
         return None
     is_flat = len(layout.shape) == 2 and isinstance(element, Number)
     if _regroups(values.node, is_flat=is_flat):
-        return _assuming(values, "this makes more or fewer items than there are rows")
+        return _assuming(values, "the list has more or fewer items than the batch has rows")
     return None
 
 
@@ -59,25 +59,30 @@ def _regroups(node: ast.AST | None, *, is_flat: bool) -> bool:
 
 def _additions(display: ast.List) -> Iterator[ast.stmt]:
     """The statements that add to the list that this display starts."""
-    owner, target = parent_of(display), None
-    if isinstance(owner, ast.Tuple) and isinstance(assign := parent_of(owner), ast.Assign):
-        names = getattr(assign.targets[0], "elts", [])
-        target = names[owner.elts.index(display)] if len(names) == len(owner.elts) else None
-        owner = assign
-    elif isinstance(owner, ast.Assign):
-        target = owner.targets[0]
-    function = owner and parent_of(owner)
-    if not isinstance(target, ast.Name) or not isinstance(function, ast.FunctionDef):
-        return
-    for statement in ast.walk(function):
-        if isinstance(statement, ast.stmt) and _receiver(statement) == target.id:
-            yield statement
+    statement = statement_of(display)
+    function, name = parent_of(statement), _name_given(display, statement)
+    if name and isinstance(function, ast.FunctionDef):
+        statements = (node for node in ast.walk(function) if isinstance(node, ast.stmt))
+        yield from (other for other in statements if _receiver(other) == name)
+
+
+def _name_given(display: ast.List, statement: ast.stmt) -> str | None:
+    if not isinstance(statement, ast.Assign):
+        return None
+    target, value = statement.targets[0], statement.value
+    if isinstance(value, ast.Dict) and display in value.values:
+        key = value.keys[value.values.index(display)]
+        return key and f"{ast.unparse(target)}[{ast.unparse(key)}]"
+    pairs = [(target, value)]
+    if isinstance(target, ast.Tuple) and isinstance(value, ast.Tuple):
+        pairs = list(zip(target.elts, value.elts, strict=False))
+    return next((ast.unparse(name) for name, given in pairs if given is display), None)
 
 
 def _receiver(statement: ast.stmt) -> str | None:
     if isinstance(statement, ast.AugAssign):
-        return getattr(statement.target, "id", None)
-    return getattr(method.value, "id", None) if (method := _method(statement)) else None
+        return ast.unparse(statement.target)
+    return ast.unparse(method.value) if (method := _method(statement)) else None
 
 
 def _method(statement: ast.stmt) -> ast.Attribute | None:

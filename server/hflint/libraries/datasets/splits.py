@@ -13,7 +13,8 @@ from hflint.flow.joins import PATHS, Join
 from hflint.flow.machine import Flow
 from hflint.flow.mappings import METHODS as DICT_METHODS
 from hflint.flow.mappings import Dict
-from hflint.flow.scalars import Const, Number
+from hflint.flow.scalars import Const, Number, Text, widened
+from hflint.flow.sequences import Seq
 from hflint.flow.trace import Trace
 from hflint.flow.values import INERT, UNKNOWN, Method, Methods, Slice, Value
 from hflint.libraries.datasets import features
@@ -25,6 +26,16 @@ ONLY_ON_DATASETS = frozenset(
     | {"to_pandas", "to_dict", "to_list", "to_csv", "to_json", "to_parquet", "to_tf_dataset"}
     | {"to_iterable_dataset", "iter", "batch", "info", "format", "add_faiss_index"}
 )
+
+
+@dataclass(frozen=True, eq=False)
+class SplitName(Const):
+    """What a loop over a DatasetDict gives. Its node is the expression that is looped over."""
+
+    def item(self, flow: Flow, me: Value, index: Value) -> Value:
+        if isinstance(widened(flow.view(index)), Text):
+            return flow.fail(Misused(self, "item"))
+        return super().item(flow, me, index)
 
 
 @dataclass(frozen=True)
@@ -84,6 +95,12 @@ class DatasetDict(Dict):
         split = flow.settle(flow.view(self.any_split))
         flow.update(me, replace(self, taken=self.taken.put(name, Entry(split))))
         return split
+
+    def iterate(self, flow: Flow, me: Value) -> Seq | None:
+        def name(key: Value) -> Value:
+            return SplitName(key.value, flow.node) if isinstance(key, Const) else key
+
+        return self.keys().mapped(name)
 
     def chosen(self, flow: Flow, me: Value, value: Value, assumed: Trace) -> Value:
         return self.part(me, "[]")

@@ -47,6 +47,8 @@ class Dataset(Value):
     """The call that set the format."""
     node: ast.AST | None = None
     """What the function of the latest `map` returned, else the call that loaded the data."""
+    removed: Fields = NO_FIELDS
+    """Columns that the program removed by name. Their nodes are the strings."""
 
     mutable: ClassVar[bool] = True
     methods: ClassVar[Methods[Any]] = METHODS
@@ -133,8 +135,8 @@ class Row(Dict):
     """The subscript that took a slice."""
     hidden: Fields = NO_FIELDS
     """Columns that the format leaves out. Their nodes are the call that set it."""
-    dropped: Fields = NO_FIELDS
-    """Columns that a Trainer removed."""
+    removed: Fields = NO_FIELDS
+    """As in the dataset."""
 
     def has_attribute(self, flow: Flow, name: str) -> bool | None:
         return None if self.mapped_by else hasattr(dict, name)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 from dataclasses import replace
 
+from hflint.flow.events import KeyMissing
 from hflint.flow.fields import ANY_FIELDS, OPEN, Entry, Fields
 from hflint.flow.machine import Flow
 from hflint.flow.mappings import AnyMapping
@@ -21,6 +22,9 @@ from hflint.libraries.pandas.state import DataFrame, Indexer, Series
 
 def subscript(flow: Flow, me: Value, frame: DataFrame, index: Value) -> Value:
     key = flow.snapshot(index)
+    for name in Names.of(key).known if isinstance(key, Const | Seq) else ():
+        if frame.columns.has(name.value) is False:
+            return flow.fail(KeyMissing(frame, name))
     if isinstance(key, Const):
         column = frame.column(flow, me, key.value)
         return column if not assumptions(key.trace) else _resting_on(column, key)
