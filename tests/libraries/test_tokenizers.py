@@ -6,8 +6,10 @@ from hflint.flow.scalars import Const, Text
 from hflint.flow.sequences import Seq
 from hflint.flow.values import Unknown
 from hflint.libraries.arrays import Tensor, layout_of
+from hflint.libraries.events import NameMissing
+from hflint.libraries.transformers.tokenizers.events import PaddingAsked
 from hflint.libraries.transformers.tokenizers.state import Encoding, token_in
-from tests.support.programs import infer
+from tests.support.programs import events, infer
 
 PRELUDE = """
 from transformers import AutoTokenizer
@@ -129,3 +131,69 @@ def test_special_tokens_are_constants():
 )
 def test_chat_template_result(options, under, kind):
     assert type(value(f"chat.apply_chat_template(messages, {options})", under)) is kind
+
+
+def test_the_old_padding_keyword_leaves_the_lengths_unknown():
+    ids = value("bert(texts, pad_to_max_length=True).input_ids", "4")
+    assert layout_of(ids).shape[1].varies is None
+
+
+def test_rows_that_were_tokenized_one_by_one_are_ragged():
+    assert layout_of(value("[bert.encode(text) for text in texts]")).ragged
+
+
+@pytest.mark.parametrize(
+    ("code", "under", "is_missing"),
+    [
+        ("bert.encode_plus", "5", True),
+        ("other.batch_encode_plus", "5", True),
+        ("bert.encode_plus", "4", False),
+        ("other.src_lang", "5", False),
+        ("if hasattr(bert, 'encode_plus'): bert.encode_plus", "5", False),
+    ],
+)
+def test_only_retired_members_are_missing(code, under, is_missing):
+    assert bool(events(PRELUDE + code, NameMissing, under)) is is_missing
+
+
+def test_an_annotated_parameter_is_a_tokenizer():
+    source = """
+    from transformers import PreTrainedTokenizerBase
+    def batch(tokenizer: PreTrainedTokenizerBase, texts):
+        return tokenizer(texts, padding=True)
+    """
+    assert [event.tokenizer.has_pad_token for event in events(source, PaddingAsked)] == [None]
+
+
+@pytest.mark.parametrize(
+    ("cls", "name", "arguments", "key", "is_closed"),
+    [
+        ("AutoImageProcessor", "google/vit-base-patch16-224", "x", "pixel_values", True),
+        ("AutoImageProcessor", "facebook/detr-resnet-50", "x", "pixel_values", False),
+        ("AutoFeatureExtractor", "facebook/wav2vec2-base-960h", "x", "input_values", False),
+        ("WhisperProcessor", "someone/speech", "audio=x", "input_features", False),
+        ("CLIPProcessor", "someone/clip", "text=x", "input_ids", False),
+    ],
+)
+def test_processors_give_their_main_key(cls, name, arguments, key, is_closed):
+    fields = infer(f"""
+        import transformers
+        from elsewhere import x
+        transformers.{cls}.from_pretrained("{name}")({arguments}, return_tensors="pt")
+    """).fields
+    assert (fields.names, fields.closed) == ((key,), is_closed)
+
+
+def test_a_processor_keeps_its_tokenizer():
+    tokenizer = infer("""
+        from transformers import AutoProcessor
+        processor = AutoProcessor.from_pretrained("someone/vision")
+        processor.tokenizer.padding_side = "left"
+        processor.tokenizer
+    """)
+    assert tokenizer.padding_side == "left"
+
+
+def test_an_array_of_texts_gives_a_list_of_texts():
+    texts = value("import pandas as pd\npd.DataFrame({'text': texts})['text'].values.tolist()")
+    assert isinstance(texts.member(), Text)

@@ -215,11 +215,11 @@ def layout_of(snapshot: Value) -> Layout:
     if isinstance(snapshot, Tensor):
         if snapshot.shape is None:
             return Layout((), UNKNOWN, snapshot.trace)
-        element = (
-            snapshot.element
-            if isinstance(snapshot.element, Number)
-            else Number(kind_of(snapshot.dtype))
-        )
+        element = snapshot.element
+        # A NumPy array may also hold text or any other objects.
+        may_hold_objects = snapshot.framework == "np" and snapshot.dtype is None
+        if not isinstance(element, Number | Text):
+            element = UNKNOWN if may_hold_objects else Number(kind_of(snapshot.dtype))
         return Layout(snapshot.shape, element, snapshot.trace)
     if not isinstance(snapshot, Seq) or snapshot.kind not in ("list", "tuple"):
         return Layout((), widened(snapshot), snapshot.trace)
