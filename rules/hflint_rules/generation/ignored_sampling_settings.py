@@ -3,7 +3,8 @@
 `generate` is greedy unless `do_sample=True` is passed or the checkpoint turns sampling on. These
 settings then change nothing, and every call gives the same text.
 
-A temperature of zero, or near it, asks for greedy decoding and is not reported.
+`do_sample=False`, and a temperature of zero or near it, ask for greedy decoding and are not
+reported.
 
 ## Example
 
@@ -31,7 +32,6 @@ AssertionError: every text is the same
 ```
 """
 
-import ast
 from collections.abc import Iterator
 
 from hflint.flow.fields import Fields
@@ -58,12 +58,13 @@ _NEUTRAL = {
 def _without_sampling(event: Generated, site: Site) -> Iterator[Report]:
     settings = event.settings
     temperature = number(settings, "temperature", 1)
-    if is_sampling(settings) is not False or settings.has("penalty_alpha"):
+    is_chosen = node_of(settings, "do_sample") is not None
+    if is_sampling(settings) is not False or is_chosen or settings.has("penalty_alpha"):
         return
     if settings.has("temperature") and (temperature is None or temperature <= _NEARLY_GREEDY):
         return
     ignored = [name for name in _NEUTRAL if _is_meant(settings, name)]
-    if not ignored or _is_a_switch(settings):
+    if not ignored:
         return
     intent = set_setting(settings, "do_sample", "True", event.node, beside=ignored[0])
     yield Report(
@@ -79,9 +80,3 @@ def _without_sampling(event: Generated, site: Site) -> Iterator[Report]:
 def _is_meant(settings: Fields, name: str) -> bool:
     value = number(settings, name)
     return node_of(settings, name) is not None and value not in (None, *_NEUTRAL[name])
-
-
-def _is_a_switch(settings: Fields) -> bool:
-    """Code that lets its caller choose passes the same settings either way."""
-    node = node_of(settings, "do_sample")
-    return node is not None and not isinstance(node, ast.Constant)

@@ -24,11 +24,15 @@ def fixes(
             yield Edit(title, [Replace(argument, f"len({name})")])
             return
     # An optimizer or a Trainer that is made later must see the new weights.
-    candidates = [] if resize else [last_addition, model.loaded and model.loaded.node]
+    candidates = [] if resize else [last_addition, model.loaded.node if model.loaded else None]
     for node in candidates:
         is_usable = node and path_of(node) == checked_path(site) and _is_last(node, candidates)
         if node and is_usable and (line := _resizing(model, tokenizer, node, names)):
-            yield Edit(title, [InsertAfter(node, line)])
+            # A loop that adds tokens needs one resize at its end.
+            is_in_both = all(
+                other and outside_loops(other) is outside_loops(node) for other in candidates
+            )
+            yield Edit(title, [InsertAfter(node if is_in_both else outside_loops(node), line)])
             return
     for node in places(site):
         for place in (outside_loops(node), node):

@@ -4,6 +4,7 @@ import ast
 from collections.abc import Iterator
 
 from hflint.edits.intents import Intent, Replace, Wrap
+from hflint.flow.fields import Fields
 from hflint.flow.mappings import Dict
 from hflint.flow.scalars import Text, widened
 from hflint.flow.sequences import Seq
@@ -33,6 +34,34 @@ def fixes(event: InputRefused) -> Iterator[Edit]:
             yield Edit("Repeat the text", [Wrap(node, "[", f"] * len({text_of(partner)})")])
     elif event.reason == "container":
         yield from _as_lists(event)
+    elif event.reason == "member" and isinstance(call, ast.Call):
+        yield from _as_texts(event, node, call)
+    elif event.reason == "batch" and isinstance(call, ast.Call):
+        yield from _as_batch_call(call)
+
+
+def _as_texts(event: InputRefused, node: ast.AST, call: ast.Call) -> Iterator[Edit]:
+    given = event.arguments.view(event.parameter)
+    members = (given.items or (given.member(),)) if isinstance(given, Seq) else ()
+    if any(member.is_none() for member in members):
+        yield Edit("Use an empty text for None", [Wrap(node, '[text or "" for text in ', "]")])
+    elif not members or not isinstance(first := members[0], Dict):
+        return
+    elif first.fields.has("role") and event.tokenizer.has_chat_template:
+        options = ", tokenize=False, add_generation_prompt=True)"
+        rendered = Wrap(node, f"{text_of(call.func)}.apply_chat_template(", options)
+        yield Edit("Apply the chat template", [rendered])
+    elif column := _only_text(first.fields):
+        yield Edit(f"Take `{column}`", [Wrap(node, f'[row["{column}"] for row in ', "]")])
+
+
+def _as_batch_call(call: ast.Call) -> Iterator[Edit]:
+    if not isinstance(call.func, ast.Attribute):
+        return
+    intents: list[Intent] = [Replace(call.func, text_of(call.func.value))]
+    if call.func.attr == "encode":
+        intents.append(Wrap(call, after='["input_ids"]'))
+    yield Edit("Call the tokenizer itself", intents)
 
 
 def _with_prefix_space(event: InputRefused) -> list[Intent]:
@@ -69,16 +98,17 @@ def _as_list(value: Value, node: ast.AST) -> list[Intent]:
         return [Wrap(node, "list(", ")")]
     if not isinstance(value, Dict | Dataset | DataFrame):
         return []
-    columns = value.fields if isinstance(value, Dict) else value.columns
-    if not columns.exact:
+    name = _only_text(value.fields if isinstance(value, Dict) else value.columns)
+    if name is None:
         return []
+    if isinstance(value, Dict):
+        return [Wrap(node, after=f'["{name}"]')]
+    return [Wrap(node, "list(", f'["{name}"])')]
+
+
+def _only_text(columns: Fields) -> str | None:
     texts = [name for name in columns.names if isinstance(_cell(columns.value(name)), Text)]
-    if len(texts) != 1:
-        return []
-    column = f'["{texts[0]}"]'
-    return [
-        Wrap(node, after=column) if isinstance(value, Dict) else Wrap(node, "list(", f"{column})")
-    ]
+    return texts[0] if columns.exact and len(texts) == 1 else None
 
 
 def _cell(value: Value) -> Value:

@@ -34,7 +34,6 @@ from collections.abc import Iterator
 from hflint.edits.intents import InsertBefore
 from hflint.flow.trace import assumptions, combine
 from hflint.libraries.arrays import Tensor
-from hflint.libraries.batching.feed import TrainerStep
 from hflint.libraries.transformers.models.events import ModelCalled
 from hflint.libraries.transformers.tokenizers.state import Tokenizer, token_in
 from hflint.rule import Edit, Names, Report, Rule, Site
@@ -53,7 +52,7 @@ def _batch_without_pad_id(event: ModelCalled, site: Site) -> Iterator[Report]:
     if not isinstance(ids, Tensor) or not ids.shape or ids.rank != 2:
         return
     rows = ids.shape[0]
-    if max(rows.low, rows.peak) < 2 or (event.step and _may_copy_the_id(event.step, site)):
+    if max(rows.low, rows.peak) < 2:
         return
     yield Report(
         f"The config of {model.name} has no `pad_token_id`, so it refuses a batch of more than "
@@ -61,13 +60,6 @@ def _batch_without_pad_id(event: ModelCalled, site: Site) -> Iterator[Report]:
         trace=combine(pad_id.trace, assumptions(rows.trace), model.trace),
         fixes=lambda names: _fixes(event, site, names),
     )
-
-
-def _may_copy_the_id(step: TrainerStep, site: Site) -> bool:
-    has_tokenizer = any(
-        step.arguments.given(name) is not False for name in ("processing_class", "tokenizer")
-    )
-    return has_tokenizer and site.facts.at_least("transformers", "4.56") is not False
 
 
 def _fixes(event: ModelCalled, site: Site, names: Names) -> Iterator[Edit]:

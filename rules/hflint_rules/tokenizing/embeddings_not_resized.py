@@ -83,10 +83,10 @@ def _check(model: Model, inputs: Fields, site: Site) -> Iterator[Report]:
         return
     used = certain or used
     resize = model.embedding_rows
-    why = "were resized to only" if resize else "were not resized and have"
+    state = "were resized to only" if resize else "were not resized and have"
     yield Report(
         f"The tokenizer was given {listing(new.value for new, _ in used)}, but the embeddings of "
-        f"{model.name} {why} {rows} rows, so the model fails on the new id.",
+        f"{model.name} {state} {rows} rows, so the model fails on the new id.",
         trace=combine(
             tokenizer.assumed,
             assumptions(model.config.trace),

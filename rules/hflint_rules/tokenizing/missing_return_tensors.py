@@ -103,7 +103,7 @@ def _in_model(
         entry = inputs.get(name)
         is_read = entry and entry.certain and model.accepts(name) is not False
         if entry and is_read and (found := unconverted(entry)):
-            by_call.setdefault(found.call and found.call.node, []).append(found)
+            by_call.setdefault(found.call.node if found.call else None, []).append(found)
     for group in by_call.values():
         yield _report(group, f"{user} needs torch tensors", site, pads_left=pads_left)
 

@@ -39,6 +39,8 @@ def read(flow: Flow, me: Value, tokenizer: Tokenizer, name: str) -> Value:
         return flow.fail(NameMissing(f"transformers.{tokenizer.api}.{name}", tokenizer))
     if tokenizer.methods.find(name):
         return Method(me, name)
+    if name == "vocab":
+        return flow.invoke(Method(me, "get_vocab"))
     if name == "vocab_size":
         return TokenCount("int", tokenizer=tokenizer)
     if name == "model_max_length" and isinstance(flow.view(tokenizer.max_length), Const):
@@ -97,7 +99,7 @@ def with_tokens(tokenizer: Tokenizer, assigned: Fields) -> Tokenizer:
     )
 
 
-@METHODS("save_pretrained", "push_to_hub", "get_vocab", "as_target_tokenizer")
+@METHODS("save_pretrained", "push_to_hub", "as_target_tokenizer")
 def _harmless(flow: Flow, me: Value, tokenizer: Tokenizer, call: Call) -> Value:
     return INERT
 

@@ -43,6 +43,9 @@ class Strategy(NamedTuple):
 
 def strategy_of(tokenizer: Tokenizer, arguments: Arguments, padding: Value = FALSE) -> Strategy:
     padding = arguments.view("padding", padding)
+    if arguments.fields.has("pad_to_max_length"):
+        # It pads, fails or is ignored, depending on the version.
+        padding = UNKNOWN
     truncation, limit = arguments.view("truncation"), arguments.view("max_length")
     truncates = truncation.truth()
     if isinstance(truncation, Const) and truncation.value == "do_not_truncate":

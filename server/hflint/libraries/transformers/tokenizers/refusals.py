@@ -1,9 +1,11 @@
 """Arguments on which a tokenizer raises."""
 
+from hflint.flow.mappings import Dict
 from hflint.flow.scalars import Number, Text, widened
 from hflint.flow.sequences import Seq
 from hflint.flow.values import Value
 from hflint.libraries.arguments import Arguments
+from hflint.libraries.arrays import Tensor
 from hflint.libraries.transformers.tokenizers.events import InputRefused, OptionRefused, Refusal
 from hflint.libraries.transformers.tokenizers.state import Tokenizer
 
@@ -60,7 +62,10 @@ def _is_text(value: Value) -> bool:
 
 
 def _is_something_else(value: Value) -> bool:
-    return isinstance(value, Number) or all(value.is_instance(n) is False for n in _ACCEPTED)
+    # One element of an array of texts is a string.
+    if isinstance(value, Tensor) and value.framework != "pt" and not value.shape:
+        return False
+    return isinstance(value, Number | Dict) or all(value.is_instance(n) is False for n in _ACCEPTED)
 
 
 def _holds_no_text(member: Value) -> bool:

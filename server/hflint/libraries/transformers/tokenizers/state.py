@@ -8,7 +8,7 @@ from typing import Any, ClassVar, Literal
 from hflint.facts import Checkpoint
 from hflint.flow.calls import Call
 from hflint.flow.events import Misused
-from hflint.flow.fields import ANY_FIELDS, Fields
+from hflint.flow.fields import ANY_FIELDS, Entry, Fields
 from hflint.flow.joins import Join
 from hflint.flow.machine import Flow
 from hflint.flow.mappings import METHODS as DICT_METHODS
@@ -232,7 +232,7 @@ class Encoding(Dict):
     def set_attribute(self, flow: Flow, me: Value, name: str, value: Value) -> None:
         """The attribute hides the key of that name, and leaves it as it is."""
         flow.escape(value)
-        fields = self.fields.mapped(lambda _: UNKNOWN)
+        fields = self.fields.put(name, Entry(UNKNOWN)) if self.fields.has(name) else self.fields
         flow.update(me, replace(self, fields=ANY_FIELDS if name == "data" else fields))
 
     def item(self, flow: Flow, me: Value, index: Value) -> Value:

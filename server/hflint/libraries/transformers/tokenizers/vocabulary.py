@@ -1,9 +1,10 @@
 """Adding tokens, and turning tokens into ids."""
 
 import ast
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from hflint.flow.calls import Call
+from hflint.flow.joins import Join
 from hflint.flow.machine import Flow
 from hflint.flow.mappings import fields_of
 from hflint.flow.scalars import Const, Number, Text
@@ -54,6 +55,36 @@ def _add_special_tokens(flow: Flow, me: Value, tokenizer: Tokenizer, call: Call)
         tokenizer = with_special_token(flow, tokenizer, str(role), roles.value(role), entry.node)
     flow.update(me, tokenizer)
     return Number("int")
+
+
+@METHODS("get_vocab")
+def _get_vocab(flow: Flow, me: Value, tokenizer: Tokenizer, call: Call) -> Value:
+    return Vocabulary(tokenizer, trace=tokenizer.assumed) if tokenizer.checkpoint else INERT
+
+
+@dataclass(frozen=True)
+class Vocabulary(Value):
+    """A copy of the dict from tokens to ids. Programs test it before they add a token."""
+
+    tokenizer: Tokenizer
+
+    def attribute(self, flow: Flow, me: Value, name: str) -> Value:
+        return INERT
+
+    def item(self, flow: Flow, me: Value, index: Value) -> Value:
+        return INERT
+
+    def contains(self, flow: Flow, member: Value) -> bool | None:
+        token = flow.view(member)
+        if not isinstance(token, Const) or not isinstance(token.value, str):
+            return None
+        added = added_tokens(self.tokenizer)
+        if added is None or any(new.value == token.value for new in added):
+            return None if added is None else True
+        return False if _is_new(flow, self.tokenizer, token.value) else None
+
+    def merged(self, other: Value, join: Join) -> Value | None:
+        return None
 
 
 @models("transformers.AddedToken")
