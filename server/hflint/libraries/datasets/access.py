@@ -30,7 +30,9 @@ def rows_keeping(flow: Flow, dataset: Dataset, keep: Callable[[str], bool | None
         for name, entry in dataset.columns.items()
         if verdicts[name] is not False
     }
-    return row_of(flow, replace(dataset, columns=Fields(kept, dataset.columns.rest)))
+    row = row_of(flow, replace(dataset, columns=Fields(kept, dataset.columns.rest)))
+    dropped = dataset.columns.without(*kept).with_rest(None)
+    return replace(row, dropped=dropped) if isinstance(row, Row) else row
 
 
 def row_of(flow: Flow, dataset: Dataset) -> Value:

@@ -56,7 +56,6 @@ def _from_list(flow: Flow, call: Call) -> Value:
     return _made(flow, arguments, columns, records.size, records.member().trace)
 
 
-@models("datasets.Dataset.from_generator")
 def _from_generator(flow: Flow, call: Call) -> Dataset:
     arguments = Arguments.of(flow, call, "generator", "features")
     options = arguments.value("gen_kwargs")
@@ -65,6 +64,9 @@ def _from_generator(flow: Flow, call: Call) -> Dataset:
     records = flow.iterate(generated).mapped(flow.snapshot)
     flow.node = call.node
     return _made(flow, arguments, cells.columns_of_records(flow, records), ANY_SIZE)
+
+
+models("datasets.Dataset.from_generator")(_from_generator)
 
 
 @models("datasets.IterableDataset.from_generator")
@@ -122,8 +124,8 @@ def _interleave(flow: Flow, call: Call) -> Value:
         return UNKNOWN
     whole = reduce(stacked, datasets)
     columns = whole.columns.mapped(lambda cell: cells.sampled(cell, call.node, ANY_SIZE))
-    format = "python" if whole.format == "python" else None
-    return replace(whole, columns=columns, rows=ANY_SIZE, format=format)
+    is_plain = whole.format == "python"
+    return replace(whole, columns=columns, rows=ANY_SIZE, format="python" if is_plain else None)
 
 
 def _datasets_in(flow: Flow, collection: Value) -> list[Dataset]:

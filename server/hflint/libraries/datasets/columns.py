@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -196,7 +196,7 @@ def present(columns: Fields, name: str) -> Entry:
 
 
 def _renamed(
-    flow: Flow, dataset: Dataset, request: Request, pairs: list[tuple[Value, Value]]
+    flow: Flow, dataset: Dataset, request: Request, pairs: Sequence[tuple[Value, Value]]
 ) -> Value:
     known = [(old, new) for old, new in pairs if isinstance(old, Const) and isinstance(new, Const)]
     if len(known) < len(pairs):

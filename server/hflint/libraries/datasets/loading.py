@@ -71,10 +71,11 @@ def _load_from_disk(flow: Flow, call: Call) -> Value:
 
 
 def _register_reader(format: FileFormat) -> None:
-    @models(f"datasets.DatasetDict.from_{format}")
     def splits(flow: Flow, call: Call) -> DatasetDict:
         arguments = Arguments.of(flow, call, "path_or_paths")
         return _configured(flow, _from_files(flow, arguments, "path_or_paths", format), arguments)
+
+    models(f"datasets.DatasetDict.from_{format}")(splits)
 
     @models(f"datasets.Dataset.from_{format}")
     def single(flow: Flow, call: Call) -> Value:

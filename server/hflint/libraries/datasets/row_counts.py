@@ -72,7 +72,7 @@ def _name_given(display: ast.List, statement: ast.stmt) -> str | None:
     target, value = statement.targets[0], statement.value
     if isinstance(value, ast.Dict) and display in value.values:
         key = value.keys[value.values.index(display)]
-        return key and f"{ast.unparse(target)}[{ast.unparse(key)}]"
+        return f"{ast.unparse(target)}[{ast.unparse(key)}]" if key else None
     pairs = [(target, value)]
     if isinstance(target, ast.Tuple) and isinstance(value, ast.Tuple):
         pairs = list(zip(target.elts, value.elts, strict=False))

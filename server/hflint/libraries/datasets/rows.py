@@ -66,8 +66,9 @@ def _repeat(flow: Flow, dataset: Dataset, request: Request) -> Value:
 
 @copying("to_iterable_dataset", on_splits=False)
 def _to_iterable(flow: Flow, dataset: Dataset, request: Request) -> Value:
-    format = "python" if dataset.format == "python" else None
-    stream = replace(dataset, streaming=True, format=format)
+    stream = replace(
+        dataset, streaming=True, format="python" if dataset.format == "python" else None
+    )
     return stream.noting(request.node, "This makes an IterableDataset.")
 
 

@@ -80,7 +80,9 @@ class DatasetDict(Dict):
 
     def part(self, me: Value, name: str) -> Value:
         splits = self.splits()
-        return reduce(PATHS, splits) if name == "[]" and splits else super().part(me, name)
+        if name != "[]" or not splits:
+            return super().part(me, name)
+        return reduce(PATHS.__call__, splits)
 
     def item(self, flow: Flow, me: Value, index: Value) -> Value:
         key = flow.view(index)

@@ -135,6 +135,8 @@ class Row(Dict):
     """The subscript that took a slice."""
     hidden: Fields = NO_FIELDS
     """Columns that the format leaves out. Their nodes are the call that set it."""
+    dropped: Fields = NO_FIELDS
+    """Columns that a Trainer removed."""
     removed: Fields = NO_FIELDS
     """As in the dataset."""
 

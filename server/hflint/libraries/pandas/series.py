@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from hflint.flow.calls import Call
@@ -158,9 +159,9 @@ def _kind(cell: Value) -> str | None:
 
 def _looked_up(cell: Value, mapping: Dict, call: Call) -> Value:
     """A value that the dict lacks becomes NaN, which turns integers into floats."""
-    keys: list[object] = sorted(cell.values) if isinstance(cell, TextCell) else []
+    keys: Sequence[object] = sorted(cell.values) if isinstance(cell, TextCell) else ()
     if isinstance(cell, NumberCell) and cell.complete:
-        keys = [*sorted(cell.occurs)]
+        keys = sorted(cell.occurs)
     if keys and all(mapping.fields.has(key) for key in keys):
         result = cells.stored(summarise(mapping.fields.value(key) for key in keys))
         step = Step(call.node, "The values come from this dict.")
