@@ -59,8 +59,6 @@ def row(card: Card, value: Row) -> None:
     card.fields("key", value.fields)
     if value.hidden.names:
         card.say(f"The dataset's format leaves out {listing(value.hidden.names)}.")
-    if value.dropped.names:
-        card.say(f"Trainer has dropped {listing(value.dropped.names)}.")
 
 
 def is_batch(value: Dict) -> bool:
