@@ -10,11 +10,12 @@ from hflint.edits.spelling import spell
 from hflint.facts import Facts
 from hflint.libraries.transformers.legacy import LM_HEADS, lm_head_class
 from hflint.rule import Edit
-from hflint.source.syntax import parent_of, text_of
+from hflint.source.syntax import parent_of, path_of, text_of
 from hflint_rules.versions._keywords import nodes_around
 from hflint_rules.versions._retired_names import Successor, probably_meant, successor_of
 
 _KERAS = ("tensorflow", "keras", "tf_keras", "jax", "flax")
+_OTHER_FRAMEWORK = r"^(TF|Flax)(?=[A-Z])"
 _ONLY_IN_OLD_ADAMW = ("correct_bias", "no_deprecation_warning")
 
 
@@ -25,9 +26,8 @@ def import_fixes(missing: str, node: ast.AST, facts: Facts) -> Iterator[Edit]:
     if not isinstance(node, ast.Attribute) and not isinstance(parent_of(node), ast.ImportFrom):
         return
     uses = _uses(node)
-    if isinstance(node, ast.alias) and not uses:
-        # Another module may import it from this one.
-        yield Edit("Remove the unused import", [Remove(node)])
+    if isinstance(node, ast.alias) and not uses and not probably_meant(missing, facts):
+        yield Edit("Remove the unused import", [Remove(node)], safe=not _is_exported(node))
     for successor in _successors(missing, uses, facts):
         edit = _replaced(node, uses, successor)
         yield _with_calls_adapted(edit, missing.rpartition(".")[2], uses)
@@ -47,7 +47,7 @@ def is_keras_program(near: ast.AST) -> bool:
 
 def _successors(missing: str, uses: list[ast.expr], facts: Facts) -> Iterator[Successor]:
     name = missing.rpartition(".")[2]
-    twin = re.sub(r"^(TF|Flax)(?=[A-Z])", "", name)
+    twin = re.sub(_OTHER_FRAMEWORK, "", name)
     if successor := successor_of(missing, facts) or probably_meant(missing, facts):
         yield successor
     elif name == "AutoModelWithLMHead":
@@ -105,6 +105,8 @@ def _from_another_module(statement: ast.ImportFrom, facts: Facts) -> Iterator[Ed
 
 def _with_calls_adapted(edit: Edit, name: str, uses: list[ast.expr]) -> Edit:
     intents, safe = list(edit.intents), edit.safe
+    if uses and re.match(_OTHER_FRAMEWORK, name):
+        intents += [Rename(kind, "pt") for kind in _tensor_kinds(uses[0])]
     for use in uses:
         call = parent_of(use)
         if not isinstance(call, ast.Call) or call.func is not use:
@@ -122,11 +124,26 @@ def _with_calls_adapted(edit: Edit, name: str, uses: list[ast.expr]) -> Edit:
     return Edit(edit.title, intents, safe)
 
 
+def _tensor_kinds(near: ast.AST) -> Iterator[ast.expr]:
+    for node in nodes_around(near):
+        match node:
+            case ast.keyword("return_tensors", ast.Constant("tf" | "jax") as kind):
+                yield kind
+
+
 def _uses(node: ast.AST) -> list[ast.expr]:
     if not isinstance(node, ast.alias):
         return [node] if isinstance(node, ast.expr) else []
     bound = node.asname or node.name
     return [n for n in nodes_around(node) if isinstance(n, ast.Name) and n.id == bound]
+
+
+def _is_exported(alias: ast.alias) -> bool:
+    """By its package, or by a string: in `__all__` or an annotation."""
+    return path_of(alias).endswith("__init__.py") or any(
+        isinstance(node, ast.Constant) and node.value == (alias.asname or alias.name)
+        for node in nodes_around(alias)
+    )
 
 
 def _lm_heads(uses: list[ast.expr], facts: Facts) -> Iterator[Successor]:
@@ -138,7 +155,7 @@ def _lm_heads(uses: list[ast.expr], facts: Facts) -> Iterator[Successor]:
     constants = (n.value for use in uses[:1] for n in nodes_around(use) if type(n) is ast.Constant)
     names = [text for text in constants if isinstance(text, str) and text and " " not in text]
     mentioned = {lm_head_class(facts, name) for name in names}
-    for auto in sorted(LM_HEADS[::-1], key=lambda auto: auto not in mentioned):
+    for auto in [auto for auto in LM_HEADS if auto in mentioned] or reversed(LM_HEADS):
         yield Successor("transformers", auto, safe=False)
 
 

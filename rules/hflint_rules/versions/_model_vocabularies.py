@@ -1,9 +1,11 @@
 """The keywords that a model understands when it is loaded, called and asked to generate."""
 
 from hflint.facts import Facts
+from hflint.flow.fields import Fields
 from hflint.libraries.transformers.models.state import Model
-from hflint_rules.versions._release import MODEL_LOADER
+from hflint_rules.versions._release import MODEL_LOADER, knows_absence
 from hflint_rules.versions._vocabularies import (
+    CLASSIFYING,
     DISTILBERT,
     FORWARD,
     GENERATING,
@@ -16,11 +18,14 @@ from hflint_rules.versions._vocabularies import (
 )
 
 TEXT_HEADS = ("causal-lm", "seq2seq-lm")
+_TEXT_CLASSIFIERS = ("sequence-classification", "token-classification")
 _USUAL_INPUTS = frozenset(
     {"input_ids", "attention_mask", "token_type_ids", "position_ids", "inputs_embeds", "labels"}
     | {"decoder_input_ids", "decoder_attention_mask", "past_key_values", "use_cache"}
     | {"output_hidden_states", "output_attentions", "return_dict"}
 )
+_FOR_OTHER_PARTS = ("encoder_", "decoder_", "assistant_")
+_READ_WHILE_GENERATING = frozenset({"tokenizer", "cache_position", "logits_to_keep", "head_mask"})
 _OLD_LOADER_OPTIONS = frozenset(
     {"torch_dtype", "low_cpu_mem_usage", "load_in_8bit", "load_in_4bit", "use_auth_token"}
 )
@@ -35,21 +40,26 @@ def loading(model: Model, facts: Facts) -> Vocabulary | None:
     known |= declared_settings(model, facts)
     if model.checkpoint:
         known |= {*model.checkpoint.config}
-    # Another checkpoint's config.json may hold any of these words.
-    confusions = LOADING if model.checkpoint else {"device": LOADING["device"]}
+    confusions = LOADING | (CLASSIFYING if model.head in _TEXT_CLASSIFIERS else {})
+    # Another checkpoint's config.json may hold these words.
     if model.checkpoint and model.model_type == "distilbert":
-        confusions = {**confusions, **DISTILBERT}
+        confusions |= DISTILBERT
     return Vocabulary("`from_pretrained`", known, confusions, "TypeError")
 
 
-def generating(model: Model, facts: Facts) -> Vocabulary | None:
+def generating(model: Model, given: Fields, facts: Facts) -> Vocabulary | None:
     if model.head not in TEXT_HEADS or model.remote_code is not False:
         return None
-    known = generation_names(facts) | _USUAL_INPUTS | _parameters(model)
+    known = generation_names(facts) | _READ_WHILE_GENERATING | _USUAL_INPUTS | _parameters(model)
     if model.checkpoint and model.checkpoint.generation:
         known |= {*model.checkpoint.generation}
     confusions = GENERATING if model.owner else {**GENERATING, **NOT_FOR_GENERATE}
-    return Vocabulary("`generate`", known, confusions, "ValueError")
+    # Wrappers, subclasses and a GenerationConfig may each bring keywords of their own.
+    is_stock = model.cls and model.checkpoint and model.owner is None and model.adapter is None
+    is_plain = not any(name in given for name in ("generation_config", "custom_generate"))
+    closed = bool(is_stock) and is_plain and knows_absence(facts, MODEL_LOADER)
+    known |= {name for name in given.names if name.startswith(_FOR_OTHER_PARTS)}
+    return Vocabulary("`generate`", known, confusions, "ValueError", closed)
 
 
 def forward(model: Model) -> Vocabulary | None:

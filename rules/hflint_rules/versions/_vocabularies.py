@@ -4,9 +4,12 @@ from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
 from hflint.facts import Facts
+from hflint_rules._wording import nearest
 from hflint_rules.versions._release import MODEL_LOADER, TOKENIZER_CALL, callee, families
 from hflint_rules.versions._retired_arguments import change_of
 from hflint_rules.versions._spelling import near_miss
+
+_SIMILAR = 0.8
 
 Confusions = Mapping[str, str]
 """What was meant by each word. The empty string where the call has no such option."""
@@ -18,6 +21,8 @@ class Vocabulary(NamedTuple):
     confusions: Confusions
     raises: str | None
     """The exception for an unknown keyword. None if it is ignored."""
+    closed: bool = False
+    """Whether `known` is complete, so that any other keyword is wrong."""
 
     def meant(self, name: str) -> str | None:
         """None if the keyword is right, or may be."""
@@ -26,6 +31,8 @@ class Vocabulary(NamedTuple):
         confused = self.confusions.get(name)
         if confused is not None:
             return confused if not confused or confused in self.known else None
+        if self.closed:
+            return near_miss(name, self.known) or nearest(name, self.known, _SIMILAR) or ""
         return near_miss(name, self.known)
 
 
@@ -47,6 +54,9 @@ ENCODING = _words(
     return_offsets_mapping="return_offsets",
     add_special_tokens="special_tokens",
     text_target="target_text",
+)
+_NOT_FOR_FAST_TOKENIZERS = _words(
+    nothing="add_prefix_space do_lower_case skip_special_tokens batched batch_size device"
 )
 GENERATING = _words(
     max_new_tokens="max_tokens max_token max_output_tokens max_completion_tokens max_new_length "
@@ -77,7 +87,12 @@ FORWARD = _words(
     output_hidden_states="return_hidden_states",
     output_attentions="return_attentions",
 )
-LOADING = _words(num_labels="num_classes num_class n_labels n_classes", device_map="device")
+LOADING = _words(device_map="device")
+CLASSIFYING = _words(
+    num_labels="num_classes num_class n_labels n_classes number_of_labels num_outputs",
+    id2label="id_to_label idx2label index2label",
+    label2id="label_to_id label2idx label2index",
+)
 DISTILBERT = _words(dropout="hidden_dropout_prob", attention_dropout="attention_probs_dropout_prob")
 DECODING = _words(skip_special_tokens="skip_special remove_special_tokens ignore_special_tokens")
 
@@ -177,7 +192,9 @@ def _encoding(name: str, facts: Facts) -> Vocabulary:
     if not facts.at_least("transformers", "4.52"):
         known |= {"pad_to_max_length"}
     is_strict = "Fast." in name and facts.at_least("transformers", "5.0") is False
-    return Vocabulary(callee(name), known, ENCODING, "TypeError" if is_strict else None)
+    if is_strict:
+        return Vocabulary(callee(name), known, ENCODING | _NOT_FOR_FAST_TOKENIZERS, "TypeError")
+    return Vocabulary(callee(name), known, ENCODING, None)
 
 
 def _is_config(name: str, facts: Facts) -> bool:

@@ -87,7 +87,9 @@ def generating(event: Generated, site: Site) -> Iterator[Report]:
     fields = event.arguments.fields
     # `generate` lets an unknown keyword pass when its value is None.
     unset = [each.name for each in keywords(fields) if each.value.is_none()]
-    yield from _check(of_model.generating(event.model, site.facts), fields, site, skip=unset)
+    yield from _check(
+        of_model.generating(event.model, fields, site.facts), fields, site, skip=unset
+    )
 
 
 @rule.on(ModelCalled)
@@ -100,7 +102,11 @@ def forward(event: ModelCalled, site: Site) -> Iterator[Report]:
         if event.feed and not isinstance(each.key, ast.keyword)
     ]
     vocabulary, assumed = of_model.forward(event.model), assumptions(event.model.trace)
-    yield from _check(vocabulary, event.inputs, site, [*columns, *_LABEL_COLUMNS], assumed)
+    loses_labels = vocabulary and "labels" in map(vocabulary.meant, event.inputs.names)
+    for report in _check(vocabulary, event.inputs, site, [*columns, *_LABEL_COLUMNS], assumed):
+        # A loss that is missing is traced back to the model, not to this call.
+        loaded = [step.node for step in event.model.trace] if loses_labels else []
+        yield report._replace(explains=[*report.explains, *loaded])
 
 
 @rule.on(PipelineUsed)

@@ -50,7 +50,7 @@ from hflint_rules.versions._moved_arguments import Move, config_class, move_of, 
 from hflint_rules.versions._refused_values import refused_values
 from hflint_rules.versions._release import MODEL_LOADER, callee, families, release
 from hflint_rules.versions._retired_arguments import change_of
-from hflint_rules.versions._vocabularies import is_typo, names_of
+from hflint_rules.versions._vocabularies import is_typo
 
 rule = Rule("removed-argument", __doc__, versions=True)
 
@@ -113,8 +113,7 @@ def _refused(old: Keyword, accepted: tuple[str, ...], event: LibraryCalled, fact
     similar = None if known else nearest(old.name, accepted, _CLOSE_ENOUGH)
     # What a trl config lacks is often something that transformers dropped.
     is_inherited = change_of(["transformers.TrainingArguments"], old.name) is not None
-    is_transformers = is_inherited and old.name not in names_of(facts, kin[-1])
-    version = release(facts, "transformers" if is_transformers else event.name)
+    version = release(facts, "transformers" if is_inherited else event.name)
 
     def fixes(names: Names) -> Iterator[Edit]:
         if similar and old.written and similar not in event.arguments.fields:

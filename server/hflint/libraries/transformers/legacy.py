@@ -6,7 +6,7 @@ from hflint.flow.machine import Flow
 from hflint.flow.values import INERT, Value
 from hflint.libraries.arguments import Arguments
 from hflint.libraries.dispatch import facts_of
-from hflint.libraries.events import LibraryCalled
+from hflint.libraries.events import LibraryCalled, NameMissing
 from hflint.libraries.registry import models
 from hflint.libraries.transformers.models.config import SOURCE
 from hflint.libraries.transformers.models.loading import load_pretrained
@@ -14,6 +14,10 @@ from hflint.libraries.transformers.models.state import METHODS, Model
 
 LM_HEADS = ("AutoModelForSeq2SeqLM", "AutoModelForMaskedLM", "AutoModelForCausalLM")
 """What replaces `AutoModelWithLMHead`. BERT and BART load under several; the first is meant."""
+_RETIRED_METHODS = (
+    "get_extended_attention_mask", "get_head_mask", "invert_attention_mask", "prune_heads",
+    "to_bettertransformer", "reverse_bettertransformer",
+)  # fmt: skip
 
 
 def lm_head_class(facts: Facts, name: str) -> str | None:
@@ -29,6 +33,19 @@ def _with_lm_head(flow: Flow, call: Call) -> Value:
     name = Arguments.of(flow, call, SOURCE).constant(SOURCE, str)
     auto = lm_head_class(facts_of(flow), name) if name else None
     return load_pretrained(flow, auto or "AutoModelWithLMHead", call)
+
+
+def _retire(method: str) -> None:
+    @METHODS(method)
+    def call_retired(flow: Flow, me: Value, model: Model, call: Call) -> Value:
+        name = f"transformers.PreTrainedModel.{method}"
+        if model.remote_code is False and facts_of(flow).exists(name) is False:
+            return flow.fail(NameMissing(name, model))
+        return flow.call(model.part(me, method), call)
+
+
+for _method in _RETIRED_METHODS:
+    _retire(_method)
 
 
 @METHODS("save_pretrained")

@@ -101,13 +101,13 @@ def _usual_name(task: str | None) -> str | None:
 
 
 def _model(flow: Flow, task: str | None, arguments: Arguments) -> Value:
-    if arguments.given("model") is not False and not _is_name(arguments.view("model")):
-        return arguments.value("model")
     options = NO_FIELDS
     if arguments.given("model_kwargs") is not False:
         options = fields_of(flow, arguments.value("model_kwargs"))
         passed = Arguments(arguments.node, options.mapped(flow.snapshot), options)
         flow.emit(LibraryCalled("transformers.AutoModel.from_pretrained", passed))
+    if arguments.given("model") is not False and not _is_name(arguments.view("model")):
+        return arguments.value("model")
     auto = _AUTO_CLASSES.get(task or "")
     if auto is None or arguments.given("framework") or _is_refused(flow, auto, arguments):
         return UNKNOWN
