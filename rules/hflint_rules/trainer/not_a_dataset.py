@@ -21,8 +21,8 @@ from transformers import Trainer, TrainingArguments
 
 tokenizer = AutoTokenizer.from_pretrained("distilbert-base-uncased")
 model = AutoModelForSequenceClassification.from_pretrained("distilbert-base-uncased")
-encoded = tokenizer(["a fine day", "rain again"], padding=True)
-encoded["labels"] = [1, 0]
+encoded = tokenizer(["a fine day", "rain again", "sun", "fog"], padding=True)
+encoded["labels"] = [1, 0, 1, 0]
 
 args = TrainingArguments("out", max_steps=1, save_strategy="no", report_to="none")
 trainer = Trainer(model, args, train_dataset=encoded)  # <-
