@@ -104,3 +104,10 @@ def outside_loops(node: ast.AST) -> ast.AST:
             outermost = above
         above = parent_of(above)
     return outermost
+
+
+def function_of(node: ast.AST) -> ast.AST | None:
+    above = parent_of(node)
+    while above and not isinstance(above, ast.FunctionDef | ast.AsyncFunctionDef):
+        above = parent_of(above)
+    return above

@@ -8,8 +8,8 @@ from hflint.libraries.transformers.models.state import Model
 from hflint.libraries.transformers.tokenizers.state import TokenCount, Tokenizer
 from hflint.libraries.transformers.tokenizers.vocabulary import added_tokens
 from hflint.rule import Edit, Names, Site
-from hflint.source.syntax import parent_of, path_of, span_of
-from hflint_rules._tokenizers import assigned_to, checked_path, outside_loops, places
+from hflint.source.syntax import path_of, span_of
+from hflint_rules._tokenizers import assigned_to, checked_path, function_of, outside_loops, places
 
 
 def fixes(
@@ -54,7 +54,7 @@ def _is_last(node: ast.AST, nodes: list[ast.AST | None]) -> bool:
     """Whether it runs after the others, as far as their order in one function tells."""
     others = [other for other in nodes if other and other is not node]
     return all(
-        _function_of(other) is _function_of(node)
+        function_of(other) is function_of(node)
         and path_of(other) == path_of(node)
         and _position(other) < _position(node)
         for other in others
@@ -64,10 +64,3 @@ def _is_last(node: ast.AST, nodes: list[ast.AST | None]) -> bool:
 def _position(node: ast.AST) -> tuple[int, int]:
     span = span_of(node)
     return span.cell or 0, span.start.line
-
-
-def _function_of(node: ast.AST) -> ast.AST | None:
-    above = parent_of(node)
-    while above and not isinstance(above, ast.FunctionDef | ast.AsyncFunctionDef):
-        above = parent_of(above)
-    return above

@@ -53,8 +53,11 @@ TypeError: ...generate() argument after ** must be a mapping, not Tensor
 
 import ast
 from collections.abc import Iterator
+from functools import partial
 
+from hflint.edits.intents import Wrap
 from hflint.flow.events import Misused
+from hflint.flow.fields import Fields
 from hflint.flow.sequences import Seq
 from hflint.flow.values import Value
 from hflint.libraries.arrays import Tensor
@@ -64,8 +67,9 @@ from hflint.libraries.transformers.models.events import ModelCalled
 from hflint.libraries.transformers.tokenizers.chat import METHOD
 from hflint.libraries.transformers.tokenizers.events import Decoded
 from hflint.libraries.transformers.tokenizers.state import Encoding, Tokenization, token_in
-from hflint.rule import Edit, Report, Rule, Site
-from hflint_rules._tokenizers import set_option
+from hflint.rule import Edit, Names, Report, Rule, Site
+from hflint.source.syntax import syntax_of
+from hflint_rules._tokenizers import function_of, set_option
 
 rule = Rule("chat-template-result", __doc__, order=5)
 
@@ -74,12 +78,12 @@ _OF_ENCODINGS = ("input_ids", "attention_mask", "items", "keys")
 
 @rule.on(Generated)
 def _in_generate(event: Generated, site: Site) -> Iterator[Report]:
-    yield from _encoding_for_ids(event.inputs.value("input_ids"), "`generate`")
+    yield from _as_input(event.inputs, "`generate`")
 
 
 @rule.on(ModelCalled)
 def _in_forward(event: ModelCalled, site: Site) -> Iterator[Report]:
-    yield from _encoding_for_ids(event.inputs.value("input_ids"), "the model")
+    yield from _as_input(event.inputs, "the model")
 
 
 @rule.on(Decoded)
@@ -102,6 +106,34 @@ def _misused(event: Misused, site: Site) -> Iterator[Report]:
     gives_ids = site.facts.at_least("transformers", "5.0") is False
     if source and gives_ids and _is_default(source) and _needs_encoding(event, site.node):
         yield _report(source, event.value, "only the ids", "they are used as a dict", "True")
+
+
+def _as_input(inputs: Fields, user: str) -> Iterator[Report]:
+    entry = inputs.get("input_ids")
+    if entry is None or not entry.certain:
+        return
+    for report in _encoding_for_ids(entry.value, user):
+        yield report._replace(fixes=partial(_suited_to_other_uses, entry.node, report))
+
+
+def _suited_to_other_uses(argument: ast.AST | None, report: Report, names: Names) -> Iterator[Edit]:
+    """Code that reads keys from the result elsewhere needs it to stay an encoding."""
+    if isinstance(argument, ast.Name) and _is_read_by_key(argument):
+        yield Edit("Pass the ids", [Wrap(argument, after='["input_ids"]')])
+    elif report.fixes:
+        yield from report.fixes(names)
+
+
+def _is_read_by_key(name: ast.Name) -> bool:
+    function = function_of(name)
+    for statement in [function] if function else syntax_of(name).body:
+        for node in ast.walk(statement):
+            match node:
+                case ast.Subscript(ast.Name(subject), ast.Constant(key)) | ast.Attribute(
+                    ast.Name(subject), key
+                ) if subject == name.id and key in _OF_ENCODINGS:
+                    return True
+    return False
 
 
 def _needs_encoding(event: Misused, node: ast.AST) -> bool:
