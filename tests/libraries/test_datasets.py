@@ -13,7 +13,7 @@ from tests.support.programs import events, infer
 
 START = """
 from datasets import ClassLabel, Dataset, DatasetDict, Value
-from datasets import concatenate_datasets, load_dataset
+from datasets import concatenate_datasets, load_dataset, load_from_disk
 from transformers import AutoTokenizer
 tok = AutoTokenizer.from_pretrained("distilgpt2")
 tok.pad_token = tok.eos_token
@@ -62,6 +62,11 @@ def spelled(fields):
             "label n text",
         ),
         ("data.map(lambda row, key: {key: 1}, fn_kwargs={'key': 'n'})", "label n text"),
+        ("data.to_csv('./a.csv')\nload_dataset('csv', data_files='a.csv')['train']", "..."),
+        (
+            "saved = load_from_disk(folder)\nsaved.map(encode, remove_columns=saved.column_names)",
+            "attention_mask input_ids",
+        ),
         ("data.map(unknown_function)", "..."),
         ("data.remove_columns(chosen)", "label? text?"),
         ("data.remove_columns([c for c in data.column_names if c != 'label'])", "label"),
@@ -190,7 +195,11 @@ def test_a_column_is_lazy_from_version_4_on():
 
 
 def test_an_unknown_split_argument_may_be_none():
-    assert isinstance(value("load_dataset('imdb', split=chosen)"), Unknown)
+    either = "either = load_dataset('imdb', split=chosen)\n"
+    assert isinstance(value(either + "isinstance(either, Dataset)"), Unknown)
+    assert isinstance(value(either + "next(iter(either))"), Unknown)
+    assert spelled(value(either + "either['train']").columns) == "label text"
+    assert spelled(value(either + "either.select(range(2))[0]").fields) == "label text"
     assert isinstance(value("load_dataset('imdb', split=f'train[:{n}]')"), Dataset)
     assert value("isinstance(unseen, DatasetDict)") == Const(True)
 

@@ -8,16 +8,15 @@ from collections.abc import Callable, Hashable
 from dataclasses import dataclass, replace
 from typing import NamedTuple, TypeGuard
 
-from hflint.facts import Column, Table
 from hflint.flow.events import Misused
-from hflint.flow.fields import ANY_FIELDS, Entry, Fields
+from hflint.flow.fields import ANY_FIELDS, Fields
 from hflint.flow.joins import ROWS
 from hflint.flow.machine import Flow
 from hflint.flow.mappings import Dict
 from hflint.flow.scalars import NONE, Const, Number, Text, widened
 from hflint.flow.sequences import Seq
 from hflint.flow.sizes import ANY_SIZE, Size
-from hflint.flow.trace import Trace, assumption, combine
+from hflint.flow.trace import assumption, combine
 from hflint.flow.values import UNKNOWN, Value
 from hflint.libraries.arguments import Arguments
 from hflint.libraries.arrays import Tensor, to_lists
@@ -112,18 +111,6 @@ def is_list(value: Value) -> TypeGuard[Seq]:
 
 def listed(cell: Value, size: Size = ANY_SIZE) -> Seq:
     return Seq("list", (), cell, size)
-
-
-def row_count(table: Table) -> Size:
-    return Size(1) if table.rows is None else Size.of(table.rows)
-
-
-def table_columns(table: Table, node: ast.AST, trace: Trace) -> Fields:
-    """`trace` says where the table comes from, and what that rests on."""
-    sampled = assumption(node, "the rest of the file is like its start") if table.sampled else ()
-    return Fields(
-        {name: Entry(_cell(column, trace, sampled), node) for name, column in table.columns.items()}
-    )
 
 
 def handed(cell: Value, call: ast.AST) -> Value:
@@ -271,40 +258,3 @@ def converted(cell: Value, dtype: str | None) -> Value:
 
 def _stored_inside(member: Value) -> Value:
     return member if type(member) is Const else stored(member)
-
-
-def _cell(column: Column, trace: Trace, sampled: Trace) -> Value:
-    cell = _innermost(column, trace, sampled)
-    for _ in range(column.depth - 1):
-        cell = listed(cell)
-    if not column.depth:
-        return cell
-    if column.lengths is None:
-        return listed(cell)
-    low, high = column.lengths
-    if sampled:
-        return listed(cell, Size(varies=low != high or None, peak=high, trace=trace))
-    return listed(cell, Size(low, high, low != high, high, trace=trace))
-
-
-def _innermost(column: Column, trace: Trace, sampled: Trace) -> Value:
-    values = column.values or frozenset()
-    if column.dtype == "dict" and column.fields is not None and not sampled:
-        inside = {name: _cell(field, trace, sampled) for name, field in column.fields.items()}
-        return Dict(Fields.of(inside), trace=trace)
-    if column.dtype == "str":
-        words, peak = column.words or (0, 0)
-        # Only a file that was read whole bounds every row.
-        least = words if column.characters is not None else 0
-        every = frozenset(v for v in values if isinstance(v, str) and column.all_values)
-        return TextCell(least, peak, column.characters, len(every) != 1, every, trace=trace)
-    if column.dtype in ("int", "float", "bool"):
-        occurs = frozenset(value for value in values if isinstance(value, int | float))
-        return NumberCell(
-            column.dtype,
-            occurs,
-            complete=column.all_values,
-            names=column.class_names,
-            trace=combine(trace, sampled if column.dtype != "float" else ()),
-        )
-    return UNKNOWN

@@ -4,18 +4,21 @@ from __future__ import annotations
 
 import ast
 import csv
+import posixpath
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from hflint.facts import Reader, Scalar, Table
+from hflint.facts import Column, Reader, Scalar, Table
+from hflint.flow.calls import Call
 from hflint.flow.fields import Fields
 from hflint.flow.machine import Flow
+from hflint.flow.mappings import Dict
 from hflint.flow.scalars import Const
 from hflint.flow.sequences import Seq
 from hflint.flow.sizes import Size
 from hflint.flow.trace import Step, Trace, assumption, assumptions, combine
-from hflint.flow.values import Symbol, Value
-from hflint.libraries.datasets import cells
+from hflint.flow.values import INERT, UNKNOWN, Symbol, Value
+from hflint.libraries.datasets.cells import NumberCell, TextCell, listed
 from hflint.libraries.dispatch import facts_of
 
 Option = Scalar | tuple[Scalar, ...]
@@ -39,6 +42,8 @@ def read(flow: Flow, path: Value, reader: Reader, options: Fields) -> Contents |
     known = tuple(_known(options))
     if name is None or not options.exact or len(known) < len(list(options)):
         return None
+    if is_written(flow, name):
+        return None
     table = facts_of(flow).table(name, reader._replace(options=known))
     if table is None:
         return None
@@ -46,12 +51,26 @@ def read(flow: Flow, path: Value, reader: Reader, options: Fields) -> Contents |
     return contents_of(table, flow.node, f"`{name}`", combine(*map(assumptions, traces)))
 
 
+def write(flow: Flow, me: Value, state: Value, call: Call) -> Value:
+    """A method that saves data: what is at that path now says nothing about later reads."""
+    for value in call.values():
+        if path := path_in(flow.view(value)):
+            flow.remember((Contents, posixpath.normpath(path)), INERT)
+    return INERT
+
+
+def is_written(flow: Flow, path: str) -> bool:
+    return flow.recall((Contents, posixpath.normpath(path))) is not None
+
+
 def contents_of(table: Table, node: ast.AST, source: str, assumed: Trace) -> Contents:
     trace = (*assumed, Step(node, f"The data comes from {source}."))
-    columns = cells.table_columns(table, node, trace)
+    sampled = assumption(node, "the rest of the file is like its start") if table.sampled else ()
+    columns = Fields.of({n: _cell(c, trace, sampled) for n, c in table.columns.items()}, node)
+    rows = Size(1) if table.rows is None else Size.of(table.rows, assumed)
     if table.columns_sampled:
         trace += assumption(node, "later rows of the file bring no other columns")
-    return Contents(columns, cells.row_count(table)._replace(trace=assumed), trace)
+    return Contents(columns, rows, trace)
 
 
 def path_in(snapshot: Value) -> str | None:
@@ -71,3 +90,40 @@ def _known(options: Fields) -> Iterable[tuple[str, Option]]:
             members = tuple(item.value for item in value.items if isinstance(item, Const))
             if len(members) == len(value.items):
                 yield str(name), members
+
+
+def _cell(column: Column, trace: Trace, sampled: Trace) -> Value:
+    cell = _innermost(column, trace, sampled)
+    for _ in range(column.depth - 1):
+        cell = listed(cell)
+    if not column.depth:
+        return cell
+    if column.lengths is None:
+        return listed(cell)
+    low, high = column.lengths
+    if sampled:
+        return listed(cell, Size(varies=low != high or None, peak=high, trace=trace))
+    return listed(cell, Size(low, high, low != high, high, trace=trace))
+
+
+def _innermost(column: Column, trace: Trace, sampled: Trace) -> Value:
+    values = column.values or frozenset()
+    if column.dtype == "dict" and column.fields is not None and not sampled:
+        inside = {name: _cell(field, trace, sampled) for name, field in column.fields.items()}
+        return Dict(Fields.of(inside), trace=trace)
+    if column.dtype == "str":
+        words, peak = column.words or (0, 0)
+        # Only a file that was read whole bounds every row.
+        least = words if column.characters is not None else 0
+        every = frozenset(v for v in values if isinstance(v, str) and column.all_values)
+        return TextCell(least, peak, column.characters, len(every) != 1, every, trace=trace)
+    if column.dtype in ("int", "float", "bool"):
+        occurs = frozenset(value for value in values if isinstance(value, int | float))
+        return NumberCell(
+            column.dtype,
+            occurs,
+            complete=column.all_values,
+            names=column.class_names,
+            trace=combine(trace, sampled if column.dtype != "float" else ()),
+        )
+    return UNKNOWN

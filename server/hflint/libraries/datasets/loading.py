@@ -61,9 +61,11 @@ def _load_dataset(flow: Flow, call: Call) -> Value:
 def _load_from_disk(flow: Flow, call: Call) -> Value:
     path = Arguments.of(flow, call, "dataset_path").view("dataset_path")
     folder = files.path_in(path)
-    saved = facts_of(flow).saved_dataset(folder) if folder else None
+    is_readable = folder and not files.is_written(flow, folder)
+    saved = facts_of(flow).saved_dataset(folder) if folder and is_readable else None
     if saved is None:
-        return UNKNOWN
+        # A format is saved with the data.
+        return replace(_unseen(flow, flow.token()), is_single=None, format=None)
     assumed = assumptions(path.trace)
     if isinstance(saved, Table):
         return _dataset(flow, files.contents_of(saved, call.node, f"`{folder}`", assumed))
@@ -154,7 +156,8 @@ def _requested(flow: Flow, splits: DatasetDict, request: Value) -> Value:
     if isinstance(request, Text):
         return _any_rows(flow, splits)
     if not isinstance(request, Const) or not isinstance(request.value, str):
-        return UNKNOWN
+        rows = _any_rows(flow, splits)
+        return replace(rows, is_single=None) if isinstance(rows, Dataset) else UNKNOWN
     parts = [_one_split(flow, splits, text, request) for text in request.value.split("+")]
     datasets = [part for part in parts if isinstance(part, Dataset)]
     if len(datasets) < len(parts):

@@ -46,6 +46,8 @@ def copying(
 
     def register(operation: Operation) -> Operation:
         def run(flow: Flow, me: Value, receiver: Dataset | DatasetDict, call: Call) -> Value:
+            if not on_splits and isinstance(receiver, Dataset):
+                receiver = replace(receiver, is_single=True)
             request = request_of(flow, method, receiver, call, parameters)
             results = [_applied(flow, operation, dataset, request) for dataset in request.datasets]
             if UNKNOWN in results:
@@ -70,7 +72,7 @@ def request_of(
     flow: Flow, method: str, receiver: Dataset | DatasetDict, call: Call, parameters: Sequence[str]
 ) -> Request:
     on_splits = isinstance(receiver, DatasetDict)
-    if receiver.streaming is not None:
+    if receiver.streaming is not None and (isinstance(receiver, DatasetDict) or receiver.is_single):
         owner = "Iterable" * receiver.streaming + "Dataset" + "Dict" * on_splits
         flow.emit(LibraryCalled(f"datasets.{owner}.{method}", Arguments.of(flow, call)))
     arguments = Arguments.of(flow, call, *parameters)

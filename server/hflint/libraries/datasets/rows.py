@@ -13,7 +13,7 @@ from hflint.flow.sizes import ANY_SIZE, Size
 from hflint.flow.trace import Step
 from hflint.flow.values import INERT, UNKNOWN, Symbol, Value
 from hflint.libraries.arguments import Arguments
-from hflint.libraries.datasets import access, cells
+from hflint.libraries.datasets import access, cells, files, splits
 from hflint.libraries.datasets.columns import checked_names
 from hflint.libraries.datasets.methods import Request, copying, request_of
 from hflint.libraries.datasets.splits import DatasetDict
@@ -91,6 +91,10 @@ def _unique(flow: Flow, me: Value, dataset: Dataset, call: Call) -> Value:
         return UNKNOWN
     cell = dataset.columns.value(request.arguments.constant("column", str))
     return cells.listed(cell, cells.distinct(cell))
+
+
+METHODS("to_csv", "to_json", "to_parquet", "save_to_disk")(files.write)
+splits.METHODS("save_to_disk")(files.write)
 
 
 @METHODS("iter")

@@ -49,6 +49,8 @@ class Dataset(Value):
     """What the function of the latest `map` returned, else the call that loaded the data."""
     removed: Fields = NO_FIELDS
     """Columns that the program removed by name. Their nodes are the strings."""
+    is_single: bool | None = True
+    """None if it may as well be a DatasetDict of such datasets."""
 
     mutable: ClassVar[bool] = True
     methods: ClassVar[Methods[Any]] = METHODS
@@ -63,11 +65,13 @@ class Dataset(Value):
             return flow.fail(Misused(self, "attribute", name))
         if self.methods.find(name):
             return Method(me, name)
-        if name.startswith("_") or name in ("formatted_as", "info"):
+        if name.startswith("_") or name in ("formatted_as", "info", *_ONLY_ON_DICTS):
             return self.part(me, name)
         return features.described(self, name)
 
     def has_attribute(self, flow: Flow, name: str) -> bool | None:
+        if not self.is_single:
+            return None
         if name == "__len__":
             return None if self.streaming is None else not self.streaming
         if name in _ONLY_ON_DICTS or (self.streaming and name in NEED_RANDOM_ACCESS):
@@ -77,11 +81,20 @@ class Dataset(Value):
     def item(self, flow: Flow, me: Value, index: Value) -> Value:
         from hflint.libraries.datasets import access
 
-        return access.indexed(flow, self, index)
+        if self.is_single:
+            return access.indexed(flow, self, index)
+        key = flow.view(index)
+        if not isinstance(key, Const) or key.value not in ("train", "validation", "test"):
+            return self.part(me, "formatted_as")
+        # The split has no identity, so a format that is set on it could not be seen again.
+        return replace(self, is_single=True, format=None, shown=None)
 
     def set_item(self, flow: Flow, me: Value, index: Value, value: Value) -> None:
         from hflint.libraries.datasets.events import ItemAssigned
 
+        if not self.is_single:
+            flow.update(me, UNKNOWN)
+            return
         is_column = not isinstance(flow.view(value), Const | Dataset)
         flow.emit(ItemAssigned(self, flow.view(index), is_column))
         flow.update(me, replace(self, columns=self.columns.updated(ANY_FIELDS)))
@@ -89,12 +102,14 @@ class Dataset(Value):
     def iterate(self, flow: Flow, me: Value) -> Seq | None:
         from hflint.libraries.datasets import access
 
-        return flow.sequence(access.row_of(flow, self), self.rows)
+        return flow.sequence(access.row_of(flow, self), self.rows) if self.is_single else None
 
     def length(self, flow: Flow, me: Value) -> Value | None:
         return flow.fail(Misused(self, "length")) if self.streaming else as_number(self.rows)
 
     def is_instance(self, name: str) -> bool | None:
+        if not self.is_single:
+            return None
         if name in ("datasets.IterableDataset", "torch.utils.data.IterableDataset"):
             return self.streaming
         if name == "datasets.Dataset":
@@ -104,10 +119,12 @@ class Dataset(Value):
     def touched(self, flow: Flow, name: str) -> Value:
         if name == "formatted_as":
             return self.escaped(flow)
-        return self if name == "info" else Dataset(streaming=self.streaming, format=None)
+        return self if name == "info" else UNKNOWN
 
     def escaped(self, flow: Flow) -> Value:
         """Only the format can be changed in place."""
+        if not self.is_single:
+            return UNKNOWN
         return self if self.streaming else replace(self, format=None, shown=None)
 
     def merged(self, other: Value, join: Join) -> Value | None:

@@ -16,7 +16,7 @@ from hflint.flow.sizes import ANY_SIZE, Size
 from hflint.flow.trace import assumptions, combine
 from hflint.flow.values import INERT, UNKNOWN, Symbol, Value
 from hflint.libraries.arguments import Arguments
-from hflint.libraries.datasets import cells
+from hflint.libraries.datasets import cells, files
 from hflint.libraries.datasets.columns import Names, present, without
 from hflint.libraries.pandas import selection
 from hflint.libraries.pandas.series import dtype_name
@@ -195,6 +195,9 @@ def _to_dict(flow: Flow, me: Value, frame: DataFrame, call: Call) -> Value:
         return INERT
     lists = frame.columns.mapped(lambda cell: cells.listed(cell, frame.rows))
     return Dict(lists, call.node, trace=frame.trace)
+
+
+METHODS("to_csv", "to_json", "to_parquet")(files.write)
 
 
 @METHODS("pop")
