@@ -47,9 +47,10 @@ class Session:
     ) -> Result:
         """Raises `Cancelled`. The result equals that of a new session."""
         if self._engine is None or self._engine[0] is not project:
-            self._engine = (project, Interpreter(LibraryModels(project), project.find_module))
+            interpreter = Interpreter(LibraryModels(project), project.find_module, document.path)
+            self._engine = (project, interpreter)
         self.syntax = self._parser.parse(document)
-        self.occurrences = self._engine[1].run(self.syntax, is_cancelled).occurrences
+        self.occurrences = self._engine[1].run(self.syntax, is_cancelled)
         reports, crashes = self._checks.run(self.occurrences, project)
         start = Span(
             document.path,
@@ -68,11 +69,13 @@ class Session:
         )
         return result
 
-    def values_of(self, node: ast.AST) -> list[Value]:
+    def values_of(
+        self, node: ast.AST, is_cancelled: Callable[[], bool] = lambda: False
+    ) -> list[Value]:
         """What an expression of the latest analysis evaluates to, each time it is reached."""
         if self._engine is None or self.syntax is None:
             return []
-        return self._engine[1].watch(self.syntax, node).sightings
+        return self._engine[1].watch(self.syntax, node, is_cancelled)
 
     def _add_troubles(self, result: Result, path: str, start: Span) -> None:
         for occurrence in [o for o in self.occurrences if type(o.event) in (Crashed, LimitReached)]:

@@ -185,6 +185,9 @@ class Instance(Value):
         method = self.method(flow, me, "__len__")
         return method and flow.invoke(method)
 
+    def library_part(self, flow: Flow) -> Value | None:
+        return self.base if self.base and flow.view(self.base).mutable else None
+
     def is_instance(self, name: str) -> bool | None:
         return None
 

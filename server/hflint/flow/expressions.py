@@ -25,7 +25,7 @@ from hflint.flow.values import UNKNOWN, Slice, Unknown, Value
 def evaluate(flow: Flow, node: ast.expr) -> Value:
     value = _EVALUATORS.get(type(node), _unknown)(flow, node)
     if node is flow.watched:
-        flow.sightings.append(flow.snapshot(value))
+        flow.sight(value)
     return value
 
 

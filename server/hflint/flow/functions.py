@@ -6,7 +6,7 @@ import ast
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from hflint.flow import expressions, scopes, statements
+from hflint.flow import expressions, hints, scopes, statements
 from hflint.flow.calls import Call
 from hflint.flow.events import Bound, Entered, LimitReached
 from hflint.flow.fields import ANY_FIELDS, Entry
@@ -18,7 +18,7 @@ from hflint.flow.scalars import NONE, Const
 from hflint.flow.scopes import Activation, Exits, Scope
 from hflint.flow.sequences import Seq
 from hflint.flow.trace import assumption
-from hflint.flow.values import UNKNOWN, Ref, Symbol, Unknown, Value
+from hflint.flow.values import UNKNOWN, Ref, Unknown, Value
 from hflint.source.syntax import line_count
 
 Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
@@ -67,7 +67,7 @@ class Function(Value):
         flow.contexts = (*flow.contexts, *self.contexts)
         try:
             self._bind(flow, call)
-            result = self._run(flow)
+            result = hints.refined(flow, self._run(flow), getattr(self.node, "returns", None))
             return flow.store.read((scope.ref, YIELDED)) or result
         finally:
             flow.frame, flow.callers, flow.path, flow.contexts, flow.assigned = outer
@@ -110,8 +110,7 @@ class Function(Value):
             if given and not given.certain:
                 value = _assumed(parameter.arg, default) if call.imagined else UNKNOWN
                 flow.escape(given.value)
-            if type(value) is Unknown and parameter.annotation and not value.owner:
-                value = _annotated(flow, parameter.annotation) or value
+            value = hints.refined(flow, value, parameter.annotation)
             scopes.store(flow, parameter.arg, value)
             if type(value) is Ref:
                 flow.emit(Bound(parameter, value))
@@ -209,18 +208,6 @@ def as_default(name: str, value: Value, node: ast.AST) -> Value:
 
 def _assumed(name: str, default: Entry | None) -> Value:
     return as_default(name, default.value, default.node) if default and default.node else UNKNOWN
-
-
-def _annotated(flow: Flow, annotation: ast.expr) -> Value | None:
-    if not isinstance(annotation, ast.Name | ast.Attribute):
-        return None
-    with flow.muted():
-        kind = expressions.evaluate(flow, annotation)
-    if not isinstance(kind, Symbol):
-        return None
-    flow.node = annotation
-    instance = flow.libraries.instance(flow, kind)
-    return None if isinstance(instance, Unknown) else flow.settle(instance)
 
 
 def _not_entered(flow: Flow, call: Call) -> Value:

@@ -106,7 +106,8 @@ def _user_module(flow: Flow, name: str, level: int, importer: str) -> Value | No
     try:
         # What goes wrong there at import is reported when that file is checked.
         with flow.muted():
-            statements.run_module(flow, syntax.body if syntax else ())
+            for statement in syntax.body if syntax else ():
+                statements.run_top_level(flow, statement)
     finally:
         flow.frame, flow.callers, flow.path, flow.contexts, flow.node, flow.detached = outer
     return module

@@ -10,8 +10,9 @@ from hflint.flow.entry_points import run_entry_points
 from hflint.flow.events import LimitReached, Occurrence
 from hflint.flow.imports import begin_module
 from hflint.flow.machine import FindModule, Flow, Libraries
-from hflint.flow.memo import Place
-from hflint.flow.values import Value
+from hflint.flow.memo import Place, Progress
+from hflint.flow.scopes import Scope
+from hflint.flow.values import Guard, Value
 from hflint.source.syntax import Syntax
 
 RECURSION_LIMIT = 4000
@@ -21,42 +22,67 @@ class Cancelled(statements.Interrupted):
     """The text changed while it was being analysed."""
 
 
-class Run(NamedTuple):
-    occurrences: list[Occurrence]
-    sightings: list[Value]
+class _Checkpoint(NamedTuple):
+    """The state between two top-level statements."""
+
+    writes: int
+    occurrences: int
+    steps: int
+    path: Guard
+    redirects: tuple[tuple[str, Scope], ...]
+    progress: Progress
+
+    @classmethod
+    def of(cls, flow: Flow) -> "_Checkpoint":
+        counts = (flow.store.mark(), len(flow.occurrences), flow.steps)
+        return cls(*counts, flow.path, flow.frame.redirects, flow.place.progress())
+
+    def restore(self, flow: Flow) -> None:
+        flow.store.undo(self.writes)
+        flow.store.forget_absent_and_reads()
+        flow.occurrences = flow.occurrences[: self.occurrences]
+        flow.steps, flow.path, flow.frame.redirects = self.steps, self.path, self.redirects
+        flow.detached = None
+        flow.place.resume(self.progress)
 
 
 class Interpreter:
-    """Keeps what each statement did. It holds for as long as the libraries and modules do."""
+    """It holds for one path, and for as long as the libraries and the user's modules do."""
 
-    def __init__(self, libraries: Libraries, find_module: FindModule) -> None:
-        self._libraries = libraries
-        self._find_module = find_module
-        self._root = Place()
+    def __init__(self, libraries: Libraries, find_module: FindModule, path: str) -> None:
+        self._flow = Flow(libraries, find_module, path, Place())
+        begin_module(self._flow, self._flow.frame.scope, "__main__")
+        self._done: list[ast.stmt] = []
+        self._checkpoints = [_Checkpoint.of(self._flow)]
 
-    def run(self, syntax: Syntax, is_cancelled: Callable[[], bool] = lambda: False) -> Run:
-        return self._run(syntax, self._root, is_cancelled, None)
+    def run(self, syntax: Syntax, is_cancelled: Callable[[], bool]) -> list[Occurrence]:
+        """Go on from the first top-level statement that differs from those of the last run."""
 
-    def watch(self, syntax: Syntax, node: ast.AST) -> Run:
-        """Run afresh, and see what one expression evaluates to each time."""
-        return self._run(syntax, Place(), lambda: False, node)
-
-    def _run(
-        self, syntax: Syntax, root: Place, is_cancelled: Callable[[], bool], watched: ast.AST | None
-    ) -> Run:
         def check_cancelled() -> None:
             if is_cancelled():
                 raise Cancelled
 
         sys.setrecursionlimit(max(sys.getrecursionlimit(), RECURSION_LIMIT))
-        root.begin()
-        flow = Flow(self._libraries, self._find_module, syntax.document.path, root)
-        flow.check_cancelled, flow.watched = check_cancelled, watched
-        begin_module(flow, flow.frame.scope, "__main__")
+        flow, pairs = self._flow, zip(self._done, syntax.body, strict=False)
+        same = next((at for at, (old, new) in enumerate(pairs) if old is not new), None)
+        same = min(len(self._done), len(syntax.body)) if same is None else same
+        del self._done[same:], self._checkpoints[same + 1 :]
+        self._checkpoints[same].restore(flow)
+        flow.check_cancelled = check_cancelled
         try:
-            statements.run_module(flow, syntax.body)
+            for statement in syntax.body[same:]:
+                statements.run_top_level(flow, statement)
+                self._done.append(statement)
+                self._checkpoints.append(_Checkpoint.of(flow))
             run_entry_points(flow, syntax.body)
         except statements.TooManySteps as error:
             flow.emit(LimitReached(str(error)))
-        root.finish()
-        return Run(flow.occurrences, flow.sightings)
+        flow.place.finish()
+        return flow.occurrences
+
+    def watch(self, syntax: Syntax, node: ast.AST, is_cancelled: Callable[[], bool]) -> list[Value]:
+        """What one expression evaluates to each time. Replay would skip it, so all is run anew."""
+        fresh = Interpreter(self._flow.libraries, self._flow.find_module, syntax.document.path)
+        fresh._flow.watched = node
+        fresh.run(syntax, is_cancelled)
+        return fresh._flow.sightings

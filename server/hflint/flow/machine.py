@@ -152,6 +152,9 @@ class Flow:
     def recall(self, key: Hashable) -> Value | None:
         return self.store.read(key)
 
+    def sight(self, value: Value) -> None:
+        self.sightings.append(self.snapshot(self.view(value).library_part(self) or value))
+
     # Events
 
     def emit(self, event: object) -> None:

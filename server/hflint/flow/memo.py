@@ -27,6 +27,15 @@ class Record(NamedTuple):
     redirects: tuple[tuple[str, Scope], ...]
 
 
+class Progress(NamedTuple):
+    children: int
+    tokens: int
+    steps: int
+
+
+_START = Progress(0, 0, 0)
+
+
 class Place:
     """One run of one statement on one call path. It outlives edits, and so do its identities."""
 
@@ -41,11 +50,17 @@ class Place:
         self._earlier: dict[Hashable, Place] = {}
         self._runs: Counter[Hashable] | None = None
 
-    def begin(self) -> None:
+    def progress(self) -> Progress:
+        return Progress(len(self._children), self._used, self.steps)
+
+    def resume(self, progress: Progress) -> None:
+        """Run again from there. The places that came later wait to be found again."""
         # After a run that was cut short, `_earlier` still holds the places it did not reach.
-        self._earlier.update(self._children)
-        self._children = {}
-        self.record, self._runs, self._used, self.steps = None, None, 0, 0
+        while len(self._children) > progress.children:
+            key, place = self._children.popitem()
+            self._earlier[key] = place
+        self.record, self._runs = None, None
+        self._used, self.steps = progress.tokens, progress.steps
 
     def finish(self) -> None:
         self._earlier = {}
@@ -90,7 +105,7 @@ def remembered(
     read_mark, mark, first = len(store.reads), store.mark(), len(flow.occurrences)
     jumps, steps, memoised = frame.jumps(), flow.steps, frame.memoised
     flow.place, frame.memoised = place, False
-    place.begin()
+    place.resume(_START)
     try:
         completes = run()
     finally:

@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
-from hflint.flow import definitions, exceptions, expressions, imports, loops, scopes, targets
+from hflint.flow import definitions, exceptions, expressions, hints, imports, loops, scopes, targets
 from hflint.flow.events import Crashed, Discarded, LimitReached
 from hflint.flow.machine import Flow
 from hflint.flow.memo import remembered
@@ -46,6 +46,13 @@ def run_block(flow: Flow, block: Sequence[ast.stmt]) -> bool:
         if not completes:
             return False
     return True
+
+
+def run_top_level(flow: Flow, statement: ast.stmt) -> None:
+    """Go on even if it raises: the next cell, at least, can still be run."""
+    path = flow.path
+    if not run_block(flow, [statement]):
+        flow.path = path
 
 
 def arm(flow: Flow, block: Sequence[ast.stmt]) -> Callable[[], Value | None]:
@@ -142,6 +149,7 @@ def _assign(flow: Flow, statement: ast.Assign) -> bool:
 def _annotated_assign(flow: Flow, statement: ast.AnnAssign) -> bool:
     if statement.value:
         value = expressions.evaluate(flow, statement.value)
+        value = hints.refined(flow, value, statement.annotation)
         targets.assign(flow, statement.target, value, statement.value)
     return True
 
@@ -243,14 +251,6 @@ def _nonlocal(flow: Flow, statement: ast.Nonlocal) -> bool:
         if scope:
             flow.frame.redirects += ((name, scope),)
     return True
-
-
-def run_module(flow: Flow, body: Sequence[ast.stmt]) -> None:
-    """Go on after a statement that raises: the next cell, at least, can still be run."""
-    for statement in body:
-        path = flow.path
-        if not run_block(flow, [statement]):
-            flow.path = path
 
 
 _RUNNERS: dict[type[ast.stmt], Callable[[Flow, Any], bool]] = {

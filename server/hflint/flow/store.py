@@ -47,6 +47,12 @@ class Store:
         self.data.update(reversed(self._writes[mark:]))
         del self._writes[mark:]
 
+    def forget_absent_and_reads(self) -> None:
+        """Between runs, so that the keys of deleted code do not pile up."""
+        self.reads.clear()
+        if len(self.data) > 4 * len(self._writes) + 20_000:
+            self.data = {key: value for key, value in self.data.items() if value is not None}
+
     def inputs(self, read_mark: int, mark: int) -> Changes:
         """The reads since the marks that saw the state as it was at the marks."""
         before, data = self.before(mark), self.data

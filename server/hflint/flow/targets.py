@@ -14,7 +14,7 @@ from hflint.flow.values import UNKNOWN, Ref, Value
 
 def assign(flow: Flow, target: ast.expr, value: Value, source: ast.AST | None) -> None:
     if target is flow.watched:
-        flow.sightings.append(flow.snapshot(value))
+        flow.sight(value)
     if isinstance(target, ast.Name):
         scopes.store(flow, target.id, value)
     elif isinstance(target, ast.Attribute):

@@ -125,6 +125,10 @@ class Value:
         """What this gives as a class attribute, read through an instance or the class."""
         return self
 
+    def library_part(self, flow: Flow) -> Value | None:
+        """For an instance of the user's subclass, the modelled object that it extends."""
+        return None
+
     def touched(self, flow: Flow, name: str) -> Value:
         """The state after the `part` called `name` was called or changed."""
         return self.escaped(flow)

@@ -77,7 +77,8 @@ def _values(project: Project, slot: Slot, string: ast.Constant) -> list[Value]:
         span = span_of(string)
         syntax = Parser().parse(apply_edits(syntax.document, [TextEdit(span, "None")]))
         owner = [n for n in nodes_at(syntax, span.cell, span.start) if isinstance(n, ast.Call)][-1]
-    return Interpreter(LibraryModels(project), project.find_module).watch(syntax, owner).sightings
+    interpreter = Interpreter(LibraryModels(project), project.find_module, syntax.document.path)
+    return interpreter.watch(syntax, owner, lambda: False)
 
 
 def _names(owner: Value, wanted: Wanted) -> Iterator[tuple[Noun, Fields]]:

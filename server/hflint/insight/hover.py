@@ -1,6 +1,7 @@
 """What is known of the value under the cursor."""
 
 import ast
+from collections.abc import Callable
 from typing import NamedTuple
 
 from hflint.analysis.session import Session
@@ -27,14 +28,19 @@ class Hover(NamedTuple):
     markdown: str
 
 
-def hover(session: Session, cell: int | None, position: Position) -> Hover | None:
+def hover(
+    session: Session,
+    cell: int | None,
+    position: Position,
+    is_cancelled: Callable[[], bool] = lambda: False,
+) -> Hover | None:
     """None where there is nothing to add to what a type checker says."""
     nodes = nodes_at(session.syntax, cell, position) if session.syntax else []
     subject = _subject(nodes[-1]) if nodes else None
     if subject is None:
         return None
     span = span_of(nodes[-1])
-    cards = [_card(value, span.path) for value in session.values_of(subject)]
+    cards = [_card(value, span.path) for value in session.values_of(subject, is_cancelled)]
     texts = list(dict.fromkeys(card.markdown() for card in cards if card))
     if not texts:
         return None

@@ -17,7 +17,9 @@ def hover(params: types.HoverParams, client: Client, job: Job) -> types.Hover | 
     if (found := job.snapshot.cell(params.text_document.uri)) is None:
         return None
     cell, buffer = found
-    answer = hover(job.session(), cell, buffer.position(params.position, job.encoding))
+    answer = hover(
+        job.session(), cell, buffer.position(params.position, job.encoding), job.is_cancelled
+    )
     if answer is None:
         return None
     kind = types.MarkupKind.Markdown if client.shows_markdown else types.MarkupKind.PlainText
