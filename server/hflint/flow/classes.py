@@ -157,7 +157,8 @@ class Instance(Value):
     def set_attribute(self, flow: Flow, me: Value, name: str, value: Value) -> None:
         if self.base and flow.view(self.base).has_attribute(flow, name):
             flow.set_attribute(self.base, name, value)
-            return
+            if name not in self.fields:
+                return
         if type(value) is Unknown and value.key is None:
             value = replace(value, key=flow.token())
         flow.update(me, replace(self, fields=self.fields.put(name, Entry(value, flow.assigned))))
