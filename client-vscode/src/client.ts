@@ -1,0 +1,52 @@
+/** One connection to one server process. */
+
+import * as vscode from "vscode";
+import { CloseAction, ErrorAction, LanguageClient } from "vscode-languageclient/node";
+import type { Invocation } from "./interpreter";
+
+export const RULE_SCHEME = "hflint-rule";
+
+export const DOCUMENTS = [
+  { language: "python", scheme: "file" },
+  { language: "python", scheme: "untitled" },
+  { language: "python", scheme: "vscode-notebook-cell" },
+];
+
+export interface Host {
+  log: vscode.LogOutputChannel;
+  settings: (scope: vscode.Uri | undefined) => Record<string, unknown>;
+  /** The process ended without being asked to. */
+  onLost: () => void;
+}
+
+export class Client extends LanguageClient {
+  constructor(server: Invocation, host: Host) {
+    super("hflint", "hflint", server, {
+      documentSelector: DOCUMENTS,
+      diagnosticCollectionName: "hflint",
+      outputChannel: host.log,
+      initializationOptions: { rulePageUri: `${RULE_SCHEME}:/{name}.md` },
+      initializationFailedHandler: () => false,
+      errorHandler: {
+        error: () => ({ action: ErrorAction.Continue, handled: true }),
+        closed: () => {
+          host.onLost();
+          return { action: CloseAction.DoNotRestart, message: "The server ended.", handled: true };
+        },
+      },
+      middleware: {
+        workspace: {
+          configuration: ({ items }) =>
+            items.map(({ scopeUri }) =>
+              host.settings(scopeUri ? vscode.Uri.parse(scopeUri) : undefined),
+            ),
+        },
+      },
+    });
+  }
+
+  /** To the log alone: the library would show several pop-ups for each failed start. */
+  override error(message: string, data?: unknown): void {
+    super.error(message, data, false);
+  }
+}
