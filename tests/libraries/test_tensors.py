@@ -70,3 +70,15 @@ def test_a_module_runs_forward_under_its_decorator():
     """
     tensor = infer(source)
     assert ([size.exact for size in tensor.shape], tensor.requires_grad) == ([4, 3], False)
+
+
+@pytest.mark.parametrize("line", ["torch.no_grad().__enter__()", "torch.nn.Sequential(model)"])
+def test_gradients_may_be_off_by_other_means(line):
+    source = f"""
+        import torch, transformers
+        model = transformers.BertModel.from_pretrained("bert-base-uncased")
+        {line}
+        model(torch.tensor([[1]])).last_hidden_state
+    """
+    assert infer(source).requires_grad is None
+    assert infer(source.replace(line, "")).requires_grad

@@ -190,6 +190,11 @@ class GradMode(Value):
 
     enabled: bool | None
 
+    def attribute(self, flow: Flow, me: Value, name: str) -> Value:
+        """Entered by hand, it holds for who knows how long."""
+        flow.remember(GradMode, GradMode(None))
+        return INERT
+
     def call(self, flow: Flow, me: Value, call: Call) -> Value:
         function = call.positional[0].value if call.positional else UNKNOWN
         if not isinstance(function, Function):

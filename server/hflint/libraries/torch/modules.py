@@ -134,6 +134,13 @@ for _name in ("Linear", "Softmax", "LogSoftmax", "Sigmoid", *_SHAPE_KEEPING, *_L
     models(f"torch.nn.{_name}")(_layer(_name))
 
 
+@models("torch.nn.Sequential", "torch.nn.ModuleList", "torch.nn.ModuleDict")
+def _container(flow: Flow, call: Call) -> Value:
+    """Its members can be frozen or cast through it."""
+    flow.call_unknown(call)
+    return UNKNOWN if call.subclass else INERT
+
+
 @models("torch.nn.DataParallel", "torch.nn.DistributedDataParallel", "torch.compile")
 def _wrapper(flow: Flow, call: Call) -> Value:
     """A wrapper passes its arguments on and gives the same outputs, so it is the module itself."""
