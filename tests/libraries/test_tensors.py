@@ -26,6 +26,7 @@ PRELUDE = "import numpy as np\nimport torch\nx = torch.tensor([[1, 2, 3], [4, 5,
         ("np.array([[0.5], [1]])", (2, 1), "float64"),
         ("np.zeros((5, 0), dtype=int)", (5, 0), "int64"),
         ("torch.nn.Linear(3, 7)(x.float())", (2, 7), None),
+        ("torch.nn.Sequential(torch.nn.ReLU(), torch.nn.Linear(3, 4))(x.float())", (2, 4), None),
         ("torch.nn.CrossEntropyLoss()(x.float(), x[:, 0])", (), None),
     ],
 )

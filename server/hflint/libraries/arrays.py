@@ -22,6 +22,7 @@ Framework = Literal["pt", "np", "tf"]
 METHODS: Methods[Tensor] = Methods()
 _CLASSES = {"pt": "torch.Tensor", "np": "numpy.ndarray", "tf": "tensorflow.Tensor"}
 _DEFAULT_DTYPES = {"int": "int64", "float": "float32", "bool": "bool"}
+_ONLY_IN_TORCH = ("to", "detach", "unsqueeze", "cuda", "softmax", "sigmoid", "float", "long")
 _FIELDS_OF_OUTPUTS = frozenset(
     {"logits", "loss", "sequences", "scores", "last_hidden_state", "hidden_states", "pooler_output"}
     | {"input_ids", "attention_mask", "items", "keys"}
@@ -63,12 +64,8 @@ class Tensor(Value):
         return self.part(me, name) if name.endswith("_") else INERT
 
     def has_attribute(self, flow: Flow, name: str) -> bool | None:
-        torch_only = self.framework in ("np", "tf") and name in (
-            "to",
-            "detach",
-            "unsqueeze",
-            "cuda",
-        )
+        torch_only = self.framework in ("np", "tf") and name in _ONLY_IN_TORCH
+        torch_only |= self.framework == "np" and name in ("cpu", "numpy")
         return False if name in _FIELDS_OF_OUTPUTS or torch_only else None
 
     def set_attribute(self, flow: Flow, me: Value, name: str, value: Value) -> None:

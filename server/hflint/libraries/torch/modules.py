@@ -7,6 +7,7 @@ from typing import Any, ClassVar
 
 from hflint.flow.calls import Call
 from hflint.flow.classes import Instance
+from hflint.flow.joins import Join
 from hflint.flow.machine import Flow
 from hflint.flow.scalars import Const
 from hflint.flow.sizes import ANY_SIZE, Size
@@ -102,6 +103,23 @@ class Layer(Value):
 
 
 @dataclass(frozen=True)
+class Sequential(Value):
+    layers: tuple[Layer, ...]
+
+    def attribute(self, flow: Flow, me: Value, name: str) -> Value:
+        return _Returning(self) if name in _CHAINING else INERT
+
+    def call(self, flow: Flow, me: Value, call: Call) -> Value:
+        result = flow.call(self.layers[0], call)
+        for layer in self.layers[1:]:
+            result = flow.invoke(layer, result)
+        return result
+
+    def merged(self, other: Value, join: Join) -> Value | None:
+        return None
+
+
+@dataclass(frozen=True)
 class _Returning(Value):
     result: Value
 
@@ -134,11 +152,20 @@ for _name in ("Linear", "Softmax", "LogSoftmax", "Sigmoid", *_SHAPE_KEEPING, *_L
     models(f"torch.nn.{_name}")(_layer(_name))
 
 
-@models("torch.nn.Sequential", "torch.nn.ModuleList", "torch.nn.ModuleDict")
+@models("torch.nn.ModuleList", "torch.nn.ModuleDict")
 def _container(flow: Flow, call: Call) -> Value:
     """Its members can be frozen or cast through it."""
     flow.call_unknown(call)
     return UNKNOWN if call.subclass else INERT
+
+
+@models("torch.nn.Sequential")
+def _sequential(flow: Flow, call: Call) -> Value:
+    layers = tuple(entry.value for entry in call.positional if isinstance(entry.value, Layer))
+    is_plain = len(layers) == len(call.positional) and not call.more_positional
+    return (
+        Sequential(layers) if layers and is_plain and not call.subclass else _container(flow, call)
+    )
 
 
 @models("torch.nn.DataParallel", "torch.nn.DistributedDataParallel", "torch.compile")
