@@ -154,6 +154,7 @@ KNOWN = {
                 n = 2
         n
     """,
+    "type": "[[type(x) == str, type(x) is not list] for x in ('a', [], 1)]",
     "isinstance": "[isinstance(x, (list, str)) for x in ([], 'a', 1, {})]",
 }
 

@@ -1,5 +1,6 @@
 import pytest
 
+from hflint.flow.scalars import Text
 from hflint.flow.trace import assumptions
 from tests.support.programs import infer
 
@@ -24,3 +25,8 @@ def test_a_small_file_is_read_as_an_assumption():
     text = infer(source, files={"a.txt": "one two\n"})
     assert text.value == "one two"
     assert assumptions(text.trace)
+
+
+def test_a_file_that_the_program_writes_is_not_read():
+    source = "open('a.txt', 'w').write(text)\nopen('a.txt').read()"
+    assert isinstance(infer(source, files={"a.txt": "stale"}), Text)

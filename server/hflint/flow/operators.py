@@ -11,7 +11,7 @@ from hflint.flow.machine import Flow
 from hflint.flow.scalars import Const, Number, Text
 from hflint.flow.sequences import Seq
 from hflint.flow.trace import Trace, assumptions, combine
-from hflint.flow.values import INERT, PROBE, UNKNOWN, Either, Ref, Unknown, Value
+from hflint.flow.values import INERT, PROBE, UNKNOWN, Either, Ref, Symbol, Unknown, Value
 
 SPELLING: dict[type[ast.AST], str] = {
     ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/", ast.FloorDiv: "//", ast.Mod: "%",
@@ -94,6 +94,13 @@ def negated(flow: Flow, value: Value) -> Value:
 
 
 def _compare_constants(flow: Flow, operator: str, left: Value, right: Value) -> bool | None:
+    paths = [side.path for side in (left, right) if isinstance(side, Symbol)]
+    if (
+        len(paths) == 2
+        and operator in ("is", "==")
+        and any(p.startswith("builtins.") for p in paths)
+    ):
+        return left == right
     one, other = _python_value(flow, left), _python_value(flow, right)
     if one is _NOT_CONSTANT or other is _NOT_CONSTANT:
         return None

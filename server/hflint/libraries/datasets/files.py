@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import ast
 import csv
-import posixpath
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -20,6 +19,7 @@ from hflint.flow.trace import Step, Trace, assumption, assumptions, combine
 from hflint.flow.values import INERT, UNKNOWN, Symbol, Value
 from hflint.libraries.datasets.cells import NumberCell, TextCell, listed
 from hflint.libraries.dispatch import facts_of
+from hflint.libraries.written_files import is_written, note_written
 
 Option = Scalar | tuple[Scalar, ...]
 _SYMBOLS: dict[str, Scalar] = {
@@ -52,15 +52,10 @@ def read(flow: Flow, path: Value, reader: Reader, options: Fields) -> Contents |
 
 
 def write(flow: Flow, me: Value, state: Value, call: Call) -> Value:
-    """A method that saves data: what is at that path now says nothing about later reads."""
+    """A method that saves data."""
     for value in call.values():
-        if path := path_in(flow.view(value)):
-            flow.remember((Contents, posixpath.normpath(path)), INERT)
+        note_written(flow, flow.view(value))
     return INERT
-
-
-def is_written(flow: Flow, path: str) -> bool:
-    return flow.recall((Contents, posixpath.normpath(path))) is not None
 
 
 def contents_of(table: Table, node: ast.AST, source: str, assumed: Trace) -> Contents:

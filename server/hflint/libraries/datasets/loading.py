@@ -27,6 +27,7 @@ from hflint.libraries.datasets.splits import DatasetDict
 from hflint.libraries.datasets.state import Dataset
 from hflint.libraries.dispatch import facts_of
 from hflint.libraries.registry import models
+from hflint.libraries.written_files import is_written
 
 FileFormat = Literal["csv", "json", "text", "parquet"]
 _FORMATS: dict[str, FileFormat] = {
@@ -61,7 +62,7 @@ def _load_dataset(flow: Flow, call: Call) -> Value:
 def _load_from_disk(flow: Flow, call: Call) -> Value:
     path = Arguments.of(flow, call, "dataset_path").view("dataset_path")
     folder = files.path_in(path)
-    is_readable = folder and not files.is_written(flow, folder)
+    is_readable = folder and not is_written(flow, folder)
     saved = facts_of(flow).saved_dataset(folder) if folder and is_readable else None
     if saved is None:
         # A format is saved with the data.

@@ -16,6 +16,7 @@ from hflint.flow.values import INERT, Method, Methods, Value
 from hflint.libraries.arguments import Arguments
 from hflint.libraries.dispatch import facts_of
 from hflint.libraries.registry import models
+from hflint.libraries.written_files import is_written, note_written
 
 FILE_METHODS: Methods[TextFile] = Methods()
 PATH_METHODS: Methods[Path] = Methods()
@@ -102,14 +103,24 @@ def _with_name(flow: Flow, me: Value, path: Path, call: Call) -> Value:
 @models("builtins.open", "io.open")
 def _open(flow: Flow, call: Call) -> Value:
     arguments = Arguments.of(flow, call, "file", "mode")
-    is_reading = arguments.constant("mode", str, "r") in ("r", "rt")
-    return TextFile(arguments.view("file")) if is_reading else INERT
+    return _opened(flow, arguments.view("file"), arguments.constant("mode", str, "r"))
+
+
+def _opened(flow: Flow, path: Value, mode: str | None) -> Value:
+    if mode not in ("r", "rt", "rb"):
+        note_written(flow, path)
+    return TextFile(path) if mode in ("r", "rt") else INERT
 
 
 @PATH_METHODS("open")
 def _open_path(flow: Flow, me: Value, path: Path, call: Call) -> Value:
     mode = Arguments.of(flow, call, "mode").constant("mode", str, "r")
-    return TextFile(path) if mode in ("r", "rt") else INERT
+    return _opened(flow, path, mode)
+
+
+@PATH_METHODS("write_text", "write_bytes")
+def _write(flow: Flow, me: Value, path: Path, call: Call) -> Value:
+    return _opened(flow, path, "w")
 
 
 @PATH_METHODS("read_text")
@@ -122,10 +133,10 @@ def _read(flow: Flow, me: Value, file: TextFile, call: Call) -> Value:
     path = file.path
     if call.positional or not isinstance(path, Const) or not isinstance(path.value, str):
         return Text()
-    text = facts_of(flow).text(path.value)
+    text = None if is_written(flow, path.value) else facts_of(flow).text(path.value)
     if text is None:
         return Text()
-    # The file may be rewritten before the program runs, or by the program itself.
+    # The file may be rewritten before the program runs.
     step = Step(
         call.node, f"`{posixpath.basename(path.value)}` keeps its present text", assumed=True
     )

@@ -12,8 +12,9 @@ from hflint.flow.functions import Function, Partial
 from hflint.flow.machine import Flow
 from hflint.flow.mappings import Dict
 from hflint.flow.operators import decided
-from hflint.flow.scalars import NONE, Const
+from hflint.flow.scalars import NONE, Const, Text
 from hflint.flow.sequences import Seq
+from hflint.flow.trace import assumptions
 from hflint.flow.values import INERT, NEVER, PROBE, UNKNOWN, Ref, Symbol, Unknown, Value
 from hflint.libraries.registry import CallModel, canonical, models
 
@@ -70,6 +71,21 @@ def _is_instance(state: Value, kind: Value) -> bool | None:
     if name.startswith(_ABSTRACT):
         return True if name.endswith(".Mapping") and isinstance(state, Dict) else None
     return state.is_instance(name)
+
+
+@models("builtins.type")
+def _type(flow: Flow, call: Call) -> Value:
+    state = flow.view(_values(call, 1)[0]) if len(call.positional) == 1 else UNKNOWN
+    if isinstance(state, Instance):
+        return state.cls
+    # A library's subclass of one of these is not the builtin itself.
+    is_exact = type(state) in (Const, Text, Seq, Dict) and not assumptions(
+        state.trace if type(state) is Const else ()
+    )
+    names = (
+        f"builtins.{name}" for name in ("bool", "int", "float", "str", "list", "tuple", "dict")
+    )
+    return next((Symbol(name) for name in names if is_exact and state.is_instance(name)), INERT)
 
 
 @models("builtins.hasattr")
