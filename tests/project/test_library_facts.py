@@ -182,3 +182,8 @@ def test_default_lora_targets(facts_for):
     facts = facts_for(peft="0.22.0")
     assert facts.default_lora_targets("gpt2") == ("c_attn",)
     assert facts.default_lora_targets("distilbert") is False
+
+
+def test_a_deprecated_alias_names_its_successor(facts_for):
+    signature = facts_for(transformers="5.27.1").signature("transformers.TrainingArguments")
+    assert signature.deprecated["gradient_checkpointing"] == "activation_checkpointing"
