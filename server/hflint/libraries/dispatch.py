@@ -52,6 +52,9 @@ class LibraryModels:
         self.facts = facts
 
     def load(self, flow: Flow, module: str) -> Value:
+        if module.partition(".")[0] == "unsloth":
+            # It replaces trl's trainers and configs by ones that take the old keywords too.
+            flow.remember(("patched", "trl"), UNKNOWN)
         return self._named(flow, module)
 
     def member(self, flow: Flow, symbol: Symbol, name: str) -> Value:
@@ -82,7 +85,7 @@ class LibraryModels:
     def call(self, flow: Flow, symbol: Symbol, call: Call) -> Value:
         name = canonical(symbol.path)
         package = _package_of(name)
-        if package in VERSIONED:
+        if package in VERSIONED and not flow.recall(("patched", package)):
             flow.emit(LibraryCalled(name, Arguments.of(flow, call), symbol.path))
         if model := CALLS.get(name):
             return model(flow, call)
