@@ -12,7 +12,12 @@ from hflint.libraries.transformers.legacy import LM_HEADS, lm_head_class
 from hflint.rule import Edit
 from hflint.source.syntax import parent_of, path_of, text_of
 from hflint_rules.versions._keywords import nodes_around
-from hflint_rules.versions._retired_names import Successor, probably_meant, successor_of
+from hflint_rules.versions._retired_names import (
+    Successor,
+    probably_meant,
+    replacement_for,
+    successor_of,
+)
 
 _KERAS = ("tensorflow", "keras", "tf_keras", "jax", "flax")
 _OTHER_FRAMEWORK = r"^(TF|Flax)(?=[A-Z])"
@@ -33,6 +38,15 @@ def import_fixes(missing: str, node: ast.AST, facts: Facts) -> Iterator[Edit]:
         yield _with_calls_adapted(edit, missing.rpartition(".")[2], uses)
 
 
+def fixes_for_all(module: str, aliases: list[ast.alias], facts: Facts) -> Iterator[Edit]:
+    """The preferred fix of each name, as one edit."""
+    firsts = [next(import_fixes(f"{module}.{each.name}", each, facts), None) for each in aliases]
+    edits = [edit for edit in firsts if edit]
+    if len(edits) == len(aliases):
+        intents = [intent for edit in edits for intent in edit.intents]
+        yield Edit("Replace these imports", intents, all(edit.safe for edit in edits))
+
+
 def is_keras_program(near: ast.AST) -> bool:
     """Then more than a name has to change for PyTorch."""
     for node in nodes_around(near):
@@ -48,7 +62,7 @@ def is_keras_program(near: ast.AST) -> bool:
 def _successors(missing: str, uses: list[ast.expr], facts: Facts) -> Iterator[Successor]:
     name = missing.rpartition(".")[2]
     twin = re.sub(_OTHER_FRAMEWORK, "", name)
-    if successor := successor_of(missing, facts) or probably_meant(missing, facts):
+    if successor := replacement_for(missing, facts):
         yield successor
     elif name == "AutoModelWithLMHead":
         yield from _lm_heads(uses, facts)

@@ -6,12 +6,15 @@ from typing import NamedTuple
 
 from hflint.edits.intents import InsertBefore, Intent, Remove, Replace, SetKeyword
 from hflint.edits.spelling import spell
+from hflint.edits.statements import block_of
 from hflint.facts import Facts
+from hflint.flow.values import Value
 from hflint.libraries.arguments import Arguments
+from hflint.libraries.transformers.trainer.settings import Settings
 from hflint.rule import Edit
-from hflint.source.syntax import parent_of, statement_of, text_of
+from hflint.source.syntax import statement_of, text_of
 from hflint_rules._wording import listing
-from hflint_rules.versions._keywords import Keyword, nodes_around, target_of
+from hflint_rules.versions._keywords import Keyword, target_of
 from hflint_rules.versions._release import families
 from hflint_rules.versions._retired_arguments import change_of
 
@@ -55,7 +58,7 @@ def moved(moves: list[Move], config: str, arguments: Arguments, facts: Facts) ->
             added = SetKeyword(call, "args", f"{name}({pairs})")
             yield Edit(title, [*imports, *removals, added], safe=True)
         return
-    made = _construction(given)
+    made = _construction(given, arguments.view("args"))
     if made is None:
         return
     intents = [*removals, *_converted(made, config, facts)]
@@ -74,17 +77,17 @@ def _given_config(trainer: ast.Call, config: str) -> ast.expr | None:
     return named or next(iter(trainer.args[position:]), None)
 
 
-def _construction(given: ast.expr) -> ast.Call | None:
-    """The call that makes the config: the expression itself, or the latest assignment to it."""
-    if isinstance(given, ast.Call):
-        return given if _is_config(given) else None
-    found = None
-    for node in nodes_around(given):
-        if node is given and found:
-            break
-        if isinstance(node, ast.Call) and target_of(node) == ast.unparse(given):
-            found = node
-    return found if found and _is_config(found) else None
+def _construction(given: ast.expr, config: Value) -> ast.Call | None:
+    """The call that makes the config. For a positional one, the latest assignment beside it."""
+    found: ast.AST | None = given
+    if isinstance(config, Settings) and isinstance(config.arguments, Arguments):
+        found = config.arguments.node
+    elif not isinstance(given, ast.Call):
+        block = block_of(statement_of(given))
+        earlier = block[: block.index(statement_of(given))]
+        values = (getattr(statement, "value", None) for statement in reversed(earlier))
+        found = next((value for value in values if target_of(value) == ast.unparse(given)), None)
+    return found if isinstance(found, ast.Call) and _is_config(found) else None
 
 
 def _is_config(call: ast.Call) -> bool:
@@ -111,11 +114,8 @@ def _is_ready(value: ast.expr, made: ast.Call, trainer: ast.Call) -> bool:
     first, last = statement_of(made), statement_of(trainer)
     if not names or first is last:
         return True
-    if parent_of(first) is not parent_of(last):
-        return False
-    nodes = list(nodes_around(made)) if parent_of(first) is None else []
-    block = getattr(parent_of(first), "body", nodes)
-    if first not in block or last not in block:
+    block = block_of(last)
+    if first not in block:
         return False
     return not any(
         isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store) and node.id in names

@@ -114,6 +114,7 @@ CHANGES: Mapping[str, Mapping[str, Change]] = {
         "use_auth_token": Change("token"),
         "ignore_verifications": Change("verification_mode", switch=('"no_checks"', "None")),
     },
+    "trl.ModelConfig": _DTYPE,
     "trl.SFTConfig": {
         "max_seq_length": Change("max_length"),
         "max_length": Change("max_seq_length"),

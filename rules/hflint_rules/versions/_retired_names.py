@@ -50,8 +50,16 @@ _FOR_TENSORFLOW = (
     "create_optimizer", "AdamWeightDecay", "KerasMetricCallback", "PushToHubCallback", "WarmUp",
     "is_tf_available", "is_flax_available", "keras_callbacks", "modeling_tf_utils",
 )  # fmt: skip
+_ONCE_IN_DATASETS = ("Metric", "MetricInfo", "inspect_dataset", "inspect_metric", "metric", "tasks")
 _HOMES = {
-    "transformers": ("", ".utils", ".pytorch_utils", ".generation", ".integrations.deepspeed"),
+    "transformers": (
+        "",
+        ".utils",
+        ".pytorch_utils",
+        ".generation",
+        ".modeling_outputs",
+        ".integrations.deepspeed",
+    ),
     "datasets": ("",),
     "peft": ("", ".utils"),
     "trl": ("", ".trainer.utils"),
@@ -91,6 +99,18 @@ def probably_meant(missing: str, facts: Facts) -> Successor | None:
     if meant is None or meant[:2].lower() != name[:2].lower():
         return None
     return Successor(module, meant, False) if facts.exists(f"{module}.{meant}") else None
+
+
+def may_be_the_users(missing: str, facts: Facts) -> bool:
+    """Many projects have a `datasets` package, on a path that is set only as the program runs."""
+    module, _, name = missing.rpartition(".")
+    if module != "datasets" or name in _ONCE_IN_DATASETS or advice_on(missing):
+        return False
+    return replacement_for(missing, facts) is None
+
+
+def replacement_for(missing: str, facts: Facts) -> Successor | None:
+    return successor_of(missing, facts) or probably_meant(missing, facts)
 
 
 def advice_on(missing: str) -> str | None:

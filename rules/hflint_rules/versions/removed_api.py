@@ -49,11 +49,18 @@ from hflint.flow.trace import assumptions
 from hflint.libraries.events import LibraryCalled, NameMissing
 from hflint.libraries.transformers.pipelines import PipelineUsed
 from hflint.rule import Edit, Report, Rule, Site
-from hflint_rules._wording import nearest
-from hflint_rules.versions._import_fixes import import_fixes, is_keras_program
+from hflint.source.syntax import parent_of
+from hflint_rules._wording import listing, nearest
+from hflint_rules.versions._import_fixes import fixes_for_all, import_fixes, is_keras_program
 from hflint_rules.versions._member_fixes import advice_on_member, member_fixes
 from hflint_rules.versions._release import TOKENIZER_CALL, families, release
-from hflint_rules.versions._retired_names import advice_on, probably_meant, successor_of
+from hflint_rules.versions._retired_names import (
+    advice_on,
+    may_be_the_users,
+    probably_meant,
+    replacement_for,
+    successor_of,
+)
 
 rule = Rule("removed-api", __doc__, versions=True)
 
@@ -72,16 +79,35 @@ _CLOSE_ENOUGH = 0.85
 
 @rule.on(NameMissing)
 def name(event: NameMissing, site: Site) -> Iterator[Report]:
-    facts, node = site.facts, site.node
+    is_of_class = event.name.split(".")[-2][:1].isupper()
+    return _member(event, site) if is_of_class else _export(event, site)
+
+
+def _member(event: NameMissing, site: Site) -> Iterator[Report]:
     owner, _, last = event.name.rpartition(".")
-    version = release(facts, event.name)
-    if event.owner is not None or owner.rpartition(".")[2][:1].isupper():
-        subject = "Tokenizers have" if "Tokenizer" in owner else f"`{owner.partition('.')[2]}` has"
-        advice = advice_on_member(last) if event.owner is not None else None
-        message = f"{subject} no `{last}` in {version}, so this raises AttributeError."
+    version = release(site.facts, event.name)
+    subject = "Tokenizers have" if "Tokenizer" in owner else f"`{owner.partition('.')[2]}` has"
+    advice = advice_on_member(last) if event.owner is not None else None
+    message = f"{subject} no `{last}` in {version}, so this raises AttributeError."
+    yield Report(
+        f"{message} {advice}" if advice else message,
+        fixes=lambda _: member_fixes(last, site.node) if advice else (),
+    )
+
+
+def _export(event: NameMissing, site: Site) -> Iterator[Report]:
+    facts, node = site.facts, site.node
+    owner, version = event.name.rpartition(".")[0], release(facts, event.name)
+    if may_be_the_users(event.name, facts):
+        return
+    together = _lost_together(node, owner, facts)
+    if node in together[1:]:
+        return
+    if node in together and together[1:]:
         yield Report(
-            f"{message} {advice}" if advice else message,
-            fixes=lambda _: member_fixes(last, node) if advice else (),
+            f"{listing(each.name for each in together)} do not exist in {version}, so the import "
+            f"fails.{_hint(event.name, facts)}",
+            fixes=lambda _: fixes_for_all(owner, together, facts),
         )
         return
     outcome = "this raises AttributeError" if isinstance(node, ast.expr) else "the import fails"
@@ -130,6 +156,19 @@ def framework(event: LibraryCalled, site: Site) -> Iterator[Report]:
             assumptions(given.trace),
             fixes=lambda _: _other_tensors(given),
         )
+
+
+def _lost_together(node: ast.AST, module: str, facts: Facts) -> list[ast.alias]:
+    """The names in one import that have no successor. They left with one feature."""
+    statement = parent_of(node)
+    if not isinstance(statement, ast.ImportFrom):
+        return []
+    return [
+        alias
+        for alias in statement.names
+        if facts.exists(path := f"{module}.{alias.name}") is False
+        and not (replacement_for(path, facts) or may_be_the_users(path, facts))
+    ]
 
 
 def _hint(missing: str, facts: Facts) -> str:
