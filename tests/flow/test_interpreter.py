@@ -341,5 +341,9 @@ def test_a_list_filled_by_a_loop(guard, length):
     assert (rows.size.exact, rows.member().size.exact) == (length, 1)
 
 
+def test_bytes_and_complex_numbers_are_no_trouble():
+    assert events("b'a' + mystery\n1j * mystery", LimitReached) == []
+
+
 def test_unpacking_one_of_two_lists():
     assert plain(infer("a, b = [1, 2] if flag else [1, 3]\na")) == 1

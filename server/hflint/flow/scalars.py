@@ -109,7 +109,8 @@ class Const(Value):
             except (ArithmeticError, TypeError, ValueError):
                 return None
             return Const(result, trace=combine(self.trace, right.trace))
-        return widened(self).operate(flow, me, operator, other)
+        wide = widened(self)
+        return None if wide is self else wide.operate(flow, me, operator, other)
 
     def operate_reflected(self, flow: Flow, me: Value, operator: str, other: Value) -> Value | None:
         if self.value is None and operator in ARITHMETIC and operator != "%":
