@@ -300,12 +300,28 @@ def test_a_key_that_no_path_adds_is_not_among_the_keys():
 
 
 def test_functions_and_methods_that_nothing_calls_are_analysed():
-    source = "def f():\n    {}['a']\nclass C:\n    def g(self):\n        {}['b']"
+    source = """
+        import transformers
+        def f():
+            {}['a'], transformers
+        class C:
+            def g(self):
+                {}['b'], f
+        def has_nothing_to_do_with_it():
+            {}['c']
+    """
     assert sorted(event.key.value for event in events(source, KeyMissing)) == ["a", "b"]
 
 
 def test_an_uncalled_function_may_run_after_any_other():
-    source = "d = {}\ndef fill():\n    d['a'] = 1\ndef use():\n    return d['a']"
+    source = """
+        import transformers
+        d = {}
+        def fill():
+            d['a'] = 1
+        def use():
+            return d['a'], transformers
+    """
     assert events(source, KeyMissing) == []
 
 
@@ -328,9 +344,10 @@ def test_fifty_nested_branches_end():
     assert plain(infer("\n".join(["k = 7", *lines, "k"]))) == 7
 
 
-def test_a_call_tree_that_explodes_is_cut_and_says_so():
+def test_a_call_tree_that_explodes_is_cut_and_says_so_if_that_matters():
     levels = [f"def f{n}():\n" + f"    f{n + 1}()\n" * 4 for n in range(12)]
-    assert events("".join(levels) + "f0()", LimitReached)
+    assert events("".join(levels) + "f0()", LimitReached) == []
+    assert events("".join(levels) + "import datasets\nf12 = datasets.Dataset\nf0()", LimitReached)
 
 
 @pytest.mark.parametrize(("guard", "length"), [("True", 100), ("n > 5", None)])

@@ -16,6 +16,7 @@ from hflint.flow.sequences import Kind, Seq
 from hflint.flow.sizes import Size
 from hflint.flow.trace import assumptions
 from hflint.flow.values import Unknown, Value
+from hflint.source.syntax import parent_of
 
 MAX_UNROLLED = 32
 
@@ -45,6 +46,15 @@ def mapping(flow: Flow, node: ast.DictComp) -> Value:
     return flow.new(Dict(Fields(entries, rest), node, trace=pairs.trace))
 
 
+def spells_texts(clause: ast.AST | None) -> bool:
+    """As in `[f"<slot{at}>" for at in range(50)]`, which is cheap to follow member by member."""
+    owner = parent_of(clause) if isinstance(clause, ast.comprehension) else None
+    if not isinstance(owner, ast.ListComp) or len(owner.generators) > 1:
+        return False
+    parts = ast.walk(owner.elt)
+    return type(owner.elt) is ast.JoinedStr and not any(type(part) is ast.Call for part in parts)
+
+
 def _ignores_its_target(node: ast.ListComp | ast.SetComp | ast.GeneratorExp) -> bool:
     target = node.generators[0].target
     if len(node.generators) > 1 or not isinstance(target, ast.Name):
@@ -69,7 +79,7 @@ def _over(
     clause, *inner = clauses
     flow.node = clause.iter
     members = flow.iterate(source)
-    if len(members.items) > MAX_UNROLLED // len(clauses) ** 2:
+    if len(members.items) > MAX_UNROLLED // len(clauses) ** 2 and not spells_texts(clause):
         members = replace(members, items=(), others=members.member())
 
     def results_for(member: Value) -> Seq:

@@ -14,11 +14,11 @@ from hflint.flow.fields import Entry
 from hflint.flow.functions import Function, imagined_call
 from hflint.flow.machine import Flow
 from hflint.flow.memo import remembered
+from hflint.flow.relevance import matters, names_in
 from hflint.flow.statements import contained
 from hflint.flow.values import Guard, Value
 
 _bindings: WeakKeyDictionary[ast.stmt, tuple[str, ...]] = WeakKeyDictionary()
-_mentions: WeakKeyDictionary[ast.AST, frozenset[str]] = WeakKeyDictionary()
 
 
 class _Progress:
@@ -29,6 +29,7 @@ class _Progress:
         self._seen = 0
         self.entered: set[ast.AST] = set()
         self.skipped: list[ast.AST] = []
+        self.irrelevant: set[object] = set()
 
     def newly_defined(self) -> list[tuple[Function | Class, Guard]]:
         defined: dict[ast.AST, tuple[Function | Class, Guard]] = {}
@@ -60,9 +61,11 @@ def _run_all(flow: Flow, progress: _Progress) -> None:
         for node, run in _runs_of(flow, value):
             if node in progress.entered:
                 continue
+            if not matters(flow, [value], progress.irrelevant):
+                break
             # Its only call may be behind a version test that has been decided.
             name = getattr(value.node, "name", "")
-            is_dead = any(name in _names_in(code) for code in progress.skipped)
+            is_dead = any(name in names_in(code) for code in progress.skipped)
             mark, flow.path = flow.store.mark(), path | {PROBED} if is_dead else path
             remembered(flow, node, contained(flow, node, run), given=value)
             progress.entered.add(node)
@@ -107,12 +110,6 @@ def _any_instance(flow: Flow, cls: Class) -> Value:
         ]
         flow.update(instance, replace(state, fields=state.fields.without(*rebound)))
     return instance
-
-
-def _names_in(code: ast.AST) -> frozenset[str]:
-    if code not in _mentions:
-        _mentions[code] = frozenset(n.id for n in ast.walk(code) if isinstance(n, ast.Name))
-    return _mentions[code]
 
 
 def _bound_names(statement: ast.stmt) -> tuple[str, ...]:

@@ -60,6 +60,18 @@ class Defined(NamedTuple):
     value: Value
 
 
+class Followed(NamedTuple):
+    """A library wants to know what becomes of this object: see `Ended`."""
+
+    ref: Value
+
+
+class Ended(NamedTuple):
+    """An object as the program leaves it. It is told at the place where it was `Followed`."""
+
+    value: Value
+
+
 class Entered(NamedTuple):
     definition: ast.AST
 

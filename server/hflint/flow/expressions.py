@@ -9,7 +9,7 @@ from typing import Any
 
 from hflint.flow import comprehensions, functions, scopes, targets
 from hflint.flow.calls import Call
-from hflint.flow.events import Skipped
+from hflint.flow.events import Misused, Skipped
 from hflint.flow.fields import ANY_FIELDS, NO_FIELDS, OPEN, Entry, Fields
 from hflint.flow.machine import Flow
 from hflint.flow.mappings import Dict
@@ -178,6 +178,9 @@ def _joined_string(flow: Flow, node: ast.JoinedStr) -> Value:
 
 def _formatted_value(flow: Flow, node: ast.FormattedValue) -> Value:
     value = flow.view(evaluate(flow, node.value))
+    if value.is_none() and node.conversion == -1 and getattr(node.format_spec, "values", None):
+        flow.node = node.value
+        flow.emit(Misused(value, "arithmetic", "format"))
     return formatted(value, node.format_spec is not None or node.conversion not in (-1, ord("s")))
 
 

@@ -6,12 +6,12 @@ import ast
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from hflint.flow import expressions, hints, scopes, statements
+from hflint.flow import expressions, hints, relevance, scopes, statements
 from hflint.flow.calls import Call
 from hflint.flow.events import Bound, Entered, LimitReached
 from hflint.flow.fields import ANY_FIELDS, Entry
 from hflint.flow.joins import Join
-from hflint.flow.machine import Flow
+from hflint.flow.machine import MAX_STEPS_PER_STATEMENT, Flow
 from hflint.flow.mappings import Dict
 from hflint.flow.paths import End, merge_ends
 from hflint.flow.scalars import NONE, Const
@@ -23,7 +23,7 @@ from hflint.source.syntax import line_count
 
 Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
 MAX_DEPTH = 24
-MAX_STEPS_PER_STATEMENT = 20_000
+ALLOWANCE = 300
 YIELDED = "<yielded>"
 SELF = "<self>"
 OWNER = "<class>"
@@ -55,12 +55,16 @@ class Function(Value):
     def call(self, flow: Flow, me: Value, call: Call) -> Value:
         if self in flow.frame.functions or len(flow.callers) >= MAX_DEPTH:
             return _not_entered(flow, call)
-        if flow.place.steps > MAX_STEPS_PER_STATEMENT:
-            flow.emit(LimitReached(f"a statement runs over {MAX_STEPS_PER_STATEMENT} others"))
+        if flow.is_spent:
+            if flow.last_step is None:
+                flow.emit(LimitReached(f"a statement runs over {MAX_STEPS_PER_STATEMENT} others"))
             return _not_entered(flow, call)
         flow.emit(Entered(self.node))
-        outer = (flow.frame, flow.callers, flow.path, flow.contexts, flow.assigned)
+        outer = (flow.frame, flow.callers, flow.path, flow.contexts, flow.assigned, flow.last_step)
+        if flow.last_step is None and not relevance.matters(flow, [*call.values(), self]):
+            flow.last_step = flow.steps + ALLOWANCE
         is_long = not isinstance(self.node, ast.Lambda) and line_count(self.node) > statements.LONG
+        is_long &= flow.last_step is None
         scope = Scope(flow.token(), self.scope, self.scope.path)
         flow.frame = Activation(scope, (*flow.frame.functions, self), memoised=is_long)
         flow.callers = (*flow.callers, call.node)
@@ -70,7 +74,9 @@ class Function(Value):
             result = hints.refined(flow, self._run(flow), getattr(self.node, "returns", None))
             return flow.store.read((scope.ref, YIELDED)) or result
         finally:
-            flow.frame, flow.callers, flow.path, flow.contexts, flow.assigned = outer
+            flow.frame, flow.callers, flow.path, flow.contexts, flow.assigned, flow.last_step = (
+                outer
+            )
             flow.node = call.node
 
     def attribute(self, flow: Flow, me: Value, name: str) -> Value:

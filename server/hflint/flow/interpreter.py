@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from hflint.flow import statements
 from hflint.flow.entry_points import run_entry_points
-from hflint.flow.events import LimitReached, Occurrence
+from hflint.flow.events import Ended, Followed, LimitReached, Occurrence
 from hflint.flow.imports import begin_module
 from hflint.flow.machine import FindModule, Flow, Libraries
 from hflint.flow.memo import Place, Progress
@@ -74,6 +74,7 @@ class Interpreter:
                 statements.run_top_level(flow, statement)
                 self._done.append(statement)
                 self._checkpoints.append(_Checkpoint.of(flow))
+            _tell_ends(flow)
             run_entry_points(flow, syntax.body)
         except statements.TooManySteps as error:
             flow.emit(LimitReached(str(error)))
@@ -86,3 +87,11 @@ class Interpreter:
         fresh._flow.watched = node
         fresh.run(syntax, is_cancelled)
         return fresh._flow.sightings
+
+
+def _tell_ends(flow: Flow) -> None:
+    flow.occurrences += [
+        Occurrence(Ended(flow.snapshot(place.event.ref)), place.node, place.callers, place.path)
+        for place in flow.occurrences
+        if type(place.event) is Followed
+    ]

@@ -6,7 +6,7 @@ import ast
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import replace
 
-from hflint.flow import expressions, functions, statements, targets
+from hflint.flow import expressions, statements, targets
 from hflint.flow.joins import LOOP, unguarded
 from hflint.flow.machine import Flow
 from hflint.flow.paths import End, merge_ends, outcomes
@@ -29,7 +29,7 @@ def run_for(flow: Flow, node: ast.For | ast.AsyncFor) -> bool:
     members = flow.iterate(source)
     count = len(members.items)
     if count > 1 and (
-        count > MAX_UNROLLED or count * line_count(node) > MAX_UNROLLED_LINES or _is_spent(flow)
+        count > MAX_UNROLLED or count * line_count(node) > MAX_UNROLLED_LINES or flow.is_spent
     ):
         members = replace(members, items=(), others=members.member())
 
@@ -123,7 +123,7 @@ def _repeat(flow: Flow, body: Callable[[], bool], passes: Size) -> bool:
         if not unstable or attempt == MAX_PASSES:
             break
         _widen(flow, before)
-        if attempt == MAX_PASSES - 1 or _is_spent(flow):
+        if attempt == MAX_PASSES - 1 or flow.is_spent:
             for key in unstable:
                 store.write(key, UNKNOWN)
         del flow.occurrences[first:]
@@ -167,7 +167,3 @@ def _grows(flow: Flow, key: Hashable, old: Value | None, new: Value | None) -> b
         return joined != old
     was, now = flow.snapshot(old), flow.snapshot(joined)
     return was != now and not (isinstance(was, Unknown) and was.key is None)
-
-
-def _is_spent(flow: Flow) -> bool:
-    return flow.place.steps > functions.MAX_STEPS_PER_STATEMENT

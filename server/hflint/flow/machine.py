@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 
 V = TypeVar("V", bound=Value)
 MAX_SNAPSHOT_DEPTH = 6
+MAX_STEPS_PER_STATEMENT = 10_000
 
 
 class Libraries(Protocol):
@@ -49,6 +50,9 @@ class Libraries(Protocol):
 
     def inherited(self, flow: Flow, symbol: Symbol, name: str, subclass: Class) -> Value:
         """A member of a library's class, read from the user's subclass of it."""
+
+    def matters(self, value: Value) -> bool:
+        """Whether a finding can come from this symbol or state."""
 
     def is_modelled(self, symbol: Symbol) -> bool: ...
 
@@ -78,12 +82,20 @@ class Flow:
         self.detached: frozenset[str] | None = None
         """While a function that nothing calls is analysed, the globals that change over time."""
         self.steps = 0
+        self.last_step: int | None = None
+        """In code that does not matter, the step after which no more functions are entered."""
         self.check_cancelled: Callable[[], None] = lambda: None
         self.watched: ast.AST | None = None
         self.sightings: list[Value] = []
         """Snapshots of what `watched` evaluated to."""
         self._escaping: set[Value] = set()
         self._depth = 0
+
+    @property
+    def is_spent(self) -> bool:
+        """Whether to get through the rest of this statement or call as cheaply as possible."""
+        is_late = self.last_step is not None and self.steps > self.last_step
+        return is_late or self.place.steps > MAX_STEPS_PER_STATEMENT
 
     # Objects
 

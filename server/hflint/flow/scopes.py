@@ -81,6 +81,13 @@ def load(flow: Flow, name: str) -> Value:
     return flow.narrowed(value)
 
 
+def lookup(flow: Flow, scope: Scope, name: str) -> Value | None:
+    """The variable as seen from a scope that is not the current one."""
+    while (value := flow.store.read((scope.ref, name))) is None and scope.parent:
+        scope = scope.parent
+    return value or from_star_imports(flow, scope, name)
+
+
 def store(flow: Flow, name: str, value: Value | None) -> None:
     if type(value) is Unknown and value.key is None:
         value = replace(value, key=flow.token())

@@ -22,7 +22,7 @@ from hflint.source.syntax import Unparsed, line_count, text_of
 
 LONG = 24
 """In a function or block with more lines than this, each statement is remembered on its own."""
-MAX_STEPS = 400_000
+MAX_STEPS = 100_000
 _BLOCKS = (ast.If, ast.With, ast.Try, ast.For, ast.While)
 _BINDS = r"(?m)^([^=\n(.\[]*)=(?!=)|\b(?:def|class|as|import)\s+([\w, ]+)|\bfor\s+(.*?)\sin\b"
 

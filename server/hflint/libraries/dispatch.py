@@ -33,6 +33,7 @@ _INERT = sys.stdlib_module_names | {
     "seqeval", "sklearn", "streamlit", "tensorflow", "torch", "torchaudio", "torchinfo",
     "torchmetrics", "torchvision", "tqdm", "wandb", "yaml",
 }  # fmt: skip
+_SUBJECTS = VERSIONED | {"unsloth"}
 _PLAIN_BASES = frozenset(
     {"builtins.object", "abc.ABC", "typing.Generic", "typing.NamedTuple", "typing.Protocol"}
     | {"torch.utils.data.Dataset", "torch.utils.data.IterableDataset"}
@@ -114,6 +115,12 @@ class LibraryModels:
             if value := provide(flow, f"{owner}.{name}", subclass):
                 return value
         return UNKNOWN
+
+    def matters(self, value: Value) -> bool:
+        if isinstance(value, Symbol):
+            return value.path.partition(".")[0] in _SUBJECTS
+        home = type(value).__module__
+        return home.startswith(f"{__package__}.") and not home.startswith(f"{__package__}.python.")
 
     def is_modelled(self, symbol: Symbol) -> bool:
         name = canonical(symbol.path)
