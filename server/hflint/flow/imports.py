@@ -101,7 +101,10 @@ def _user_module(flow: Flow, name: str, level: int, importer: str) -> Value | No
         return UNKNOWN
     module = begin_module(flow, Scope(flow.token(), None, path), name)
     outer = (flow.frame, flow.callers, flow.path, flow.contexts, flow.node, flow.detached)
-    flow.frame, flow.callers = Activation(module.scope), (*flow.callers, flow.node)
+    flow.frame, flow.callers = (
+        Activation(module.scope, memoised=flow.last_step is None),
+        (*flow.callers, flow.node),
+    )
     flow.path, flow.contexts, flow.detached = ALWAYS, (), None
     try:
         # What goes wrong there at import is reported when that file is checked.
