@@ -1,14 +1,13 @@
 """Builds the VS Code extension, with the server and its dependencies, for each platform."""
 
 import argparse
-import base64
 import json
+import re
 import shutil
 import subprocess
 import sys
 import tempfile
 import zipfile
-from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
@@ -37,20 +36,25 @@ PLATFORMS = {
 
 # hflint never asks jedi about third-party stubs, and they would take up a third of the limit.
 _UNUSED = ("jedi/third_party/typeshed/stubs/", "jedi/third_party/django-stubs/")
-_SCREENSHOT = "../docs/images/quick-fix.png"
+_IMAGES = "../docs/images"
+_NO_IMAGE = "**Welcome: Open Walkthrough...** > **hflint** shows a finding with its quick fix."
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--target", action="append", choices=PLATFORMS, help="default: all")
     parser.add_argument("--out", type=Path, default=CHECKOUT / "dist", help="default: dist/")
+    parser.add_argument("--images-url", help="the https address at which docs/images is published")
     options = parser.parse_args()
+    if options.images_url and not options.images_url.startswith("https://"):
+        parser.error("--images-url must start with https://")
     options.out.mkdir(parents=True, exist_ok=True)
     if not (CLIENT / "node_modules").is_dir():
         _run("npm", "ci")
     with tempfile.TemporaryDirectory() as scratch:
         common = Path(scratch, "common")
         _stage_client(common)
+        _stage_page(common, options.images_url)
         _stage_server(common / "bundled")
         for index, target in enumerate(dict.fromkeys(options.target or PLATFORMS)):
             stage = shutil.copytree(common, Path(scratch, target))
@@ -61,24 +65,30 @@ def main() -> None:
 
 
 def _stage_client(stage: Path) -> None:
-    script, record = stage / "out" / "extension.js", stage.with_name("esbuild.json")
-    _run("npm", "run", "--silent", "bundle", "--", f"--outfile={script}", f"--metafile={record}")
-    _stage_licences(stage / "licenses", json.loads(record.read_bytes())["inputs"])
+    _run("npm", "run", "--silent", "bundle", "--", f"--outfile={stage / 'out' / 'extension.js'}")
+    _stage_licences(stage / "licenses")
     shutil.copy(CLIENT / "package.json", stage)
-    image = base64.b64encode((CLIENT / _SCREENSHOT).read_bytes()).decode()
+
+
+def _stage_page(stage: Path, images_url: str | None) -> None:
+    """An extension's page shows only images from the web. A walkthrough shows bundled ones."""
+    shutil.copytree(CLIENT / _IMAGES, stage / "images")
     page = (CLIENT / "README.md").read_text("utf-8")
-    page = page.replace(_SCREENSHOT, f"data:image/png;base64,{image}")
+    if images_url:
+        page = page.replace(_IMAGES, images_url.rstrip("/"))
+    else:
+        page = re.sub(r"!\[.*\)", _NO_IMAGE, page)
     (stage / "README.md").write_text(page, "utf-8")
 
 
-def _stage_licences(folder: Path, sources: Iterable[str]) -> None:
+def _stage_licences(folder: Path) -> None:
     """Those of the npm packages in the script. Python packages have theirs in `.dist-info`."""
-    for source in sources:
-        before, modules, inside = source.rpartition("node_modules/")
-        if not modules:
+    packages = json.loads((CLIENT / "package-lock.json").read_bytes())["packages"]
+    for place, package in packages.items():
+        if not place or package.get("dev"):
             continue
-        name = "/".join(inside.split("/")[: 2 if inside.startswith("@") else 1])
-        files = (CLIENT / before / modules / name).iterdir()
+        name = place.rpartition("node_modules/")[2]
+        files = (CLIENT / place).iterdir()
         licences = [file for file in files if file.name.lower().startswith("licen")]
         if not licences:
             sys.exit(f"error: the npm package {name} has no licence file")
@@ -121,7 +131,7 @@ def _package(stage: Path, target: str, out: Path, *, scan: bool) -> Path:
     vsix = out / f"hflint-{version}-{target}.vsix"
     vsce = CLIENT / "node_modules" / "@vscode" / "vsce" / "vsce"
     flags = ["--no-dependencies", "--allow-missing-repository", "--skip-license"]
-    flags += ["--no-rewrite-relative-links", f"--target={target}", f"--out={vsix}"]
+    flags += [f"--target={target}", f"--out={vsix}"]
     if not scan:
         flags += ["--allow-package-all-secrets", "--allow-package-env-file"]
     _run("node", str(vsce), "package", *flags, folder=stage)

@@ -1,5 +1,5 @@
 import * as vscode from "vscode";
-import { fixAll } from "./fixAll";
+import { fixAll, relayNotebookFixes } from "./fixAll";
 import { RESTART, SHOW_LOG } from "./messages";
 import { PythonExtension } from "./pythonExtension";
 import { serveRulePages } from "./rulePages";
@@ -19,6 +19,7 @@ export function activate(context: vscode.ExtensionContext): void {
     python,
     showStatus(server),
     serveRulePages(server),
+    relayNotebookFixes(),
     python.onDidChange(() => server.followEnvironment()),
     vscode.workspace.onDidGrantWorkspaceTrust(() => server.followEnvironment()),
     vscode.workspace.onDidChangeConfiguration((change) => {

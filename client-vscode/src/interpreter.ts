@@ -66,7 +66,8 @@ function candidates(sources: Sources): Set<string> {
   // A workspace's settings steer the Python extension, and its environment may be active.
   const isOutside = (python: string) =>
     !sources.workspaceFolders.some((folder) => holds(folder, python));
-  return new Set([...configured, ...onPath.filter(isOutside)]);
+  const named = configured.filter((python) => path.isAbsolute(python));
+  return new Set([...named, ...onPath.filter(isOutside)]);
 }
 
 function pythonsIn(folder: string): string[] {

@@ -99,7 +99,7 @@ def test_the_package_holds_every_dependency_with_its_licence(unpacked):
 @pytest.mark.editor
 def test_the_package_holds_every_file_of_the_server(unpacked):
     for source in (CHECKOUT / "server", CHECKOUT / "rules"):
-        files = [file for file in source.glob("hflint*/**/*.*") if file.suffix != ".pyc"]
+        files = [file for file in source.glob("hflint*/**/[!.]*.*") if file.suffix != ".pyc"]
         assert files
         libs = unpacked / "bundled" / "libs"
         assert [file for file in files if not (libs / file.relative_to(source)).exists()] == []
@@ -110,14 +110,14 @@ def test_the_package_holds_every_file_of_the_server(unpacked):
     ("pretence", "reason"),
     [
         ("sys.version_info = (3, 10, 13)", "Python 3.10.13 is too old"),
-        ("importlib.machinery.PathFinder.find_spec = lambda *_: None", "has no parser"),
+        ("launch.LIBS = 'elsewhere'", "has no parser"),
     ],
 )
 def test_the_launcher_refuses_a_python_that_it_cannot_run_on(unpacked, pretence, reason):
-    launcher = unpacked / "bundled" / "launch.py"
-    check = f"runpy.run_path({str(launcher)!r})['check']()"
-    code = f"import importlib.machinery, runpy, sys; {pretence}; {check}"
-    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
+    code = f"import sys, launch; {pretence}; launch.check()"
+    done = subprocess.run(
+        [sys.executable, "-c", code], cwd=unpacked / "bundled", capture_output=True, text=True
+    )
     assert done.returncode == 1
     assert reason in done.stderr
 

@@ -8,6 +8,7 @@ import type { Locator, Page } from "playwright-core";
 export const PATIENCE_MS = Number(process.env.HFLINT_PATIENCE_MS ?? 120_000);
 /** For a step that is tried again, since the editor drops input while it is busy. */
 const ATTEMPT = { timeout: 5000 };
+const CODE = ":is(.part.editor, .notebookOverlay)";
 
 /** Tries until `step` no longer throws. */
 export async function eventually<T>(step: () => T | Promise<T>): Promise<T> {
@@ -30,7 +31,7 @@ export class Editor {
     readonly page: Page,
     private readonly screenshots: string,
   ) {
-    this.squiggle = page.locator(".part.editor .squiggly-error:visible").first();
+    this.squiggle = page.locator(`${CODE} .squiggly-error:visible`).first();
     this.notifications = page.locator(".notifications-toasts .notification-list-item-message");
   }
 
@@ -51,7 +52,7 @@ export class Editor {
     const row = `.explorer-folders-view .monaco-list-row[aria-label^="${name}"]`;
     await this.page.locator(row).dblclick();
     await this.page.locator(".tab.active", { hasText: name }).waitFor();
-    await this.page.locator(".part.editor .view-line:visible").first().waitFor();
+    await this.page.locator(`${CODE} .view-line:visible`).first().waitFor();
   }
 
   async save(): Promise<void> {
@@ -66,7 +67,7 @@ export class Editor {
   }
 
   line(text: string): Locator {
-    return this.page.locator(".part.editor .view-line:visible", { hasText: text }).first();
+    return this.page.locator(`${CODE} .view-line:visible`, { hasText: text }).first();
   }
 
   /** Opens the menu of quick fixes on the first error, and gives its row for `title`. */

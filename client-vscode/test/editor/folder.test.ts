@@ -64,7 +64,7 @@ test("the return_tensors mistake is shown and fixed", async () => {
   await editor.open("classify.py");
   await editor.expectProblems(/no `return_tensors`.* line 10 and character 9/);
   await editor.quickFix('return_tensors="pt"');
-  await editor.screenshot("quick-fix", { x: 348, y: 35, width: 932, height: 740 });
+  await editor.screenshot("quick-fix", { x: 348, y: 35, width: 932, height: 610 });
   await editor.page.keyboard.press("Enter");
   await expectSaved("classify.py", TENSORS);
   await editor.expectProblems();
@@ -188,9 +188,15 @@ test("the server restarts after three crashes, and after the fourth only by hand
   await editor.page.locator(".part.panel .view-line", { hasText: "Running the" }).last().waitFor();
 });
 
-test("the extension's page shows the screenshot", async () => {
-  await editor.command("Extensions: Show Installed Extensions");
-  await editor.page.locator(".extension-list-item", { hasText: "hflint" }).click();
-  const page = await editor.webview("The server is bundled");
-  console.log((await page.locator("img").evaluate((e) => e.outerHTML)).slice(0, 300));
+test("the walkthrough shows the screenshot with no network", async () => {
+  // A narrow walkthrough hides its images.
+  await editor.page.setViewportSize({ width: 1600, height: 1000 });
+  await editor.command("Welcome: Open Walkthrough...");
+  await editor.page.getByPlaceholder("Select a walkthrough").fill("hflint");
+  await editor.pick("hflint");
+  const image = editor.page.getByAltText("with its quick fix");
+  await image.waitFor();
+  await eventually(async () => {
+    assert.ok(await image.evaluate((shown: HTMLImageElement) => shown.naturalWidth));
+  });
 });

@@ -39,6 +39,7 @@ const PYTHON_EXTENSION = {
 const machine = new Machine();
 const python = (folder: string) => machine.at(`${folder}/env/bin/python`);
 let editor: Editor;
+const restricted = () => editor.page.locator(".statusbar-item", { hasText: "Restricted Mode" });
 
 function makeFolder(name: string, transformers: string): void {
   const site = "env/lib/python3.9/site-packages";
@@ -81,7 +82,7 @@ afterEach(({ name }) => editor.screenshot(name));
 after(() => machine.stop());
 
 test("an untrusted workspace is checked, and none of its programs is started", async () => {
-  await editor.page.locator(".statusbar-item", { hasText: "Restricted Mode" }).waitFor();
+  await restricted().waitFor();
   await editor.open("old.py");
   await editor.expectStatus(/hflint: transformers 4.57.6/);
   assert.equal(machine.servers().length, 1);
@@ -100,9 +101,10 @@ test("each folder follows its own selection with no restart", async () => {
 
 test("once trusted, a selected Python that is too old is tried, and still analysed", async () => {
   await editor.command("Workspaces: Manage Workspace Trust");
-  await editor.page.locator(".workspace-trust-editor .monaco-button", { hasText: /^Trust/ }).first().click();
-  await editor.page.locator(".statusbar-item", { hasText: "Restricted Mode" }).waitFor({ state: "hidden" });
-  await editor.page.keyboard.press("Escape");
+  const buttons = editor.page.locator(".workspace-trust-editor .monaco-button");
+  await buttons.filter({ hasText: /^Trust/ }).first().click();
+  await restricted().waitFor({ state: "hidden" });
+  await editor.page.getByRole("button", { name: "Close Modal Editor" }).click();
   await editor.command("hflint: Restart Server");
   await eventually(() => {
     assert.equal(machine.servers().length, 2);

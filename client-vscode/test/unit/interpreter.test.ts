@@ -90,7 +90,8 @@ test("an untrusted workspace has no program started that it selects or holds", a
   assert.deepEqual(started(), ["system/python3.ran"]);
 });
 
-test("the user's own setting holds in an untrusted workspace", async () => {
+test("the user's own setting holds in an untrusted workspace, if it is a full path", async () => {
+  assert.equal((await choose({ trusted: false, configured: "conda/python" })).chosen, undefined);
   const { chosen } = await choose({ trusted: false, configured: at("conda/python") });
   assert.equal(chosen?.python, at("conda/python"));
 });
