@@ -3,7 +3,17 @@
 import ast
 from collections.abc import Iterator
 
-from hflint.edits.intents import InsertAfter, InsertBefore, Intent, Rename, Replace, SetKeyword
+from hflint.edits.intents import (
+    InsertAfter,
+    InsertBefore,
+    Intent,
+    Rename,
+    Replace,
+    SetKeyword,
+    Wrap,
+)
+from hflint.flow.fields import Fields
+from hflint.flow.scalars import Const
 from hflint.libraries.arguments import Arguments
 from hflint.libraries.transformers.tokenizers.state import Tokenization, Tokenizer
 from hflint.rule import Names, Site
@@ -32,7 +42,20 @@ def set_option(arguments: Arguments, name: str, code: str) -> list[Intent]:
         is_misspelt = given not in _OPTIONS and nearest(str(given), _OPTIONS, 0.85) == name
         if is_misspelt and entry.key_node and entry.node:
             return [Rename(entry.key_node, name), Replace(entry.node, code)]
-    return [SetKeyword(arguments.node, name, code)]
+    return [overriding(arguments.node, arguments.fields, name, code)]
+
+
+def overriding(call: ast.AST, passed: Fields, name: str, code: str) -> Intent:
+    """Set a keyword. One that `**` already brings cannot be written a second time."""
+    keywords = call.keywords if isinstance(call, ast.Call) else []
+    spreads = [keyword.value for keyword in keywords if keyword.arg is None]
+    if name not in passed or not spreads or any(keyword.arg == name for keyword in keywords):
+        return SetKeyword(call, name, code)
+    value = passed.value(name)
+    if isinstance(value, Const) and value.node and path_of(value.node) == path_of(call):
+        return Replace(value.node, code)
+    # Options usually follow the inputs.
+    return Wrap(spreads[-1], "{**", f', "{name}": {code}}}')
 
 
 def with_padding(source: Tokenization, site: Site, names: Names) -> list[Intent]:
@@ -56,6 +79,8 @@ def prepared(tokenizer: Tokenizer, statement: str, site: Site, names: Names) -> 
     """Run a statement, with `{0}` for the tokenizer, after it is loaded or else before its use."""
     load = tokenizer.loaded and tokenizer.loaded.node
     target = load and assigned_to(load)
+    if target and tokenizer.in_pipeline:
+        target += ".tokenizer"
     if load and target and path_of(load) == checked_path(site):
         return [InsertAfter(load, statement.replace("{0}", target))]
     for place in places(site):

@@ -30,3 +30,36 @@ def test_a_small_file_is_read_as_an_assumption():
 def test_a_file_that_the_program_writes_is_not_read():
     source = "open('a.txt', 'w').write(text)\nopen('a.txt').read()"
     assert isinstance(infer(source, files={"a.txt": "stale"}), Text)
+
+
+PARSER = """
+import argparse
+parser = argparse.ArgumentParser()
+parser.add_argument("--beams", type=int, default=2)
+parser.add_argument("--texts", nargs="+", default=["a", "b"])
+"""
+
+
+def test_spreading_the_options_gives_their_defaults():
+    fields = infer(PARSER + "{**vars(parser.parse_args())}").fields
+    assert fields.closed
+    assert fields.value("beams").value == 2
+    assert [text.value for text in fields.value("texts").items] == ["a", "b"]
+
+
+def test_a_parser_that_unknown_code_had_may_have_more_options():
+    assert not infer(PARSER + "extend(parser)\n{**vars(parser.parse_args())}").fields.closed
+
+
+def test_spreading_an_object_gives_its_attributes():
+    source = "class Run:\n    def __init__(self):\n        self.beams = 2\n{**Run().__dict__}"
+    assert infer(source).fields.value("beams").value == 2
+
+
+@pytest.mark.parametrize(("test", "truth"), [("> 1", True), ("<= 1", False), ("> 5", None)])
+def test_bounds_decide_a_test_of_a_length(test, truth):
+    assert infer(f"len([1, 2, *others]) {test}").truth() is truth
+
+
+def test_dedenting_keeps_a_text_known():
+    assert infer("import textwrap\ntextwrap.dedent('  a b')").value == "a b"

@@ -197,3 +197,19 @@ def test_a_processor_keeps_its_tokenizer():
 def test_an_array_of_texts_gives_a_list_of_texts():
     texts = value("import pandas as pd\npd.DataFrame({'text': texts})['text'].values.tolist()")
     assert isinstance(texts.member(), Text)
+
+
+@pytest.mark.parametrize(
+    ("use", "has_ids"),
+    [
+        ("processor(text=prompt)", True),
+        ("processor(text=prompt, images=photo)", None),
+        ("processor(text=processor.apply_chat_template(chat), images=photo)", True),
+        ("processor.apply_chat_template(chat, tokenize=True, return_dict=True)", True),
+    ],
+)
+def test_the_ids_of_an_unseen_processor_are_known_where_they_are_certain(use, has_ids):
+    load = (
+        'from transformers import AutoProcessor\nprocessor = AutoProcessor.from_pretrained("a/b")'
+    )
+    assert infer(f"{load}\n{use}").fields.has("input_ids") is has_ids

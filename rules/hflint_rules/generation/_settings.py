@@ -3,10 +3,11 @@
 import ast
 
 from hflint.edits.intents import Intent, Replace, SetKeyword
-from hflint.flow.fields import Fields
+from hflint.flow.fields import NO_FIELDS, Fields
 from hflint.flow.scalars import Const
 from hflint.flow.trace import Trace, assumptions, combine
 from hflint.source.syntax import parent_of, path_of
+from hflint_rules._tokenizers import overriding
 
 
 def number(settings: Fields, name: str, default: int | None = None) -> float | None:
@@ -30,7 +31,14 @@ def assumed(settings: Fields, *names: str) -> Trace:
     return combine(*(assumptions(settings.value(name).trace) for name in names))
 
 
-def set_setting(settings: Fields, name: str, code: str, call: ast.AST, beside: str = "") -> Intent:
+def set_setting(
+    settings: Fields,
+    name: str,
+    code: str,
+    call: ast.AST,
+    beside: str = "",
+    passed: Fields = NO_FIELDS,
+) -> Intent:
     """Change it where it is written, or add it next to a related setting or else to the call."""
     node = node_of(settings, name)
     if node is not None and path_of(node) == path_of(call):
@@ -39,4 +47,4 @@ def set_setting(settings: Fields, name: str, code: str, call: ast.AST, beside: s
     owner = parent_of(related.key_node) if related and related.key_node else None
     if isinstance(owner, ast.Call | ast.Dict) and path_of(owner) == path_of(call):
         return SetKeyword(owner, name, code)
-    return SetKeyword(call, name, code)
+    return overriding(call, passed, name, code)

@@ -58,7 +58,7 @@ _NEUTRAL = {
 def _without_sampling(event: Generated, site: Site) -> Iterator[Report]:
     settings = event.settings
     temperature = number(settings, "temperature", 1)
-    is_chosen = node_of(settings, "do_sample") is not None
+    is_chosen = "do_sample" in event.arguments.fields or node_of(settings, "do_sample") is not None
     if is_sampling(settings) is not False or is_chosen or settings.has("penalty_alpha"):
         return
     if settings.has("temperature") and (temperature is None or temperature <= _NEARLY_GREEDY):

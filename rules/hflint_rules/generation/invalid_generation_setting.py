@@ -75,7 +75,7 @@ def _problems(settings: Fields, event: Generated) -> Iterator[_Problem]:
     if number(settings, "temperature") != 0:
         yield from _not_a_positive_float(settings, "temperature")
     elif not _is_made_greedy(event):
-        greedy = Edit("Turn sampling off for this temperature", _greedy(settings, event.node))
+        greedy = Edit("Turn sampling off for this temperature", _greedy(event))
         yield _Problem("temperature", "sampling needs one above zero", greedy)
     top_k = number(settings, "top_k")
     if top_k and (isinstance(top_k, float) or top_k < 0):
@@ -102,13 +102,14 @@ def _is_made_greedy(event: Generated) -> bool:
     return event.arguments.given("generation_config") is not False and not is_own
 
 
-def _greedy(settings: Fields, call: ast.AST) -> list[Intent]:
+def _greedy(event: Generated) -> list[Intent]:
+    settings, call, passed = event.settings, event.node, event.arguments.fields
     entry, switch = settings.get("temperature"), node_of(settings, "do_sample")
     node = entry and entry.node
     is_variable = isinstance(node, ast.Name | ast.Attribute | ast.Subscript)
     if node and is_variable and statement_of(node) is statement_of(switch or call):
-        return [set_setting(settings, "do_sample", f"{text_of(node)} > 0", call)]
-    intents = [set_setting(settings, "do_sample", "False", call)]
+        return [set_setting(settings, "do_sample", f"{text_of(node)} > 0", call, passed=passed)]
+    intents = [set_setting(settings, "do_sample", "False", call, passed=passed)]
     if entry and entry.key_node and statement_of(entry.key_node) is statement_of(switch or call):
         intents.append(Remove(entry.key_node))
     return intents

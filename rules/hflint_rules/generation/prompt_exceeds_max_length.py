@@ -27,7 +27,7 @@ ValueError: Input length of input_ids is ..., but `max_length` is set to 3.
 
 from collections.abc import Iterator
 
-from hflint.edits.intents import Intent, Rename, SetKeyword
+from hflint.edits.intents import Intent, Rename
 from hflint.flow.trace import Trace, assumption, assumptions, combine
 from hflint.libraries.arrays import Tensor
 from hflint.libraries.transformers.generation.events import Generated
@@ -35,7 +35,8 @@ from hflint.libraries.transformers.generation.settings import UNSEEN_CHECKPOINT
 from hflint.libraries.transformers.tokenizers.texts import RAGGED
 from hflint.rule import Edit, Report, Rule, Site
 from hflint.source.syntax import path_of
-from hflint_rules.generation._settings import assumed, number
+from hflint_rules._tokenizers import overriding
+from hflint_rules.generation._settings import assumed, node_of, number
 
 rule = Rule("prompt-exceeds-max-length", __doc__)
 
@@ -86,6 +87,8 @@ def _is_taken_for_unset(event: Generated, limit: float, site: Site) -> bool:
 def _as_new_tokens(event: Generated, limit: float) -> Intent:
     entry = event.settings.get("max_length")
     key = entry and entry.key_node
-    if key and path_of(key) == path_of(event.node) and "max_new_tokens" not in event.settings:
+    passed = event.arguments.fields
+    is_written = "max_new_tokens" in passed or node_of(event.settings, "max_new_tokens")
+    if key and path_of(key) == path_of(event.node) and not is_written:
         return Rename(key, "max_new_tokens")
-    return SetKeyword(event.node, "max_new_tokens", str(limit))
+    return overriding(event.node, passed, "max_new_tokens", str(limit))

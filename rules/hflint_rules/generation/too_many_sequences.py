@@ -49,15 +49,17 @@ _COUNT = "num_return_sequences"
 
 @rule.on(Generated)
 def _in_generate(event: Generated, site: Site) -> Iterator[Report]:
-    yield from _check(event.settings, event.node, assumptions(event.model.config.trace))
+    yield from _check(
+        event.settings, event.arguments.fields, event.node, assumptions(event.model.config.trace)
+    )
 
 
 @rule.on(SettingsBuilt)
 def _in_config(event: SettingsBuilt, site: Site) -> Iterator[Report]:
-    yield from _check(event.settings, event.node, ())
+    yield from _check(event.settings, event.settings, event.node, ())
 
 
-def _check(settings: Fields, call: ast.AST, checkpoint: Trace) -> Iterator[Report]:
+def _check(settings: Fields, passed: Fields, call: ast.AST, checkpoint: Trace) -> Iterator[Report]:
     count, beams = number(settings, _COUNT, 1), number(settings, "num_beams", 1)
     if count is None or beams is None or count <= beams:
         return
@@ -68,10 +70,10 @@ def _check(settings: Fields, call: ast.AST, checkpoint: Trace) -> Iterator[Repor
         node, present = node_of(settings, _COUNT), node_of(settings, "num_beams")
         is_together = node and statement_of(node) is statement_of(present or call)
         code = text_of(node) if node and is_together else str(count)
-        more_beams = set_setting(settings, "num_beams", code, call, _COUNT)
+        more_beams = set_setting(settings, "num_beams", code, call, _COUNT, passed)
         edits = [Edit("Search with as many beams", [more_beams])]
         if beams == 1:
-            sampling = set_setting(settings, "do_sample", "True", call, _COUNT)
+            sampling = set_setting(settings, "do_sample", "True", call, _COUNT, passed)
             expects_sampling = any(node_of(settings, n) for n in ("temperature", "top_p", "top_k"))
             edits.insert(0 if expects_sampling else 1, Edit("Pass `do_sample=True`", [sampling]))
         yield from edits

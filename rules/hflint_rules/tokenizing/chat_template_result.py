@@ -4,6 +4,17 @@ In transformers 4 it returns the ids alone; in transformers 5 it returns a `Batc
 ids under `input_ids`. Code for one version fails on the other. An explicit `return_dict` makes it
 act the same in both.
 
+Given the encoding in place of the ids, `generate` raises an AttributeError that has no message. Its
+traceback holds:
+
+```text error
+batch_size = inputs_tensor.shape[0]
+```
+
+```text error
+KeyError: 'shape'
+```
+
 ## Example
 
 ```python under=5

@@ -36,10 +36,10 @@ IndexError: index out of range in self
 
 from collections.abc import Iterator
 
-from hflint.flow.fields import Fields
 from hflint.flow.scalars import Const
 from hflint.flow.trace import Trace, assumption, assumptions, combine
-from hflint.libraries.transformers.generation.events import Generated
+from hflint.flow.values import Value
+from hflint.libraries.transformers.generation.events import Generated, Piped
 from hflint.libraries.transformers.models.events import ModelCalled
 from hflint.libraries.transformers.models.state import Model
 from hflint.libraries.transformers.tokenizers.state import (
@@ -49,26 +49,36 @@ from hflint.libraries.transformers.tokenizers.state import (
     token_in,
 )
 from hflint.libraries.transformers.tokenizers.texts import constant_texts
-from hflint.libraries.transformers.tokenizers.vocabulary import added_tokens
+from hflint.libraries.transformers.tokenizers.vocabulary import ComputedTokens, added_tokens
 from hflint.rule import Report, Rule, Site
 from hflint_rules._wording import listing
 from hflint_rules.tokenizing._embeddings_not_resized_fixes import fixes
 
 rule = Rule("embeddings-not-resized", __doc__)
 
+_TEXT_PARAMETERS = ("text", "text_pair", "text_target", "tokens")
+
 
 @rule.on(ModelCalled)
 def _in_forward(event: ModelCalled, site: Site) -> Iterator[Report]:
-    yield from _check(event.model, event.inputs, site)
+    for key in ("input_ids", "labels"):
+        if reports := list(_check(event.model, event.inputs.value(key), site)):
+            yield from reports
+            return
+
+
+@rule.on(Piped)
+def _in_pipeline(event: Piped, site: Site) -> Iterator[Report]:
+    yield from _check(event.model, event.inputs.value("input_ids"), site)
 
 
 @rule.on(Generated)
 def _in_generate(event: Generated, site: Site) -> Iterator[Report]:
-    yield from _check(event.model, event.inputs, site)
+    yield from _check(event.model, event.inputs.value("input_ids"), site)
 
 
-def _check(model: Model, inputs: Fields, site: Site) -> Iterator[Report]:
-    token = token_in(inputs.value("input_ids"))
+def _check(model: Model, ids: Value, site: Site) -> Iterator[Report]:
+    token = token_in(ids)
     source = token and token.source
     if not source or not (added := added_tokens(source.tokenizer)):
         return
@@ -84,8 +94,10 @@ def _check(model: Model, inputs: Fields, site: Site) -> Iterator[Report]:
     used = certain or used
     resize = model.embedding_rows
     state = "were resized to only" if resize else "were not resized and have"
+    named = [new.value for new, _ in used if not isinstance(new, ComputedTokens)]
+    tokens = listing(named) if named else "new tokens"
     yield Report(
-        f"The tokenizer was given {listing(new.value for new, _ in used)}, but the embeddings of "
+        f"The tokenizer was given {tokens}, but the embeddings of "
         f"{model.name} {state} {rows} rows, so the model fails on the new id.",
         trace=combine(
             tokenizer.assumed,
@@ -120,15 +132,18 @@ def _rows(model: Model) -> int | None:
 
 def _reaches(new: Const, source: Tokenization) -> Trace | None:
     """None if the token is not among the ids, else what its being there rests on."""
+    node = source.arguments.node
+    if_used = assumption(node, "the texts hold a new token") if node else None
+    if isinstance(new, ComputedTokens):
+        return if_used
     pad_token = source.tokenizer.as_assumed(source.tokenizer.assigned.value("pad_token"))
     is_pad = isinstance(pad_token, Const) and pad_token.value == new.value
     if is_pad and (rests_on := source.padding_occurs) is not None:
         return rests_on
-    given = [source.arguments.view(name) for name in ("text", "text_pair", "tokens")]
+    given = [source.arguments.view(name) for name in _TEXT_PARAMETERS]
     texts = [constant_texts(value) for value in given]
     if any(new.value in text for known in texts for text in known or ()):
         return combine(*(assumptions(value.trace) for value in given))
     if is_pad or (None not in texts and source.method != "apply_chat_template"):
         return None
-    node = source.arguments.node
-    return assumption(node, "the texts hold a new token") if node else None
+    return if_used

@@ -4,6 +4,12 @@ A tokenizer returns a `BatchEncoding`, which is a dict of tensors. It has `.to`,
 `.size`, `.cuda` or `.squeeze`, and the error that it raises has no message. The ids are under
 `input_ids`.
 
+Further up, the traceback names the attribute:
+
+```text error
+KeyError: 'shape'
+```
+
 ## Example
 
 ```python

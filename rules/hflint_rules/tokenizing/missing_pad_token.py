@@ -4,6 +4,12 @@ GPT-2 and many other language models were trained without one. `padding=True`, `
 the padding collators then fail, even for a single text. A pad id on the model's config does not
 help the tokenizer.
 
+A pipeline with a `batch_size` above 1 pads too:
+
+```text error
+ValueError: Pipeline with tokenizer without pad_token cannot do batching.
+```
+
 The usual remedy is to pad with the end-of-text token, which the attention mask then hides.
 
 ## Example
@@ -48,14 +54,16 @@ def _without_token(event: PaddingAsked, site: Site) -> Iterator[Report]:
     entry = tokenizer.assigned.get("pad_token")
     given = entry.node if entry else None
     why = f", because {quoted(given, 'what it was set to')} is None" if given else ""
-    who = "this call" if written_call(event.arguments) else "the collator"
+    who = "this call" if event.by_pipeline or written_call(event.arguments) else "the collator"
+    when = "makes a batch" if event.by_pipeline else "pads"
     yield Report(
-        f"{sentence(tokenizer_of(tokenizer))} has no pad token{why}, so {who} fails when it pads.",
+        f"{sentence(tokenizer_of(tokenizer))} has no pad token{why}, so {who} fails when it "
+        f"{when}.",
         at=[given],
         trace=combine(
             tokenizer.trace,
             tokenizer.assigned.value("pad_token").trace,
-            event.arguments.assumed("padding"),
+            event.arguments.assumed("batch_size" if event.by_pipeline else "padding"),
         ),
         fixes=lambda names: _fixes(tokenizer, given, site, names),
         explains=[tokenizer.loaded.node] if tokenizer.loaded and tokenizer.loaded.node else [],

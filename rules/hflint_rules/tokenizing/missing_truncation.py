@@ -45,7 +45,7 @@ from hflint.flow.scalars import Const
 from hflint.flow.trace import assumptions, combine
 from hflint.flow.values import Unknown
 from hflint.libraries.arrays import Tensor
-from hflint.libraries.transformers.generation.events import Generated
+from hflint.libraries.transformers.generation.events import Generated, Piped
 from hflint.libraries.transformers.models.events import ModelCalled
 from hflint.libraries.transformers.models.state import Model
 from hflint.libraries.transformers.tokenizers.events import RowsStacked
@@ -80,6 +80,11 @@ def _longer_than_the_padding(event: RowsStacked, site: Site) -> Iterator[Report]
 
 @rule.on(ModelCalled)
 def _in_forward(event: ModelCalled, site: Site) -> Iterator[Report]:
+    yield from _beyond_positions(event.model, event.inputs, 0)
+
+
+@rule.on(Piped)
+def _in_pipeline(event: Piped, site: Site) -> Iterator[Report]:
     yield from _beyond_positions(event.model, event.inputs, 0)
 
 

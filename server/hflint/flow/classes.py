@@ -12,6 +12,7 @@ from hflint.flow.calls import Call
 from hflint.flow.fields import NO_FIELDS, Entry, Fields
 from hflint.flow.joins import Join
 from hflint.flow.machine import Flow
+from hflint.flow.mappings import Dict, is_spread
 from hflint.flow.scalars import NONE, Const, Number
 from hflint.flow.scopes import Scope
 from hflint.flow.sequences import Seq
@@ -144,6 +145,8 @@ class Instance(Value):
             return flow.narrowed(entry.value)
         if name == "__class__":
             return self.cls
+        if name == "__dict__" and self.base is None and is_spread(flow.node):
+            return Dict(self.fields)
         return self.method(flow, me, name) or self.inherited(flow, me, name)
 
     def inherited(self, flow: Flow, me: Value, name: str) -> Value:

@@ -7,14 +7,15 @@ from collections.abc import Hashable
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, ClassVar
 
-from hflint.flow.events import KeyMissing, Misused
+from hflint.flow.events import KeyDefaulted, KeyMissing, Misused
 from hflint.flow.fields import ANY_FIELDS, NO_FIELDS, OPEN, Entry, Fields, OtherKeys
 from hflint.flow.joins import PATHS, Join, summarise
-from hflint.flow.scalars import NONE, Const
+from hflint.flow.scalars import NONE, Const, Number, Text, widened
 from hflint.flow.sequences import Seq
 from hflint.flow.sizes import Size
 from hflint.flow.trace import Trace, assumptions, combine
 from hflint.flow.values import UNKNOWN, Method, Methods, Unknown, Value
+from hflint.source.syntax import parent_of
 
 if TYPE_CHECKING:
     from hflint.flow.calls import Call
@@ -54,6 +55,8 @@ class Dict(Value):
 
     def item(self, flow: Flow, me: Value, index: Value) -> Value:
         key = flow.view(index)
+        if isinstance(key, Text) and (numbers := self._numbers_for(key)):
+            return numbers
         if not isinstance(key, Const):
             return self._any_value(me)
         entry = self.fields.get(key.value)
@@ -141,6 +144,14 @@ class Dict(Value):
             return self
         return replace(self, fields=self.fields.mapped(flow.settle))
 
+    def _numbers_for(self, key: Text) -> Value | None:
+        """What a column of names is translated to."""
+        found = [widened(self.fields.value(name)) for name in sorted(key.occurring())]
+        if not found or not all(isinstance(number, Number) for number in found):
+            return None
+        numbers = summarise(found)
+        return replace(numbers, trace=combine(key.trace, assumptions(self.trace), numbers.trace))
+
     def _any_value(self, me: Value) -> Value:
         values = [entry.value for _, entry in self.fields.items()]
         if not values or not self.fields.closed:
@@ -175,6 +186,15 @@ def fields_of(flow: Flow, value: Value) -> Fields:
         else:
             closed = False
     return Fields(entries, None if closed else OPEN)
+
+
+def is_spread(node: ast.AST) -> bool:
+    """Whether the expression follows `**`, so that only a copy of its entries is taken."""
+    above = parent_of(node)
+    if isinstance(above, ast.Dict):
+        pairs = zip(above.keys, above.values, strict=True)
+        return any(key is None and value is node for key, value in pairs)
+    return isinstance(above, ast.keyword) and above.arg is None
 
 
 def _resting_on(value: Value, assumed: Trace) -> Value:
@@ -217,6 +237,8 @@ def _get(flow: Flow, me: Value, mapping: Dict, call: Call) -> Value:
     fallback = default.value if default else NONE
     present = mapping.contains(flow, key.value)
     if present is False:
+        if default is None:
+            flow.emit(KeyDefaulted(mapping, flow.view(key.value)))
         return UNKNOWN if assumptions(flow.view(key.value).trace) else fallback
     found = mapping.item(flow, me, key.value)
     return found if present else PATHS(flow.settle(found), fallback)

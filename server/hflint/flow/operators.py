@@ -1,6 +1,7 @@
 """Arithmetic, comparisons and `not`."""
 
 import ast
+import math
 import operator as python
 from collections.abc import Callable, Hashable
 from dataclasses import replace
@@ -10,6 +11,7 @@ from hflint.flow.joins import either
 from hflint.flow.machine import Flow
 from hflint.flow.scalars import Const, Number, Text
 from hflint.flow.sequences import Seq
+from hflint.flow.sizes import Size
 from hflint.flow.trace import Trace, assumptions, combine
 from hflint.flow.values import INERT, PROBE, UNKNOWN, Either, Ref, Symbol, Unknown, Value
 
@@ -64,6 +66,9 @@ def compare(flow: Flow, operator: str, left: Value, right: Value) -> Value:
         answer, trace = one.is_none(), trace if isinstance(one, Const) else ()
     elif operator == "in":
         answer = other.contains(flow, left)
+    elif isinstance(one, Number) and one.size and isinstance(other, Const):
+        answer = _compare_length(operator, one.size, other.value)
+        trace = combine(trace, one.size.trace)
     else:
         answer = _compare_constants(flow, operator, one, other)
     if answer is None:
@@ -91,6 +96,15 @@ def negated(flow: Flow, value: Value) -> Value:
     if isinstance(state, Const) and (assumed := assumptions(state.trace)):
         return Unknown(key=state, negated=True, likely=not truth, trace=assumed)
     return Const(not truth)
+
+
+def _compare_length(operator: str, size: Size, limit: object) -> bool | None:
+    """A guard such as `len(ids) > 512` is decided if the least and the greatest length agree."""
+    if operator not in ("<", "<=", ">", ">=") or type(limit) is not int:
+        return None
+    bounds = (size.low, math.inf if size.high is None else size.high)
+    least, greatest = (COMPARISONS[operator](bound, limit) for bound in bounds)
+    return bool(least) if least == greatest else None
 
 
 def _compare_constants(flow: Flow, operator: str, left: Value, right: Value) -> bool | None:

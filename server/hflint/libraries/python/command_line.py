@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ast
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar
 
@@ -9,9 +10,10 @@ from hflint.flow.calls import Call
 from hflint.flow.fields import NO_FIELDS, Entry, Fields
 from hflint.flow.functions import as_default
 from hflint.flow.machine import Flow
-from hflint.flow.mappings import Dict, fields_of
+from hflint.flow.mappings import Dict, fields_of, is_spread
 from hflint.flow.scalars import FALSE, NONE, TRUE, Const
 from hflint.flow.sequences import Seq
+from hflint.flow.trace import assumption
 from hflint.flow.values import INERT, NEVER, UNKNOWN, Methods, Symbol, Unknown, Value
 from hflint.libraries.arguments import Arguments
 from hflint.libraries.registry import models
@@ -23,12 +25,16 @@ _CONVERSIONS = (Symbol("builtins.int"), Symbol("builtins.float"), Symbol("builti
 @dataclass(frozen=True)
 class Namespace(Value):
     fields: Fields = NO_FIELDS
+    is_whole: bool | None = None
+    """Whether it has no other attributes."""
 
     mutable: ClassVar[bool] = True
 
     def attribute(self, flow: Flow, me: Value, name: str) -> Value:
         if name == "__dict__":
-            return Unknown(owner=me)
+            # A change to this dict changes the namespace, so only `**` gets the entries.
+            is_copied = self.is_whole and is_spread(flow.node)
+            return Dict(self.fields.mapped(flow.narrowed)) if is_copied else Unknown(owner=me)
         if self.fields.has(name):
             return flow.narrowed(self.fields.value(name))
         return Unknown(key=(me, name))
@@ -37,7 +43,7 @@ class Namespace(Value):
         return self.fields.has(name) or None
 
     def set_attribute(self, flow: Flow, me: Value, name: str, value: Value) -> None:
-        flow.update(me, Namespace(self.fields.put(name, Entry(value, flow.assigned))))
+        flow.update(me, replace(self, fields=self.fields.put(name, Entry(value, flow.assigned))))
 
     def touched(self, flow: Flow, name: str) -> Value:
         return self.escaped(flow)
@@ -50,23 +56,26 @@ class Namespace(Value):
 @dataclass(frozen=True)
 class ArgumentParser(Value):
     options: Fields = NO_FIELDS
+    is_whole: bool | None = True
+    """Whether it has no other options."""
 
     mutable: ClassVar[bool] = True
     methods: ClassVar[Methods[Any]] = METHODS
 
     def escaped(self, flow: Flow) -> Value:
-        return self
+        return replace(self, is_whole=None)
 
 
 @models("argparse.ArgumentParser")
 def _parser(flow: Flow, call: Call) -> Value:
-    return ArgumentParser()
+    adds_options = call.keywords.has("parents"), call.keywords.has("argument_default")
+    return ArgumentParser(is_whole=adds_options == (False, False))
 
 
 @models("argparse.Namespace", "types.SimpleNamespace")
 def _namespace(flow: Flow, call: Call) -> Value:
     given = fields_of(flow, flow.new(Dict(call.keywords)))
-    return Namespace(given.with_rest(None))
+    return Namespace(given.with_rest(None), given.closed)
 
 
 @METHODS("add_argument")
@@ -77,14 +86,28 @@ def _add_argument(flow: Flow, me: Value, parser: ArgumentParser, call: Call) -> 
         view.value for view in views if isinstance(view, Const) and isinstance(view.value, str)
     ]
     if not flags:
+        flow.escape(me)
         return INERT
     flag = next((flag for flag in flags if flag.startswith("--")), flags[0])
     name = arguments.constant("dest", str, flag.lstrip("-").replace("-", "_"))
-    value = as_default(flag, _default(arguments, flag), arguments.node_of("default") or call.node)
+    value = _assumed(flag, _default(arguments, flag), arguments.node_of("default") or call.node)
     if isinstance(value, Unknown):
         value = replace(value, key=flow.token())
-    flow.update(me, replace(parser, options=parser.options.put(name, Entry(value))))
+    # An option such as `--version` leaves no attribute.
+    is_stored = arguments.constant("action", str) not in ("help", "version")
+    entry = Entry(value, arguments.node_of("default"), certain=is_stored)
+    flow.update(me, replace(parser, options=parser.options.put(name, entry)))
     return INERT
+
+
+def _assumed(flag: str, default: Value, node: ast.AST) -> Value:
+    if not isinstance(default, Seq) or not default.is_exact or not default.items:
+        return as_default(flag, default, node)
+    if not all(isinstance(item, Const) for item in default.items):
+        return UNKNOWN
+    kept = assumption(node, f"`{flag}` keeps its default")
+    members = default.mapped(lambda item: replace(item, trace=kept))
+    return replace(members, size=members.size._replace(trace=kept), trace=kept)
 
 
 def _default(arguments: Arguments, flag: str) -> Value:
@@ -113,14 +136,16 @@ def _group(flow: Flow, me: Value, parser: ArgumentParser, call: Call) -> Value:
 @METHODS("set_defaults")
 def _set_defaults(flow: Flow, me: Value, parser: ArgumentParser, call: Call) -> Value:
     options = parser.options.without(*call.keywords) if call.keywords.closed else NO_FIELDS
-    flow.update(me, replace(parser, options=options))
+    flow.update(me, ArgumentParser(options, is_whole=None))
     return NONE
 
 
 @METHODS("parse_args")
 def _parse_args(flow: Flow, me: Value, parser: ArgumentParser, call: Call) -> Value:
     given = [flow.view(value) for value in call.values()]
-    return Namespace(parser.options if all(not view.truth() for view in given) else NO_FIELDS)
+    if any(view.truth() for view in given):
+        return Namespace()
+    return Namespace(parser.options, parser.is_whole)
 
 
 @METHODS("parse_known_args")

@@ -1,22 +1,24 @@
-"""Paths, and small text files that the program reads whole."""
+"""Paths, and small text files that the program reads."""
 
 from __future__ import annotations
 
+import io
 import posixpath
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar
 
 from hflint.flow.calls import Call
+from hflint.flow.comprehensions import MAX_UNROLLED
 from hflint.flow.machine import Flow
 from hflint.flow.scalars import Const, Text
 from hflint.flow.sequences import Seq
-from hflint.flow.sizes import ANY_SIZE
-from hflint.flow.trace import Step, assumptions, combine
+from hflint.flow.sizes import Size
+from hflint.flow.trace import assumption, assumptions, combine
 from hflint.flow.values import INERT, Method, Methods, Value
 from hflint.libraries.arguments import Arguments
 from hflint.libraries.dispatch import facts_of
 from hflint.libraries.registry import models
-from hflint.libraries.written_files import is_written, note_written
+from hflint.libraries.written_files import note_written, written_text
 
 FILE_METHODS: Methods[TextFile] = Methods()
 PATH_METHODS: Methods[Path] = Methods()
@@ -48,17 +50,29 @@ class TextFile(Value):
     """A file that is open for reading."""
 
     path: Value
+    at_start: bool | None = True
 
+    mutable: ClassVar[bool] = True
     methods: ClassVar[Methods[Any]] = FILE_METHODS
-
-    def attribute(self, flow: Flow, me: Value, name: str) -> Value:
-        return Method(me, name) if self.methods.find(name) else INERT
 
     def enter(self, flow: Flow, me: Value) -> Value:
         return me
 
     def iterate(self, flow: Flow, me: Value) -> Seq | None:
-        return flow.sequence(Text(varies=True))
+        return _lines(flow, me, self)
+
+    def is_instance(self, name: str) -> bool | None:
+        return False if name in ("builtins.str", "builtins.list", "builtins.tuple") else None
+
+    def escaped(self, flow: Flow) -> Value:
+        return replace(self, at_start=None)
+
+
+@dataclass(frozen=True)
+class Line(Text):
+    """Any line of a file."""
+
+    path: Value = INERT
 
 
 def _joined(parts: list[Value], kind: type[Const]) -> Value:
@@ -120,29 +134,64 @@ def _open_path(flow: Flow, me: Value, path: Path, call: Call) -> Value:
 
 @PATH_METHODS("write_text", "write_bytes")
 def _write(flow: Flow, me: Value, path: Path, call: Call) -> Value:
-    return _opened(flow, path, "w")
+    note_written(flow, path, Arguments.of(flow, call, "data").view("data"))
+    return INERT
 
 
 @PATH_METHODS("read_text")
 def _read_text(flow: Flow, me: Value, path: Path, call: Call) -> Value:
-    return _read(flow, me, TextFile(path), Call(call.node))
+    return _contents(flow, path) or Text()
 
 
 @FILE_METHODS("read")
 def _read(flow: Flow, me: Value, file: TextFile, call: Call) -> Value:
-    path = file.path
-    if call.positional or not isinstance(path, Const) or not isinstance(path.value, str):
-        return Text()
-    text = None if is_written(flow, path.value) else facts_of(flow).text(path.value)
-    if text is None:
-        return Text()
-    # The file may be rewritten before the program runs.
-    step = Step(
-        call.node, f"`{posixpath.basename(path.value)}` keeps its present text", assumed=True
-    )
-    return Const(text, trace=(*assumptions(path.trace), step))
+    rest = _rest(flow, me, file)
+    return rest if rest and not call.positional else Text()
+
+
+@FILE_METHODS("readline")
+def _readline(flow: Flow, me: Value, file: TextFile, call: Call) -> Value:
+    flow.escape(me)
+    return Text()
 
 
 @FILE_METHODS("readlines")
 def _readlines(flow: Flow, me: Value, file: TextFile, call: Call) -> Value:
-    return Seq("list", (), Text(varies=True), ANY_SIZE)
+    lines = _lines(flow, me, file)
+    return replace(lines.some() if call.positional else lines, kind="list")
+
+
+def _lines(flow: Flow, me: Value, file: TextFile) -> Seq:
+    rest = _rest(flow, me, file)
+    if rest is None or not rest.value:
+        return flow.sequence(Line(varies=True, path=file.path))
+    lines = io.StringIO(rest.value).readlines()
+    size = Size.of(len(lines), rest.trace)
+    # Records are better known as one table than line by line.
+    if len(lines) <= MAX_UNROLLED and not rest.value.startswith("{"):
+        items = tuple(Const(line, trace=rest.trace) for line in lines)
+        return Seq("iterator", items, None, size, trace=rest.trace)
+    words = [len(line.split()) for line in lines]
+    varies = len(set(lines)) > 1
+    return flow.sequence(
+        Line(min(words), max(words), None, varies, file.path, trace=rest.trace), size
+    )
+
+
+def _rest(flow: Flow, me: Value, file: TextFile) -> Const | None:
+    """Reading moves on in the file, so only the first read is known."""
+    flow.escape(me)
+    return _contents(flow, file.path) if file.at_start else None
+
+
+def _contents(flow: Flow, path: Value) -> Const | None:
+    if not isinstance(path, Const) or not isinstance(path.value, str):
+        return None
+    if written := written_text(flow, path.value):
+        return written if isinstance(written, Const) and isinstance(written.value, str) else None
+    text = facts_of(flow).text(path.value)
+    if text is None:
+        return None
+    # The file may be rewritten before the program runs.
+    unchanged = assumption(flow.node, f"`{posixpath.basename(path.value)}` keeps its present text")
+    return Const(text, trace=(*assumptions(path.trace), *unchanged))

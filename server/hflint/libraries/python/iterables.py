@@ -3,16 +3,18 @@
 from collections.abc import Hashable
 from dataclasses import replace
 
+from hflint.flow import comprehensions
 from hflint.flow.calls import Call
 from hflint.flow.fields import ANY_FIELDS, NO_FIELDS
 from hflint.flow.machine import Flow
 from hflint.flow.mappings import AnyMapping, Dict, fields_of
 from hflint.flow.scalars import NONE, Const, Number
-from hflint.flow.sequences import Kind, Seq
+from hflint.flow.sequences import MAX_ITEMS, Kind, Seq
 from hflint.flow.sizes import ANY_SIZE, Size
 from hflint.flow.trace import assumptions, combine
 from hflint.flow.values import INERT, PROBE, UNKNOWN, Unknown, Value
 from hflint.libraries.registry import CallModel, models, models_family
+from hflint.source.syntax import parent_of
 
 
 def _first(call: Call) -> Value:
@@ -71,6 +73,8 @@ def _range(flow: Flow, call: Call) -> Value:
     size = ANY_SIZE
     if 0 < len(known) == len(bounds) <= 3 and known[2:] != [0] and max(map(abs, known)) < 2**31:
         size = Size.of(len(range(*known)), assumptions(combine(*(b.trace for b in bounds))))
+        if size.low <= MAX_ITEMS and comprehensions.spells_texts(parent_of(call.node)):
+            return Seq.of("iterator", [Const(at, trace=size.trace) for at in range(*known)])
     elif len(bounds) == 1 and isinstance(bounds[0], Number) and bounds[0].size:
         size = bounds[0].size
     if size.exact == 0 and not size.trace:
@@ -81,10 +85,13 @@ def _range(flow: Flow, call: Call) -> Value:
 @models("builtins.enumerate")
 def _enumerate(flow: Flow, call: Call) -> Value:
     members = flow.iterate(_first(call))
-    counted = members.ordered and call.get("start", 1) is None
+    start = call.get("start", 1)
+    first = flow.view(start.value) if start else Const(0)
+    offset = first.value if isinstance(first, Const) and not first.trace else None
+    counted = members.ordered and type(offset) is int
     items = tuple(
         Seq.of("tuple", (Const(at) if counted else Number("int"), item))
-        for at, item in enumerate(members.items)
+        for at, item in enumerate(members.items, offset if counted and offset else 0)
     )
     others = members.others and Seq.of("tuple", (Number("int"), members.others))
     return replace(members, kind="iterator", items=items, others=others)

@@ -10,12 +10,13 @@ from hflint.flow.exceptions import Suppressor
 from hflint.flow.fields import Entry, Fields
 from hflint.flow.functions import Function, Partial
 from hflint.flow.machine import Flow
-from hflint.flow.mappings import Dict
+from hflint.flow.mappings import Dict, is_spread
 from hflint.flow.operators import decided
 from hflint.flow.scalars import NONE, Const, Text
 from hflint.flow.sequences import Seq
 from hflint.flow.trace import assumptions
 from hflint.flow.values import INERT, NEVER, PROBE, UNKNOWN, Ref, Symbol, Unknown, Value
+from hflint.libraries.python.command_line import Namespace
 from hflint.libraries.registry import CallModel, canonical, models
 
 _ABSTRACT = ("typing.", "collections.abc.", "numbers.")
@@ -143,6 +144,8 @@ def _vars(flow: Flow, call: Call) -> Value:
     state = flow.view(subject)
     if isinstance(state, Instance) and state.cls.is_dataclass and state.base is None:
         return Dict(state.fields)
+    if isinstance(state, Instance | Namespace) and is_spread(call.node):
+        return flow.attribute(subject, "__dict__")
     return Unknown(owner=subject)
 
 

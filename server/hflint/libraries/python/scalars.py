@@ -1,6 +1,7 @@
 """Builtins that convert numbers and text."""
 
 import math
+import textwrap
 from dataclasses import replace
 
 from hflint.flow.calls import Call
@@ -46,6 +47,20 @@ def _str(flow: Flow, call: Call) -> Value:
 @models("builtins.input", "builtins.repr", "json.dumps")
 def _some_text(flow: Flow, call: Call) -> Value:
     return formatted(UNKNOWN)
+
+
+@models("math.exp", "math.log")
+def _real_function(flow: Flow, call: Call) -> Value:
+    value = flow.view(call.positional[0].value) if call.positional else UNKNOWN
+    return flow.fail(Misused(value, "arithmetic", "float")) if value.is_none() else Number("float")
+
+
+@models("textwrap.dedent")
+def _dedent(flow: Flow, call: Call) -> Value:
+    text = flow.view(call.positional[0].value) if call.positional else UNKNOWN
+    if isinstance(text, Const) and isinstance(text.value, str):
+        return Const(textwrap.dedent(text.value), trace=text.trace)
+    return formatted(text)
 
 
 @models("builtins.round")

@@ -15,7 +15,9 @@ from hflint.libraries.arguments import Arguments
 from hflint.libraries.dispatch import facts_of
 from hflint.libraries.events import LibraryCalled
 from hflint.libraries.registry import models
+from hflint.libraries.transformers.generation import pipeline_runs
 from hflint.libraries.transformers.models.state import Model
+from hflint.libraries.transformers.tokenizers.state import Tokenizer
 
 _ALIASES = {"sentiment-analysis": "text-classification", "ner": "token-classification"}
 _AUTO_CLASSES = {
@@ -47,6 +49,8 @@ class Pipeline(Value):
     task: str | None
     model: Value
     tokenizer: Value
+    options: Fields = NO_FIELDS
+    """The keywords that it was made with."""
 
     mutable: ClassVar[bool] = True
 
@@ -63,6 +67,7 @@ class Pipeline(Value):
 
     def call(self, flow: Flow, me: Value, call: Call) -> Value:
         flow.emit(PipelineUsed(self.task, Arguments.of(flow, call), is_call=True))
+        pipeline_runs.run(flow, self.task, self.model, self.tokenizer, self.options, call)
         if self.task == "zero-shot-classification":
             # It makes the end token the pad token where there is none.
             flow.escape(self.tokenizer)
@@ -91,7 +96,7 @@ def _pipeline(flow: Flow, call: Call) -> Value:
     may_turn_left = facts_of(flow).at_least("transformers", "5.0") is not False
     if task in ("text-generation", None) and may_turn_left:
         flow.set_attribute(tokenizer, "padding_side", UNKNOWN)
-    return Pipeline(task, model, tokenizer)
+    return Pipeline(task, model, tokenizer, call.keywords)
 
 
 def _usual_name(task: str | None) -> str | None:
@@ -130,7 +135,10 @@ def _tokenizer(flow: Flow, task: str | None, arguments: Arguments) -> Value:
         return arguments.value(source) if is_object else UNKNOWN
     if task not in _AUTO_CLASSES:
         return UNKNOWN
-    return _load(flow, "AutoTokenizer", arguments, source, NO_FIELDS, "use_fast")
+    tokenizer = _load(flow, "AutoTokenizer", arguments, source, NO_FIELDS, "use_fast")
+    if state := flow.view_as(tokenizer, Tokenizer):
+        flow.update(tokenizer, replace(state, in_pipeline=True))
+    return tokenizer
 
 
 def _load(

@@ -22,6 +22,13 @@ class Generated(NamedTuple):
     node: ast.AST
 
 
+class Piped(NamedTuple):
+    """A pipeline that does not generate hands a text to its model."""
+
+    model: Model
+    inputs: Fields
+
+
 class SettingsBuilt(NamedTuple):
     """A GenerationConfig is made, which validates its arguments."""
 

@@ -23,6 +23,7 @@ _RETIRED = frozenset(
     | {"prepare_for_model", "build_inputs_with_special_tokens", "truncate_sequences"}
     | {"create_token_type_ids_from_sequences"}
 )
+_ALWAYS_THERE = frozenset({"chat_template", "padding_side", "model_max_length"})
 _BACKENDS = ("PreTrainedTokenizerFast", "PreTrainedTokenizer")
 _PARTS = frozenset({"backend_tokenizer", "init_kwargs"})
 
@@ -54,6 +55,8 @@ def read(flow: Flow, me: Value, tokenizer: Tokenizer, name: str) -> Value:
 
 def exists(flow: Flow, tokenizer: Tokenizer, name: str) -> bool | None:
     if name.removesuffix("_id") in ROLES or tokenizer.assigned.has(name):
+        return True
+    if name in _ALWAYS_THERE:
         return True
     if name not in _RETIRED:
         return True if tokenizer.methods.find(name) else None

@@ -31,6 +31,7 @@ class PaddingAsked(NamedTuple):
 
     tokenizer: Tokenizer
     arguments: Arguments
+    by_pipeline: bool = False
 
 
 class RowsStacked(NamedTuple):

@@ -26,6 +26,8 @@ _SPECIAL_TOKENS = {
     "T5Tokenizer": 1,
 }
 _MOST_SPECIAL_TOKENS = 6
+# Texts that were never seen may well all have this many tokens.
+_SHORT_SENTENCE = 16
 # transformers takes a greater `model_max_length` to mean that there is no limit.
 _NO_LIMIT = 10**20
 
@@ -85,7 +87,9 @@ def truncated(size: Size, strategy: Strategy) -> Size:
         return Size(high=size.high, varies=size.varies, trace=size.trace)
     if size.low >= limit:
         return Size.of(limit, strategy.assumed)
-    varies = size.varies and (_stays_below(size, limit) or None)
+    is_unmeasured = size.high is None and size.peak == size.low
+    may_all_reach = not _stays_below(size, limit) or (is_unmeasured and limit <= _SHORT_SENTENCE)
+    varies = size.varies and (None if may_all_reach else True)
     trace = combine(size.trace, strategy.assumed)
     return Size(size.low, limit, varies, min(size.peak, limit), trace=trace)
 

@@ -36,6 +36,7 @@ _AUDIO: dict[str, Modality] = {
     "whisper": "spectrogram",
 }
 _TEXT_AND_IMAGE = frozenset({"clip", "blip", "siglip"})
+_PROMPTED = ("llava", "idefics", "smolvlm", "paligemma", "gemma3", "mllama", "qwen", "blip2")
 _PIXELS_ONLY = frozenset({"vit", "deit", "swin", "resnet", "convnext", "dinov2", "bit"})
 _SUFFIXES = ("ImageProcessorFast", "ImageProcessor", "FeatureExtractor", "Processor")
 _PLAIN_KEYWORDS = frozenset(
@@ -57,6 +58,8 @@ class Processor(Value):
     """None for an image processor or a feature extractor, which have none."""
     pixels_only: bool | None = None
     """Whether it makes nothing else from images."""
+    takes_prompts: bool | None = None
+    """Whether text becomes `input_ids` beside other inputs. Some processors make labels of it."""
 
     mutable: ClassVar[bool] = True
     methods: ClassVar[Methods[Any]] = METHODS
@@ -107,7 +110,18 @@ def _load(flow: Flow, name: str, call: Call) -> Value | None:
         return Processor("image" if modality == "text-and-image" else modality)
     ref = flow.token()
     flow.update(ref, Tokenizer(ref, loaded=arguments))
-    return Processor(modality, ref)
+    takes_prompts = modality == "text-and-image" or family.replace("_", "").startswith(_PROMPTED)
+    return Processor(modality, ref, takes_prompts=takes_prompts or None)
+
+
+@METHODS("apply_chat_template")
+def _apply_chat_template(flow: Flow, me: Value, processor: Processor, call: Call) -> Value:
+    """The defaults are not known: for a model of text alone, AutoProcessor loads a tokenizer."""
+    flow.update(me, replace(processor, takes_prompts=True))
+    arguments = Arguments.of(flow, call)
+    if not arguments.flag("tokenize") or not arguments.flag("return_dict"):
+        return INERT
+    return _batch(call, Fields({"input_ids": Entry(UNKNOWN, call.node)}, OPEN))
 
 
 @METHODS("preprocess", "__call__")
@@ -120,12 +134,11 @@ def _process(flow: Flow, me: Value, processor: Processor, call: Call) -> Value:
     if processor.modality and has_main_input:
         features = _features(flow, processor, arguments)
         entries[_MAIN_KEYS[processor.modality]] = Entry(features, call.node)
-    if processor.modality == "text-and-image" and _is_passed(arguments, "text"):
+    if _gives_ids(processor, arguments):
         entries["input_ids"] = Entry(UNKNOWN, call.node)
     is_plain = arguments.fields.closed and _PLAIN_KEYWORDS.issuperset(arguments.fields.names)
     is_closed = bool(entries) and processor.pixels_only and is_plain
-    trace = (Step(call.node, "The processor is called here."),)
-    return BatchFeature(Fields(entries, None if is_closed else OPEN), call.node, trace=trace)
+    return _batch(call, Fields(entries, None if is_closed else OPEN))
 
 
 @dataclass(frozen=True)
@@ -135,6 +148,18 @@ class BatchFeature(Encoding):
     def is_instance(self, name: str) -> bool | None:
         # Processors that take text return either class.
         return None if name.startswith("transformers.Batch") else super().is_instance(name)
+
+
+def _batch(call: Call, fields: Fields) -> BatchFeature:
+    trace = (Step(call.node, "The processor is called here."),)
+    return BatchFeature(fields, call.node, trace=trace)
+
+
+def _gives_ids(processor: Processor, arguments: Arguments) -> bool:
+    if processor.tokenizer is None or not _is_passed(arguments, "text"):
+        return False
+    others = ("first", "images", "audio", "audios", "videos", "audio_target")
+    return processor.takes_prompts or all(arguments.given(name) is False for name in others)
 
 
 def _is_passed(arguments: Arguments, *names: str) -> bool:

@@ -54,6 +54,8 @@ class Tokenizer(Value):
     """The special tokens by role (`pad_token`), and other attributes that the program has set."""
     added: Value = UNKNOWN
     """A tuple of the strings that were added and are not in the checkpoint's vocabulary."""
+    in_pipeline: bool | None = False
+    """Whether `loaded` is a call of `pipeline`, whose result holds the tokenizer."""
 
     mutable: ClassVar[bool] = True
     methods: ClassVar[Methods[Any]] = METHODS

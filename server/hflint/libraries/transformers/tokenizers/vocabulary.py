@@ -9,13 +9,14 @@ from hflint.flow.machine import Flow
 from hflint.flow.mappings import fields_of
 from hflint.flow.scalars import Const, Number, Text
 from hflint.flow.sequences import Seq
-from hflint.flow.trace import Step, assumptions, combine
+from hflint.flow.trace import Step, assumption, assumptions, combine
 from hflint.flow.values import INERT, UNKNOWN, Value
 from hflint.libraries.arguments import Arguments
 from hflint.libraries.dispatch import facts_of
 from hflint.libraries.registry import models
 from hflint.libraries.transformers.tokenizers import attributes
 from hflint.libraries.transformers.tokenizers.state import METHODS, Tokenizer
+from hflint.libraries.transformers.tokenizers.texts import constant_texts
 
 EXTRA_TOKENS = ("additional_special_tokens", "extra_special_tokens")
 
@@ -41,7 +42,10 @@ def added_tokens(tokenizer: Tokenizer) -> tuple[Const, ...] | None:
 @METHODS("add_tokens")
 def _add_tokens(flow: Flow, me: Value, tokenizer: Tokenizer, call: Call) -> Value:
     tokens = Arguments.of(flow, call, "new_tokens").view("new_tokens")
-    flow.update(me, _with_added(flow, tokenizer, tokens))
+    if isinstance(tokens, Seq) and constant_texts(tokens) is None:
+        flow.update(me, _with_computed(flow, tokenizer))
+    else:
+        flow.update(me, _with_added(flow, tokenizer, tokens))
     return Number("int")
 
 
@@ -79,8 +83,10 @@ class Vocabulary(Value):
         if not isinstance(token, Const) or not isinstance(token.value, str):
             return None
         added = added_tokens(self.tokenizer)
-        if added is None or any(new.value == token.value for new in added):
-            return None if added is None else True
+        if added is None or any(isinstance(new, ComputedTokens) for new in added):
+            return None
+        if any(new.value == token.value for new in added):
+            return True
         return False if _is_new(flow, self.tokenizer, token.value) else None
 
     def merged(self, other: Value, join: Join) -> Value | None:
@@ -98,6 +104,19 @@ class AddedToken(Const):
 
     def attribute(self, flow: Flow, me: Value, name: str) -> Value:
         return INERT
+
+
+class ComputedTokens(Const):
+    """It stands among the added tokens for a list of them that is not known, and counts as one."""
+
+
+def _with_computed(flow: Flow, tokenizer: Tokenizer) -> Tokenizer:
+    known = added_tokens(tokenizer)
+    if known is None or tokenizer.checkpoint is None:
+        return replace(tokenizer, added=UNKNOWN)
+    trace = assumption(flow.node, "an added token is not in the vocabulary yet")
+    computed = ComputedTokens(None, flow.node, trace=trace)
+    return replace(tokenizer, added=Seq.of("tuple", (*known, computed)))
 
 
 def _with_added(flow: Flow, tokenizer: Tokenizer, tokens: Value) -> Tokenizer:

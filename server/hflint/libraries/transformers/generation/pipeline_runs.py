@@ -1,0 +1,104 @@
+"""What a text pipeline asks of its tokenizer and its model when it is called."""
+
+from __future__ import annotations
+
+from hflint.flow.calls import Call
+from hflint.flow.fields import NO_FIELDS, OPEN, Entry, Fields
+from hflint.flow.machine import Flow
+from hflint.flow.mappings import Dict, fields_of
+from hflint.flow.scalars import Const, Text, widened
+from hflint.flow.sequences import Seq
+from hflint.flow.trace import assumption
+from hflint.flow.values import UNKNOWN, Method, Value
+from hflint.libraries.arguments import Arguments
+from hflint.libraries.dispatch import facts_of
+from hflint.libraries.transformers.generation.events import Generated, Piped
+from hflint.libraries.transformers.generation.settings import CONFIG_SETTINGS
+from hflint.libraries.transformers.models.state import Model
+from hflint.libraries.transformers.tokenizers.events import PaddingAsked, TemplateApplied
+from hflint.libraries.transformers.tokenizers.state import Tokenizer
+
+_GENERATION = "text-generation"
+_TASKS = (_GENERATION, "text-classification", "feature-extraction")
+_TOKENIZER_OPTIONS = ("padding", "truncation", "max_length")
+_OTHER_WAYS_TO_TRUNCATE = (
+    "tokenize_kwargs", "tokenizer_kwargs", "tokenizer_encode_kwargs", "handle_long_generation",
+)  # fmt: skip
+
+
+def run(
+    flow: Flow, task: str | None, model: Value, tokenizer: Value, made: Fields, call: Call
+) -> None:
+    """`made` holds the keywords that the pipeline was made with; the call's override them."""
+    if task not in _TASKS or not call.positional:
+        return
+    flow.node = call.node
+    given = call.positional[0]
+    options = Arguments.of(flow, Call(call.node, (), made.updated(call.keywords)))
+    inputs, state = flow.snapshot(given.value), flow.view_as(tokenizer, Tokenizer)
+    is_chat = task == _GENERATION and _is_chat(inputs)
+    if state and is_chat:
+        flow.emit(TemplateApplied(state, options))
+    if state and _is_batched(inputs, options, is_chat=is_chat):
+        flow.emit(PaddingAsked(state, options, by_pipeline=True))
+    ids = _tokenized(flow, tokenizer, given, options) if state and not is_chat else UNKNOWN
+    if not isinstance(loaded := flow.snapshot(model), Model):
+        return
+    prompts = Fields.of({"input_ids": ids})
+    if task != _GENERATION:
+        flow.emit(Piped(loaded, prompts))
+    elif loaded.head == "causal-lm":
+        arguments = Arguments.of(flow, Call(call.node, (), options.held.keeping(_is_setting)))
+        flow.emit(
+            Generated(loaded, prompts, arguments, _settings(flow, loaded, options), call.node)
+        )
+
+
+def _is_chat(inputs: Value) -> bool:
+    while isinstance(inputs, Seq):
+        if isinstance(message := inputs.member(), Dict):
+            return bool(message.fields.has("role"))
+        inputs = message
+    return False
+
+
+def _is_batched(inputs: Value, options: Arguments, *, is_chat: bool) -> bool:
+    """Any list is, even of one text."""
+    if not isinstance(inputs, Seq) or inputs.kind != "list":
+        return False
+    is_one_chat = is_chat and isinstance(inputs.member(), Dict)
+    return not is_one_chat and (options.constant("batch_size", int) or 1) > 1
+
+
+def _tokenized(flow: Flow, tokenizer: Value, given: Entry, options: Arguments) -> Value:
+    """The ids of any one text: a pipeline tokenizes them one by one."""
+    text = flow.snapshot(given.value)
+    text = text.member() if isinstance(text, Seq) else text
+    is_plain = all(options.given(name) is False for name in _OTHER_WAYS_TO_TRUNCATE)
+    if not isinstance(widened(text), Text) or not is_plain:
+        return UNKNOWN
+    keywords = options.held.keeping(lambda name: name in _TOKENIZER_OPTIONS)
+    keywords = keywords.put("return_tensors", Entry(Const("pt")))
+    call = Call(flow.node, (Entry(text, given.node),), keywords)
+    encoding = flow.call(Method(tokenizer, "__call__"), call)
+    return flow.snapshot(fields_of(flow, encoding).value("input_ids"))
+
+
+def _is_setting(name: object) -> bool:
+    return name in CONFIG_SETTINGS or name == "max_new_tokens"
+
+
+def _settings(flow: Flow, model: Model, options: Arguments) -> Fields:
+    """Where the pipeline's defaults and the checkpoint's meet, little is certain."""
+    facts = facts_of(flow)
+    saved = model.checkpoint and model.checkpoint.generation
+    defaults = NO_FIELDS
+    if saved is not None and options.given("generation_config") is False:
+        kept = assumption(flow.node, "the pipeline keeps its default settings")
+        defaults = Fields.of({"num_beams": Const(saved.get("num_beams", 1), trace=kept)})
+        if facts.at_least("transformers", "4.57") and saved.get("do_sample", True):
+            defaults = defaults.put("do_sample", Entry(Const(True, trace=kept)))
+        # Earlier, the pipeline's own `max_new_tokens` could override a `max_length`.
+        if facts.at_least("transformers", "5.27") and "max_new_tokens" not in saved:
+            defaults = defaults.put("max_new_tokens", Entry(Const(None)))
+    return defaults.updated(options.fields.keeping(_is_setting)).with_rest(OPEN)
