@@ -174,6 +174,8 @@ def test_a_patched_forward_is_unknown():
         ("next(model.parameters()).requires_grad = False", None),
         ("for p in model.parameters():\n  p.requires_grad = False\n  if done(p): break", None),
         ('dict(model.named_parameters())["bias"].requires_grad = False', None),
+        ("before = model.classifier.weight.detach().clone()", True),
+        ("model.requires_grad_(False); model.classifier.weight.requires_grad = True", None),
         ("model = peft.prepare_model_for_kbit_training(model)", False),
         ("model = peft.PeftModel.from_pretrained(model, folder)", False),
         ('model = peft.PeftModel.from_pretrained(model, folder); model.set_adapter("a")', None),

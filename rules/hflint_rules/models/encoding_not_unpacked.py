@@ -48,55 +48,32 @@ TypeError: list indices must be integers or slices, not tuple
 import ast
 from collections.abc import Iterator
 
-from hflint.edits.intents import Append, Intent, Remove, Replace, SetKeyword, Wrap
 from hflint.flow.events import Misused
 from hflint.flow.mappings import Dict
-from hflint.flow.scalars import Text, widened
+from hflint.flow.scalars import Const, Text, widened
 from hflint.flow.sequences import Seq
 from hflint.flow.trace import combine
 from hflint.libraries.arrays import Tensor
 from hflint.libraries.transformers.generation.events import Generated
 from hflint.libraries.transformers.models.events import ModelCalled
 from hflint.libraries.transformers.tokenizers.state import token_in
-from hflint.rule import Edit, Report, Rule, Site
-from hflint.source.syntax import parent_of, text_of
+from hflint.rule import Report, Rule, Site
 from hflint_rules._wording import quoted, sentence
 from hflint_rules.models import _calls
+from hflint_rules.models import _encoding_not_unpacked_fixes as fixes
 
 rule = Rule("encoding-not-unpacked", __doc__, order=12)
+_ID_PARAMETERS = ("input_ids", "labels", "decoder_input_ids")
 
 
 @rule.on(ModelCalled)
 @rule.on(Generated)
 def check_input(run: _calls.Run, site: Site) -> Iterator[Report]:
-    model, entry = run.model, run.inputs.get("input_ids")
+    model = run.model
     if model.framework != "pt" or model.remote_code is not False or model.head is None:
         return
-    if entry is None or not entry.certain or not _calls.is_direct(run):
-        return
-    value, node = entry.value, _calls.written_in(run.node, entry)
-    member = value.member() if isinstance(value, Seq) else value
-    callee = _calls.callee(run)
-    if isinstance(node, ast.Starred) and isinstance(widened(value), Text):
-        message = f"`*` unpacks the encoding's keys, so {callee} gets strings and fails."
-        edit = Edit("Unpack it with `**`", _unpacked(run, node, text_of(node.value)), safe=True)
-        yield Report(message, [node], fixes=lambda _: [edit])
-    elif isinstance(value, Dict):
-        yield Report(
-            f"{sentence(quoted(node, 'this argument'))} is a whole encoding, which {callee} takes "
-            "for `input_ids`, so it fails. Unpack it with `**`.",
-            [node],
-            value.trace,
-            lambda _: _unpacking(run, node, value) if node else (),
-        )
-    elif isinstance(widened(member), Text):
-        yield Report(
-            f"{sentence(quoted(node, 'this argument'))} is text, but {callee} needs the token ids "
-            "that a tokenizer makes of it, so it fails.",
-            [node],
-            combine(value.trace, member.trace),
-            lambda _: _tokenizing(run, node, isinstance(value, Seq)) if node else (),
-        )
+    if _calls.is_direct(run) and (report := _text(run) or _chat(run) or _whole_encoding(run)):
+        yield report
 
 
 @rule.on(Misused)
@@ -104,58 +81,71 @@ def check_spread(event: Misused, site: Site) -> Iterator[Report]:
     if event.operation != "spread" or (token := token_in(event.value)) is None:
         return
     kind = "a tensor" if isinstance(event.value, Tensor) else "a list"
-
-    def fixes() -> Iterator[Edit]:
-        source, keyword = token.source, parent_of(site.node)
-        if source and source.method == "apply_chat_template" and source.arguments.node:
-            intent = SetKeyword(source.arguments.node, "return_dict", "True")
-            yield Edit("Pass `return_dict=True`", [intent])
-        elif isinstance(keyword, ast.keyword) and (call := parent_of(keyword)) and token.role:
-            name = "input_ids" if token.role == "sequences" else token.role
-            intents = _calls.as_keyword(call, keyword.value, name, text_of(keyword.value))
-            yield Edit(f"Pass it as `{name}`", intents)
-
     yield Report(
         f"{sentence(quoted(site.node, 'this'))} is {kind} of ids, not a mapping, so `**` fails.",
         trace=event.value.trace,
-        fixes=lambda _: fixes(),
+        fixes=lambda _: fixes.for_bare_ids(site.node, token),
     )
 
 
-def _unpacking(run: _calls.Run, node: ast.expr, encoding: Dict) -> Iterator[Edit]:
-    others = set(run.inputs) - {"input_ids"}
-    is_last = isinstance(run.node, ast.Call) and len(run.node.args) < 2
-    if is_last and not others.intersection(encoding.fields):
-        yield Edit("Unpack it with `**`", _unpacked(run, node, text_of(node)), safe=True)
-    elif encoding.fields.has("input_ids"):
-        yield Edit("Pass its `input_ids`", [Wrap(node, after='["input_ids"]')])
+def _whole_encoding(run: _calls.Run) -> Report | None:
+    encodings = {
+        name: value
+        for name in _ID_PARAMETERS
+        if isinstance(value := run.inputs.value(name), Dict)
+        and (name == "input_ids" or (value.fields.has("input_ids") and run.model.accepts(name)))
+    }
+    if not encodings:
+        return None
+    name, encoding = next(iter(encodings.items()))
+    node = _calls.written_in(run.node, run.inputs.get(name))
+    advice = "Unpack it with `**`." if name == "input_ids" else "Pass only its `input_ids`."
+    return Report(
+        f"{sentence(quoted(node, 'this argument'))} is a whole encoding, which "
+        f"{_calls.callee(run)} takes for `{name}`, so it fails. {advice}",
+        [node],
+        encoding.trace,
+        lambda _: fixes.for_encodings(run, encodings),
+    )
 
 
-def _unpacked(run: _calls.Run, node: ast.expr, code: str) -> list[Intent]:
-    argument = _calls.argument_around(node)
-    if argument is node or run.node is None:
-        return [Replace(node, f"**{code}")]
-    return [Remove(argument), Append(run.node, f"**{code}")]
+def _chat(run: _calls.Run) -> Report | None:
+    value = run.inputs.value("input_ids")
+    message = value.member() if isinstance(value, Seq) else None
+    if not isinstance(message, Dict) or not message.fields.has("role"):
+        return None
+    node = _calls.written_in(run.node, run.inputs.get("input_ids"))
+    return Report(
+        f"{sentence(quoted(node, 'this argument'))} is a list of messages, but "
+        f"{_calls.callee(run)} needs the ids that `apply_chat_template` makes of it, so it fails.",
+        [node],
+        value.trace,
+        lambda _: fixes.templating(run, node) if node else (),
+    )
 
 
-def _tokenizing(run: _calls.Run, node: ast.expr, is_batch: bool) -> Iterator[Edit]:
-    tokenizer = _tokenizer_near(node)
-    if tokenizer and isinstance(run.node, ast.Call) and len(run.node.args) < 2:
-        padding = ", padding=True" if is_batch else ""
-        code = f'{tokenizer}({text_of(node)}{padding}, return_tensors="pt")'
-        yield Edit(f"Tokenize it with `{tokenizer}`", _unpacked(run, node, code))
-
-
-def _tokenizer_near(at: ast.AST) -> str | None:
-    """The text never met the tokenizer, so no value leads to it."""
-    for node in _calls.nodes_in_scope(at):
-        match node:
-            case ast.Call(func=ast.Attribute(value=owner, attr="decode" | "batch_decode")) if (
-                node.args and _calls.is_reference(owner)
-            ):
-                return text_of(owner)
-            case ast.Assign(
-                targets=[target], value=ast.Call(func=ast.Attribute(cls, "from_pretrained"))
-            ) if "Tokenizer" in text_of(cls) and _calls.runs_before(node, at):
-                return text_of(target)
-    return None
+def _text(run: _calls.Run) -> Report | None:
+    value = run.inputs.value("input_ids")
+    member = value.member() if isinstance(value, Seq) else value
+    if not isinstance(widened(member), Text):
+        return None
+    node, callee = _calls.written_in(run.node, run.inputs.get("input_ids")), _calls.callee(run)
+    subject = sentence(quoted(node, "this argument"))
+    if isinstance(node, ast.Starred):
+        message = f"`*` unpacks the encoding's keys, so {callee} gets strings and fails."
+        return Report(message, [node], fixes=lambda _: fixes.two_stars(run, node))
+    if isinstance(value, Const) and value.value == "input_ids":
+        return Report(
+            f"{subject} is the string `input_ids`, because iterating over an encoding gives its "
+            f"keys. {sentence(callee)} needs the ids, so it fails.",
+            [node],
+            value.trace,
+            lambda _: fixes.values_for_keys(node) if node else (),
+        )
+    return Report(
+        f"{subject} is text, but {callee} needs the token ids that a tokenizer makes of it, so it "
+        "fails.",
+        [node],
+        combine(value.trace, member.trace),
+        lambda _: fixes.tokenizing(run, node, is_batch=isinstance(value, Seq)) if node else (),
+    )

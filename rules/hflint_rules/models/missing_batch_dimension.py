@@ -28,7 +28,7 @@ print(model.generate(ids, max_new_tokens=2))  # <-
 ```
 
 ```text error
-IndexError: ...
+IndexError: tuple index out of range
 ```
 
 ```diff
@@ -96,6 +96,27 @@ def check(run: _calls.Run, site: Site) -> Iterator[Report]:
             [node],
             combine(trace, assumed),
             lambda _: fixes.drop_axis(run, ids),
+        )
+
+
+@rule.on(ModelCalled)
+def check_targets(called: ModelCalled, site: Site) -> Iterator[Report]:
+    """T5 makes its decoder's input of the labels."""
+    ids, labels = called.inputs.value("input_ids"), called.inputs.value("labels")
+    if not isinstance(ids, Tensor) or not isinstance(labels, Tensor) or not token_in(labels):
+        return
+    if called.model.model_type != "t5" or called.model.head != "seq2seq-lm":
+        return
+    if (ids.rank, labels.rank) != (2, 1) or called.inputs.get("decoder_input_ids"):
+        return
+    if labels.framework == "pt" and _calls.is_direct(called):
+        node = _calls.written_in(called.node, called.inputs.get("labels"))
+        yield Report(
+            f"{sentence(quoted(node, '`labels`'))} has one axis, but {called.model.name} needs "
+            "labels of the shape (batch, length), so it fails.",
+            [node],
+            combine(labels.trace, called.model.trace),
+            lambda _: fixes.add_axis(called),
         )
 
 

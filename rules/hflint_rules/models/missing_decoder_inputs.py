@@ -39,7 +39,7 @@ from hflint.edits.spelling import spell
 from hflint.libraries.arrays import Tensor
 from hflint.libraries.transformers.models.events import ModelCalled
 from hflint.rule import Edit, Report, Rule, Site
-from hflint.source.syntax import text_of
+from hflint.source.syntax import parent_of, text_of
 from hflint_rules.models import _calls
 
 rule = Rule("missing-decoder-inputs", __doc__, order=40)
@@ -82,7 +82,10 @@ def _fixes(called: ModelCalled) -> Iterator[Edit]:
         }
         if "encoder_last_hidden_state" not in read:
             yield Edit("Call only the encoder", [Wrap(call.func, after=".get_encoder()")])
-    if called.model.head == "seq2seq-lm" and (labels := _labels_taken_before(call)):
+    if called.model.head == "seq2seq-lm" and not is_method and _is_decoded(call):
+        yield Edit("Call `generate`", [Wrap(call.func, after=".generate")])
+    labels = _labels_taken_before(call) or _labels_beside_the_ids(called)
+    if called.model.head == "seq2seq-lm" and labels:
         yield Edit(f"Pass `labels={labels}`", [SetKeyword(call, "labels", labels)])
     if ids := _input_ids(called):
         code = f"{ids}.new_full((len({ids}), 1), {model}.config.decoder_start_token_id)"
@@ -110,6 +113,28 @@ def _labels_taken_before(call: ast.Call) -> str | None:
         if keys == ["labels"] and is_local and _calls.runs_before(node, call):
             return node.targets[0].id
     return None
+
+
+def _labels_beside_the_ids(called: ModelCalled) -> str | None:
+    """The ids are taken from a batch whose labels the program reads elsewhere."""
+    if called.node is None or not (ids := _input_ids(called)):
+        return None
+    labels = ids.replace("input_ids", "labels")
+    nodes = _calls.nodes_in_scope(called.node)
+    reads = (text_of(node) for node in nodes if isinstance(node, ast.Subscript | ast.Attribute))
+    return labels if labels != ids and labels in reads else None
+
+
+def _is_decoded(call: ast.Call) -> bool:
+    """Whether the result, or a row of it, is taken for ids to turn into text."""
+    above = parent_of(call)
+    result = text_of(above.targets[0] if isinstance(above, ast.Assign) else call)
+    for node in _calls.nodes_in_scope(call):
+        match node:
+            case ast.Call(func=ast.Attribute(attr="decode" | "batch_decode"), args=[ids, *_]):
+                if text_of(ids.value if isinstance(ids, ast.Subscript) else ids) == result:
+                    return True
+    return False
 
 
 def _input_ids(called: ModelCalled) -> str | None:

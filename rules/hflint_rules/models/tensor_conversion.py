@@ -2,7 +2,7 @@
 
 Outputs are part of the autograd graph unless the model runs under `torch.no_grad()`; `eval()` does
 not change that. NumPy also has no bfloat16, and transformers 5 loads a model in the type in which
-it was saved.
+it was saved. SciPy, scikit-learn and Matplotlib convert what they are given in the same way.
 
 ```text error
 TypeError: Got unsupported ScalarType BFloat16
@@ -29,15 +29,12 @@ RuntimeError: Can't call numpy() on Tensor that requires grad. Use tensor.detach
 ```
 """
 
-import ast
 from collections.abc import Iterator
 
 from hflint.edits.intents import Wrap
 from hflint.libraries.torch.events import ToNumpy
 from hflint.rule import Edit, Report, Rule, Site
-from hflint.source.syntax import text_of
 from hflint_rules._wording import quoted, sentence
-from hflint_rules.models import _calls
 
 rule = Rule("tensor-conversion", __doc__)
 
@@ -65,17 +62,6 @@ def _fixes(event: ToNumpy, methods: str) -> Iterator[Edit]:
     if (node := event.node) is None:
         return
     intent = Wrap(node, after=methods)
-    if event.function.endswith(("stack", "concatenate")) or _is_a_list(node):
+    if event.in_list:
         intent = Wrap(node, f"[tensor{methods} for tensor in ", "]")
     yield Edit(f"Add `{methods}`", [intent], safe=True)
-
-
-def _is_a_list(node: ast.AST) -> bool:
-    if not isinstance(node, ast.Name | ast.Attribute):
-        return isinstance(node, ast.List | ast.ListComp | ast.Tuple)
-    return any(
-        isinstance(other, ast.Assign)
-        and text_of(other.targets[0]) == text_of(node)
-        and isinstance(other.value, ast.List | ast.ListComp)
-        for other in _calls.nodes_in_scope(node)
-    )

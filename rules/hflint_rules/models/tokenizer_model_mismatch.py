@@ -33,7 +33,7 @@ from collections.abc import Iterator
 from hflint.edits.intents import Replace
 from hflint.facts import Checkpoint
 from hflint.flow.trace import combine
-from hflint.libraries.transformers.generation.events import Generated
+from hflint.libraries.transformers.generation.events import Generated, Piped
 from hflint.libraries.transformers.models.config import SOURCE, Config
 from hflint.libraries.transformers.models.events import ModelCalled, TokenizerLoaded
 from hflint.libraries.transformers.models.pairing import algorithm_of
@@ -48,7 +48,8 @@ rule = Rule("tokenizer-model-mismatch", __doc__, order=60)
 
 @rule.on(ModelCalled)
 @rule.on(Generated)
-def check_vocabulary(run: _calls.Run, site: Site) -> Iterator[Report]:
+@rule.on(Piped)
+def check_vocabulary(run: _calls.Run | Piped, site: Site) -> Iterator[Report]:
     model, token = run.model, token_in(run.inputs.value("input_ids"))
     if token is None or token.source is None or not _keeps_its_vocabulary(model):
         return

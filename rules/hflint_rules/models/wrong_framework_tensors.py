@@ -1,7 +1,8 @@
-"""A torch model gets TensorFlow tensors, or a TensorFlow model gets torch tensors.
+"""The tensors or methods of torch are used with TensorFlow, or the other way round.
 
 `return_tensors` has to name the model's framework: `"pt"` for a class such as `AutoModel`, `"tf"`
-for one whose name starts with `TF`.
+for one whose name starts with `TF`. Such a model is a Keras model: it has no `to` or `eval`, and
+torch's functions do not take its outputs.
 
 ```text error
 RuntimeError: Invalid device string: '/job:localhost/replica:0/task:0/device:CPU:0'
@@ -28,17 +29,23 @@ Data of type <class 'torch.Tensor'> is not allowed
 ```
 """
 
+import ast
 from collections.abc import Iterator
 
 from hflint.edits.intents import Intent, Replace
+from hflint.flow.events import Misused
 from hflint.flow.scalars import Const
 from hflint.flow.trace import combine
-from hflint.libraries.arrays import Tensor
+from hflint.flow.values import Value
+from hflint.libraries.arrays import ONLY_IN_TORCH, Tensor
+from hflint.libraries.torch.events import TensorExpected
 from hflint.libraries.transformers.generation.events import Generated
 from hflint.libraries.transformers.models.events import ModelCalled
+from hflint.libraries.transformers.models.state import Model
 from hflint.libraries.transformers.tokenizers.state import token_in
 from hflint.rule import Edit, Report, Rule, Site
-from hflint_rules.models import _calls
+from hflint.source.syntax import text_of
+from hflint_rules.models import _calls, _classes
 
 rule = Rule("wrong-framework-tensors", __doc__, order=14)
 _NAMES = {"pt": "torch", "tf": "TensorFlow"}
@@ -65,6 +72,46 @@ def check(run: _calls.Run, site: Site) -> Iterator[Report]:
         trace=combine(tensor.trace, run.model.trace),
         fixes=lambda _: _fixes(list(foreign.values()), wanted),
     )
+
+
+@rule.on(Misused)
+def check_member(event: Misused, site: Site) -> Iterator[Report]:
+    model = event.value if isinstance(event.value, Model) else _model_behind(event.value)
+    is_torch_member = model is event.value or event.detail in ONLY_IN_TORCH
+    if model and model.framework == "tf" and event.operation == "attribute" and is_torch_member:
+        if model is not event.value:
+            yield _torch_on_tensorflow(model, f"its outputs have no `{event.detail}`")
+            return
+        report = _torch_on_tensorflow(model, f"it has no `{event.detail}`")
+        yield report._replace(fixes=lambda _: _torch_class(model))
+
+
+@rule.on(TensorExpected)
+def check_function(event: TensorExpected, site: Site) -> Iterator[Report]:
+    if (model := _model_behind(event.value)) and model.framework == "tf":
+        yield _torch_on_tensorflow(model, f"torch's `{event.function}` fails on its outputs")
+
+
+def _model_behind(value: Value) -> Model | None:
+    origin = value.origin if isinstance(value, Tensor) and value.framework == "tf" else None
+    return origin.model if isinstance(origin, ModelCalled) else None
+
+
+def _torch_on_tensorflow(model: Model, outcome: str) -> Report:
+    loaded = model.loaded and model.loaded.node
+    return Report(
+        f"{model.name} is a TensorFlow model, so {outcome}.",
+        trace=model.trace,
+        explains=[loaded] if loaded else [],
+    )
+
+
+def _torch_class(model: Model) -> Iterator[Edit]:
+    loaded = model.loaded.node if model.loaded else None
+    if isinstance(loaded, ast.Call) and isinstance(loaded.func, ast.Attribute):
+        name = text_of(loaded.func.value).rpartition(".")[2]
+        if name.startswith("TF"):
+            yield from _classes.loading_with(loaded, name.removeprefix("TF"))
 
 
 def _fixes(tensors: list[Tensor], wanted: str) -> Iterator[Edit]:

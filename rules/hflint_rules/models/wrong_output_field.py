@@ -3,7 +3,8 @@
 Each head has its own output class. A bare model has `last_hidden_state` and no `logits`; a model
 with a head has `logits` and no `last_hidden_state`. DistilBERT has no `pooler_output`, and an
 encoder-decoder names its hidden states by side. By position, only the fields that are not None
-count. With `return_dict=False` the output is a tuple, which has no fields at all.
+count, so `[0]` is the loss if labels were given. With `return_dict=False` the output is a tuple,
+which has no fields at all.
 
 ```text error
 AttributeError: 'SequenceClassifierOutput' object has no attribute 'last_hidden_state'
@@ -43,9 +44,15 @@ from collections.abc import Iterator
 
 from hflint.edits.intents import Intent, Rename, Replace, SetKeyword, Wrap
 from hflint.flow.events import Misused
-from hflint.libraries.arrays import Tensor
+from hflint.libraries.arrays import AxisMissing, Tensor
 from hflint.libraries.transformers.models.events import ModelCalled, Score
-from hflint.libraries.transformers.models.outputs import TENSOR_MEMBERS, Output, OutputTuple
+from hflint.libraries.transformers.models.outputs import (
+    LOSS_FIRST,
+    TENSOR_MEMBERS,
+    Output,
+    OutputTuple,
+    is_loss,
+)
 from hflint.rule import Edit, Report, Rule, Site
 from hflint.source.syntax import text_of
 from hflint_rules._wording import listing, nearest, quoted, sentence
@@ -107,6 +114,23 @@ def check_tensor(event: Misused, site: Site) -> Iterator[Report]:
         )
 
 
+@rule.on(AxisMissing)
+def check_loss(event: AxisMissing, site: Site) -> Iterator[Report]:
+    tensor = event.tensor
+    taken = next((step.node for step in tensor.trace if step.note == LOSS_FIRST), None)
+    if not is_loss(tensor) or not isinstance(taken, ast.Subscript):
+        return
+    yield Report(
+        f"The model was given labels, so {quoted(taken, 'the first item of its output')} is the "
+        f"loss, not the logits. On this single number, {event.use} fails or means nothing.",
+        [taken],
+        tensor.trace,
+        lambda _: [Edit("Read the logits, `[1]`", [Replace(taken.slice, "1")])],
+        severity="warning",
+        explains=[taken],
+    )
+
+
 def _other_fields(output: Output, name: str, node: ast.AST) -> Iterator[Edit]:
     called, subject = output.called, _outputs.subject_of(node)
     if called is None or called.node is None or subject is None:
@@ -131,7 +155,6 @@ def _other_fields(output: Output, name: str, node: ast.AST) -> Iterator[Edit]:
 
 
 def _with_a_head(called: ModelCalled, output: Output, node: ast.AST) -> Iterator[Edit]:
-
     if called.model.head == "base":
         yield from _classes.head_edits(called.model)
     if main := _outputs.main_field(output):
@@ -147,7 +170,13 @@ def _reading(node: ast.AST, code: str, *also: Intent) -> Edit:
 
 def _by_name(output: Output, position: int, node: ast.AST) -> Iterator[Edit]:
     subject, main = _outputs.subject_of(node), _outputs.main_field(output)
-    if subject is None or main is None or position != 1:
+    if subject is None or main is None:
+        return
+    is_next = position == len(output.fields.names) and output.absent.has("hidden_states")
+    if position > 1 and is_next and output.node:
+        asking = SetKeyword(output.node, "output_hidden_states", "True")
+        yield Edit("Pass `output_hidden_states=True`", [asking])
+    if position != 1:
         return
     # The second item would be BERT's pooled vector, or the logits after a loss.
     first_token = "[:, 0]" if main == "last_hidden_state" else ""

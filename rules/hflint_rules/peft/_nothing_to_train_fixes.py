@@ -38,6 +38,13 @@ def recording(called: ModelCalled) -> Iterator[Edit]:
         above = parent_of(above)
 
 
+def attaching(detach: ast.AST) -> Iterator[Edit]:
+    if isinstance(detach, ast.Call) and isinstance(detach.func, ast.Attribute):
+        inner = detach.func.value
+        code = f"({text_of(inner)})" if isinstance(inner, ast.BinOp) else text_of(inner)
+        yield Edit("Remove `.detach()`", [Replace(detach, code)])
+
+
 def not_reentrant(switch: Arguments) -> Iterator[Edit]:
     name, code = "gradient_checkpointing_kwargs", '{"use_reentrant": False}'
     title = "Use checkpointing that is not reentrant"

@@ -6,12 +6,16 @@ Common causes:
 - `LoraConfig(inference_mode=True)` makes a frozen adapter.
 - `merge_and_unload` and `prepare_model_for_kbit_training` leave every weight frozen.
 - A loop sets `requires_grad = False` on all of `model.parameters()`, the head included.
-- The model runs under `torch.no_grad()`.
+- The model runs under `torch.no_grad()`, or its output is detached before the loss.
 
 `model.train()` undoes none of them.
 
 In transformers 4 the same error comes from gradient checkpointing that is turned on after LoRA has
 frozen the embeddings: the checkpointed blocks then get no input that needs a gradient.
+
+```text error
+ValueError: optimizer got an empty parameter list
+```
 
 ## Example
 
@@ -39,13 +43,14 @@ RuntimeError: element 0 of tensors does not require grad and does not have a gra
 from collections.abc import Iterator
 
 from hflint.flow.mappings import Dict
-from hflint.flow.trace import Step, combine
+from hflint.flow.trace import Step, Trace, combine
 from hflint.libraries.arguments import Arguments
 from hflint.libraries.events import LossNeeded
 from hflint.libraries.torch.events import Backward
-from hflint.libraries.transformers.models.events import ModelCalled
+from hflint.libraries.torch.methods import DETACHED
+from hflint.libraries.transformers.models.events import ModelCalled, NothingToOptimize
 from hflint.libraries.transformers.models.heads import TEXT_HEADS
-from hflint.libraries.transformers.models.state import Adapter
+from hflint.libraries.transformers.models.state import Adapter, Model
 from hflint.rule import Report, Rule, Site
 from hflint_rules.peft import _nothing_to_train_fixes as fixes
 from hflint_rules.peft._training import call_behind, loss_in
@@ -67,7 +72,7 @@ def check_gradient(event: Backward | LossNeeded, site: Site) -> Iterator[Report]
     called, loss = call_behind(event), loss_in(event)
     if called is None or loss is None or called.model.framework != "pt":
         return
-    model, freeze = called.model, called.model.freeze
+    model = called.model
     if loss.requires_grad is not False or (called.step and called.step.phase != "train"):
         return
     if called.recording is False:
@@ -77,11 +82,12 @@ def check_gradient(event: Backward | LossNeeded, site: Site) -> Iterator[Report]
             fixes=lambda _: fixes.recording(called),
         )
     elif model.trainable is False:
-        cause = _CAUSES[freeze.cause if freeze else "assignment"].format(model.name)
+        yield _frozen(model, _FAILS, loss.trace)
+    elif cut := next((step.node for step in loss.trace if step.note == DETACHED), None):
         yield Report(
-            f"{cause}, {_FAILS}",
-            trace=combine(freeze.trace if freeze else (), loss.trace),
-            fixes=lambda names: fixes.unfreezing(model, names),
+            f"The output of {model.name} is detached, {_FAILS}",
+            trace=loss.trace,
+            fixes=lambda _: fixes.attaching(cut),
         )
 
 
@@ -111,6 +117,22 @@ def check_checkpointing(event: Backward | LossNeeded, site: Site) -> Iterator[Re
         trace=combine(steps, switch.assumed("gradient_checkpointing")),
         fixes=lambda _: fixes.not_reentrant(switch),
         severity="error" if has_no_head else "warning",
+    )
+
+
+@rule.on(NothingToOptimize)
+def check_optimizer(event: NothingToOptimize, site: Site) -> Iterator[Report]:
+    yield _frozen(event.model, "so the optimizer gets no parameters and fails.", event.model.trace)
+
+
+def _frozen(model: Model, outcome: str, trace: Trace) -> Report:
+    freeze = model.freeze
+    cause = _CAUSES[freeze.cause if freeze else "assignment"].format(model.name)
+    return Report(
+        f"{cause}, {outcome}",
+        trace=combine(freeze.trace if freeze else (), trace),
+        fixes=lambda names: fixes.unfreezing(model, names),
+        explains=[freeze.node] if freeze else [],
     )
 
 

@@ -34,6 +34,7 @@ Target modules ... not found in the base model.
 ```
 """
 
+import re
 from collections.abc import Iterator
 
 from hflint.edits.intents import Intent, Replace, SetKeyword, Wrap
@@ -94,7 +95,7 @@ def _problem(settings: Arguments, cls: ModelClass, site: Site) -> str | None:
     names = [target.value for target in targets]
     if isinstance(view, Const):
         if not view.value.isidentifier():
-            return None
+            return _pattern_problem(view.value, cls.name, modules)
         if view.value in INNER_LAYERS and view.value in modules:
             return f'As a string, "{view.value}" must match the whole path of a layer, and does not'
     leaves = [name.rpartition(".")[2] for name in names]
@@ -104,6 +105,17 @@ def _problem(settings: Arguments, cls: ModelClass, site: Site) -> str | None:
     if blocks and names == leaves:
         return f"`{blocks[0]}` is a whole block of {cls.name}, and LoRA adapts only single layers"
     return None
+
+
+def _pattern_problem(pattern: str, model: str, modules: frozenset[str]) -> str | None:
+    """Whole paths are not known, so a pattern is judged by the names in it."""
+    if pattern == "all-linear" or any(sign in pattern for sign in "?[{"):
+        return None
+    if "," in pattern:
+        return f'"{pattern}" is one regular expression, not a list of names, and matches no layer'
+    words = re.findall(r"\w+", re.sub(r"\\.", " ", pattern))
+    is_found = (word.isdigit() or word in module for word in words for module in modules)
+    return f"{model} has no layer that matches `{pattern}`" if words and not any(is_found) else None
 
 
 def _attention_layers(cls: ModelClass) -> tuple[str, ...]:

@@ -34,6 +34,7 @@ import ast
 from collections.abc import Iterator
 
 from hflint.edits.intents import Intent, Rename, Replace, SetKeyword
+from hflint.flow.events import Ended
 from hflint.flow.trace import Step, Trace, combine
 from hflint.libraries.arguments import Arguments
 from hflint.libraries.events import LossNeeded
@@ -104,17 +105,27 @@ def check_wrapper(event: AdapterAdded, site: Site) -> Iterator[Report]:
 
 @rule.on(Backward)
 @rule.on(LossNeeded)
-def check_head(event: Backward | LossNeeded, site: Site) -> Iterator[Report]:
-    """Until training starts, the program may still unfreeze the head itself."""
-    called = call_behind(event)
-    if called is None or not called.model.trainable or called.model.head not in _HEADS:
+def check_head_in_training(event: Backward | LossNeeded, site: Site) -> Iterator[Report]:
+    if called := call_behind(event):
+        yield from _frozen_head(called.model)
+
+
+@rule.on(Ended)
+def check_head_at_the_end(event: Ended, site: Site) -> Iterator[Report]:
+    """Until then, the program may still unfreeze the head itself."""
+    if isinstance(event.value, Model):
+        yield from _frozen_head(event.value)
+
+
+def _frozen_head(model: Model) -> Iterator[Report]:
+    adapter = model.adapter
+    if not model.trainable or model.reloaded is not False or model.head not in _HEADS:
         return
-    model, adapter = called.model, called.model.adapter
     if not isinstance(adapter, Adapter) or adapter.method != "LoraConfig" or not adapter.settings:
         return
     settings, (tasks, suffix) = adapter.settings, _HEADS[model.head or ""]
     task, targets = settings.constant(_TASK, str, "none"), settings.strings("target_modules")
-    if task is None or task in tasks or settings.flag("modules_to_save") is not False:
+    if task is None or task in tasks or not (kept := _nothing_kept(model, settings)):
         return
     saved = model.checkpoint and model.checkpoint.architecture
     if not saved or saved.endswith(suffix) or targets is None:
@@ -123,13 +134,26 @@ def check_head(event: Backward | LossNeeded, site: Site) -> Iterator[Report]:
         return
     cause = f"no `{_TASK}`" if task == "none" else f"the task type `{task}`"
     yield Report(
-        f"The LoRA config has {cause} and no `modules_to_save`, so the new head of "
+        f"The LoRA config has {cause} and {kept}, so the new head of "
         f"{model.name} stays frozen at its random values.",
         [adapter.node],
         _trace(model, settings),
         lambda _: _setting(settings, _TASKS[model.head or ""]),
         severity="warning",
+        explains=[settings.node] if settings.node else [],
     )
+
+
+def _nothing_kept(model: Model, settings: Arguments) -> str | None:
+    """In words, why `modules_to_save` keeps nothing. peft ignores the names that it cannot find."""
+    if settings.flag("modules_to_save") is False:
+        return "no `modules_to_save`"
+    kept, modules = settings.strings("modules_to_save"), model.cls and model.cls.module_names
+    if not kept or not modules or not all(name.value.isidentifier() for name in kept):
+        return None
+    if settings.assumed("modules_to_save") or any(n.value in m for n in kept for m in modules):
+        return None
+    return f"saves only {listing(name.value for name in kept)}, which the model lacks"
 
 
 def _trace(model: Model, settings: Arguments) -> Trace:

@@ -41,6 +41,13 @@ class KeyMissing(NamedTuple):
     key: Value
 
 
+class KeyDefaulted(NamedTuple):
+    """`get` gives None for a key that is certainly absent."""
+
+    mapping: Value
+    key: Value
+
+
 class Discarded(NamedTuple):
     """A call that stands as a statement returned this object."""
 

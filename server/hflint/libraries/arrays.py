@@ -6,23 +6,22 @@ import ast
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Literal, NamedTuple
 
-from hflint.flow.calls import Call
 from hflint.flow.events import Misused
-from hflint.flow.functions import Function
 from hflint.flow.joins import Join
 from hflint.flow.machine import Flow
 from hflint.flow.scalars import Const, Number, NumberKind, Text, widened
 from hflint.flow.sequences import Seq
 from hflint.flow.sizes import Size
 from hflint.flow.trace import Trace, combine
-from hflint.flow.values import INERT, UNKNOWN, Method, Methods, Unknown, Value
+from hflint.flow.values import INERT, UNKNOWN, Method, Methods, Value
 from hflint.libraries import indexing
+from hflint.libraries.gradients import is_recording
 
 Framework = Literal["pt", "np", "tf"]
 METHODS: Methods[Tensor] = Methods()
 _CLASSES = {"pt": "torch.Tensor", "np": "numpy.ndarray", "tf": "tensorflow.Tensor"}
 _DEFAULT_DTYPES = {"int": "int64", "float": "float32", "bool": "bool"}
-_ONLY_IN_TORCH = ("to", "detach", "unsqueeze", "cuda", "softmax", "sigmoid", "float", "long")
+ONLY_IN_TORCH = ("to", "detach", "unsqueeze", "cuda", "softmax", "sigmoid", "float", "long")
 _FIELDS_OF_OUTPUTS = frozenset(
     {"logits", "loss", "sequences", "scores", "last_hidden_state", "hidden_states", "pooler_output"}
     | {"input_ids", "attention_mask", "items", "keys"}
@@ -57,6 +56,8 @@ class Tensor(Value):
             return Const(len(self.shape))
         if name == "data" and self.framework == "pt":
             return replace(self, requires_grad=False)
+        if name == "T":
+            return self.reshaped(flow, self.shape and self.shape[::-1])
         if self.has_attribute(flow, name) is False:
             return flow.fail(Misused(self, "attribute", name))
         if self.methods.find(name):
@@ -64,7 +65,7 @@ class Tensor(Value):
         return self.part(me, name) if name.endswith("_") else INERT
 
     def has_attribute(self, flow: Flow, name: str) -> bool | None:
-        torch_only = self.framework in ("np", "tf") and name in _ONLY_IN_TORCH
+        torch_only = self.framework in ("np", "tf") and name in ONLY_IN_TORCH
         torch_only |= self.framework == "np" and name in ("cpu", "numpy")
         return False if name in _FIELDS_OF_OUTPUTS or torch_only else None
 
@@ -75,6 +76,8 @@ class Tensor(Value):
         view = flow.view(index)
         if isinstance(view, Const) and isinstance(view.value, str) and self.framework == "pt":
             return flow.fail(Misused(self, "item", view.value))
+        if self.rank == 0 and isinstance(view, Seq) and not indexing.adds_axes_only(flow, view):
+            flow.emit(AxisMissing(self, "indexing by axis"))
         shape = indexing.indexed_shape(flow, self.shape, index)
         element = self.element if isinstance(view, Number) else self.element.thinned()
         return self.reshaped(flow, shape, element)
@@ -82,8 +85,9 @@ class Tensor(Value):
     def set_item(self, flow: Flow, me: Value, index: Value, value: Value) -> None:
         written = layout_of(flow.snapshot(value))
         element = Join().states(self.element.thinned(), written.element)
-        grad = self.requires_grad or (False if isinstance(flow.view(value), Const) else None)
-        flow.update(me, replace(self, element=element, requires_grad=self.requires_grad and grad))
+        keeps_grad = self.requires_grad or isinstance(flow.view(value), Const)
+        grad = self.requires_grad if keeps_grad else None
+        flow.update(me, replace(self, element=element, requires_grad=grad))
 
     def iterate(self, flow: Flow, me: Value) -> Seq | None:
         if not self.shape:
@@ -104,7 +108,8 @@ class Tensor(Value):
             dtype = None if operator in "&|" else "bool"
             return Tensor(self.framework, shape, Number("bool"), dtype, requires_grad=False)
         element = self.element.operate(flow, self.element, operator, other) if is_scalar else None
-        grad = self.requires_grad if is_scalar else self.requires_grad or None
+        brings_grad = isinstance(right, Tensor) and self.framework == "pt" and right.requires_grad
+        grad = self.requires_grad if is_scalar else self.requires_grad or brings_grad or None
         keeps_dtype = is_scalar and "float" in (self.dtype or "")
         return replace(
             self,
@@ -122,6 +127,11 @@ class Tensor(Value):
 
     def is_instance(self, name: str) -> bool | None:
         return None if self.framework is None else name == _CLASSES[self.framework]
+
+    def touched(self, flow: Flow, name: str) -> Value:
+        """A method that works in place may bring a gradient in."""
+        grad = self.requires_grad or None if self.framework == "pt" else self.requires_grad
+        return replace(self, element=self.element.thinned(), requires_grad=grad)
 
     def escaped(self, flow: Flow) -> Value:
         return replace(self, element=self.element.thinned())
@@ -174,43 +184,18 @@ class Layout(NamedTuple):
         return None
 
 
+class AxisMissing(NamedTuple):
+    """Event: a single number is used as if it had an axis, such as one of classes."""
+
+    tensor: Tensor
+    use: str
+
+
 class Stacked(NamedTuple):
     """Event: lists or tensors are made into one tensor. It fails if they are ragged or text."""
 
     layout: Layout
     framework: Framework
-
-
-@dataclass(frozen=True)
-class GradMode(Value):
-    """The context manager or decorator that turns gradients on or off."""
-
-    enabled: bool | None
-
-    def attribute(self, flow: Flow, me: Value, name: str) -> Value:
-        """Entered by hand, it holds for who knows how long."""
-        flow.remember(GradMode, GradMode(None))
-        return INERT
-
-    def call(self, flow: Flow, me: Value, call: Call) -> Value:
-        function = call.positional[0].value if call.positional else UNKNOWN
-        if not isinstance(function, Function):
-            return Unknown(owner=function)
-        return replace(function, contexts=(*function.contexts, self))
-
-
-def is_recording(flow: Flow) -> bool | None:
-    """Whether torch records gradients here."""
-    for manager in reversed(flow.contexts):
-        if isinstance(manager, GradMode):
-            return manager.enabled
-        if manager == UNKNOWN:
-            return None
-    mode = flow.recall(GradMode)
-    if mode is None:
-        # Whoever calls a function that the file never calls may have turned them off.
-        return True if flow.detached is None else None
-    return mode.enabled if isinstance(mode, GradMode) else None
 
 
 def layout_of(snapshot: Value) -> Layout:

@@ -43,6 +43,11 @@ def indexed_shape(
     return (*result, *axes)
 
 
+def adds_axes_only(flow: Flow, index: Seq) -> bool:
+    parts = map(flow.view, index.items)
+    return not any(isinstance(part, Slice) or _is_integer(part) for part in parts)
+
+
 def _is_integer(view: Value) -> bool:
     return (
         type(view.value) is int

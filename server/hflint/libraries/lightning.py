@@ -12,8 +12,8 @@ from hflint.flow.mappings import Dict
 from hflint.flow.scalars import NONE, Const, Number
 from hflint.flow.values import INERT, UNKNOWN, Method, Methods, Value
 from hflint.libraries.arguments import Arguments
-from hflint.libraries.arrays import GradMode
 from hflint.libraries.events import LossNeeded
+from hflint.libraries.gradients import GradMode
 from hflint.libraries.registry import models
 from hflint.libraries.torch.data import DataLoader
 from hflint.libraries.torch.modules import TorchModule
@@ -22,6 +22,12 @@ METHODS: Methods[LightningTrainer] = Methods()
 _HARMLESS = frozenset(
     {"log", "log_dict", "save_hyperparameters", "hparams", "logger", "trainer", "print"}
     | {"current_epoch", "global_step", "global_rank", "optimizers", "lr_schedulers", "all_gather"}
+)
+_BEFORE_TRAINING = (
+    "configure_optimizers",
+    "on_fit_start",
+    "on_train_start",
+    "on_train_epoch_start",
 )
 _BATCH_HOOKS = ("on_before_batch_transfer", "transfer_batch_to_device", "on_after_batch_transfer")
 
@@ -65,18 +71,22 @@ def _trainer(flow: Flow, call: Call) -> Value:
 def _fit(flow: Flow, me: Value, trainer: LightningTrainer, call: Call) -> Value:
     given = Arguments.of(flow, call, "model", "train_dataloaders", "val_dataloaders", "datamodule")
     if run := _Run.start(flow, call, given, "train_dataloaders", "fit"):
-        _hook(flow, run.module, "configure_optimizers")
+        for name in _BEFORE_TRAINING:
+            _hook(flow, run.module, name)
         result = flow.snapshot(run.step("train_dataloaders", "train_dataloader", "training_step"))
-        flow.emit(LossNeeded(result.fields.value("loss") if isinstance(result, Dict) else result))
+        if _optimizes_automatically(flow, run.module):
+            flow.emit(
+                LossNeeded(result.fields.value("loss") if isinstance(result, Dict) else result)
+            )
         with flow.within(GradMode(enabled=False)):
             run.step("val_dataloaders", "val_dataloader", "validation_step")
     return NONE
 
 
-def _register_evaluation(method: str, loader_hook: str, step_hook: str) -> None:
+def _register_evaluation(method: str, loader_hook: str, step_hook: str, *positional: str) -> None:
     @METHODS(method)
     def evaluate(flow: Flow, me: Value, trainer: LightningTrainer, call: Call) -> Value:
-        given = Arguments.of(flow, call, "model", "dataloaders")
+        given = Arguments.of(flow, call, "model", "dataloaders", *positional)
         if run := _Run.start(flow, call, given, "dataloaders", method):
             with flow.within(GradMode(enabled=False)):
                 run.step("dataloaders", loader_hook, step_hook)
@@ -85,7 +95,7 @@ def _register_evaluation(method: str, loader_hook: str, step_hook: str) -> None:
 
 _register_evaluation("validate", "val_dataloader", "validation_step")
 _register_evaluation("test", "test_dataloader", "test_step")
-_register_evaluation("predict", "predict_dataloader", "predict_step")
+_register_evaluation("predict", "predict_dataloader", "predict_step", "datamodule")
 
 
 class _Run:
@@ -110,6 +120,7 @@ class _Run:
         for owner in dict.fromkeys([data, run.module]):
             _hook(flow, owner, "prepare_data")
             _hook(flow, owner, "setup", stage=Const(stage))
+        _hook(flow, run.module, "configure_model")
         return run
 
     def step(self, parameter: str, loader_hook: str, step_hook: str) -> Value:
@@ -123,6 +134,13 @@ class _Run:
         is_known = isinstance(flow.view(loader), DataLoader) and not is_changed
         batch = flow.iterate(loader).member() if is_known else UNKNOWN
         return _hook(flow, self.module, step_hook, batch, Number("int"))
+
+
+def _optimizes_automatically(flow: Flow, module: Value) -> bool:
+    """Otherwise what `training_step` returns is not used."""
+    instance = flow.view_as(module, Instance)
+    setting = instance and instance.fields.get("automatic_optimization")
+    return not (setting and setting.certain and flow.view(setting.value).truth() is not True)
 
 
 def _is_data_module(view: Value) -> bool:

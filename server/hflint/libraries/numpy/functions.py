@@ -13,21 +13,24 @@ from hflint.libraries.arrays import METHODS, Tensor, to_tensor
 from hflint.libraries.dtypes import cast, dtype_of
 from hflint.libraries.registry import models, models_family
 from hflint.libraries.torch import methods, reshaping
-from hflint.libraries.torch.events import ArrayMade, TensorExpected, ToNumpy
+from hflint.libraries.torch.conversion import convert, converting
+from hflint.libraries.torch.events import ArrayMade, TensorExpected
 
 # These convert a torch tensor. Others, such as `mean` and `squeeze`, call its own method instead.
-_CONVERTING = frozenset(
-    {"argmax", "argmin", "exp", "argsort", "dot", "concatenate", "stack", "vstack"}
+_CONVERTING = frozenset({"argmax", "argmin", "exp", "argsort", "concatenate", "stack", "vstack"})
+_ONLY_CONVERTING = frozenset(
+    {"dot", "inner", "matmul", "linalg.norm", "hstack", "append", "save", "savetxt", "median"}
+    | {"log", "sqrt", "abs", "round", "around", "average", "corrcoef"}
 )
+_REDUCING = frozenset({"mean", "sum", "std", "max", "min"})
 _LIKE_METHODS = frozenset({"argmax", "argmin", "exp", "squeeze", "mean", "sum", "ravel"})
 
 
 def _array(flow: Flow, entry: Entry | None, function: str) -> Tensor | None:
     """The argument as an array, if it is made of numbers or text."""
     snapshot = flow.snapshot(entry.value) if entry else UNKNOWN
-    inner = snapshot.member() if isinstance(snapshot, Seq) else snapshot
-    if isinstance(inner, Tensor) and inner.framework == "pt":
-        flow.emit(ToNumpy(inner, f"numpy.{function}", entry.node if entry else None))
+    if entry:
+        convert(flow, entry, f"numpy.{function}")
     if entry and function in _LIKE_METHODS and snapshot.is_instance("transformers.ModelOutput"):
         flow.emit(TensorExpected(snapshot, f"numpy.{function}", entry.node))
     if entry and isinstance(snapshot, Seq) and snapshot.kind == "tuple":
@@ -95,9 +98,13 @@ def _expand_dims(flow: Flow, call: Call) -> Value:
 @models_family("numpy")
 def _on_an_array(flow: Flow, path: str, call: Call) -> Value | None:
     name, first = path.removeprefix("numpy."), call.get("a", 0)
-    if first is None or (name not in _CONVERTING and name not in _LIKE_METHODS):
+    if first is None:
         return None
     view = flow.view(first.value)
+    if name in _ONLY_CONVERTING or (name in _REDUCING and isinstance(view, Seq)):
+        return converting(flow, path, call)
+    if name not in _CONVERTING and name not in _LIKE_METHODS:
+        return None
     if name not in _CONVERTING and not (isinstance(view, Tensor) and view.framework == "np"):
         return INERT
     array = _array(flow, first, name)

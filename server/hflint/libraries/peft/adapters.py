@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from hflint.flow.calls import Call
+from hflint.flow.events import Followed
 from hflint.flow.machine import Flow
 from hflint.flow.trace import Step, combine
 from hflint.flow.values import INERT, UNKNOWN, Value
@@ -11,7 +12,7 @@ from hflint.libraries.peft.configs import PeftConfig
 from hflint.libraries.peft.events import AdapterAdded
 from hflint.libraries.registry import models, models_family
 from hflint.libraries.transformers.models.config import SOURCE
-from hflint.libraries.transformers.models.loading import load_pretrained
+from hflint.libraries.transformers.models.loading import is_unquantized, load_pretrained
 from hflint.libraries.transformers.models.state import METHODS, Adapter, Freeze, Model
 
 INNER_LAYERS = frozenset(
@@ -43,6 +44,7 @@ def add_adapter(flow: Flow, me: Value, config: Value, *, wraps: bool = True) -> 
     adapter = _adapter(flow, peft)
     if model.owner is None and model.adapter is None:
         flow.emit(AdapterAdded(model, adapter, wraps))
+        flow.emit(Followed(me))
     trainable, freeze = _trainable(adapter)
     # peft, and transformers for its own adapters, see to the gradients of checkpointed layers.
     is_prepared = model.checkpointing is not None or not wraps
@@ -149,7 +151,7 @@ def _prepare_for_kbit(flow: Flow, call: Call) -> Value:
         return me
     step = Step(call.node, "This freezes every parameter that the model has so far.")
     # A quantized model also gets gradient checkpointing, and a hook on its embeddings.
-    is_plain = model.dtype is not None
+    is_plain = model.loaded is not None and is_unquantized(model.loaded, model.checkpoint)
     flow.update(
         me,
         replace(
@@ -163,8 +165,16 @@ def _prepare_for_kbit(flow: Flow, call: Call) -> Value:
     return me
 
 
-@models("peft.get_peft_model_state_dict", "peft.set_peft_model_state_dict")
-def _weights_only(flow: Flow, call: Call) -> Value:
+@models("peft.get_peft_model_state_dict")
+def _read_weights(flow: Flow, call: Call) -> Value:
+    return INERT
+
+
+@models("peft.set_peft_model_state_dict")
+def _write_weights(flow: Flow, call: Call) -> Value:
+    me = Arguments.of(flow, call, "model").value("model", UNKNOWN)
+    if model := flow.view_as(me, Model):
+        flow.update(me, replace(model, reloaded=True))
     return INERT
 
 

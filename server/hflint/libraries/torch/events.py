@@ -23,6 +23,8 @@ class ToNumpy(NamedTuple):
     function: str
     node: ast.AST | None
     """The expression that gives the tensor."""
+    in_list: bool = False
+    """The expression gives a list of such tensors."""
 
 
 class ArrayMade(NamedTuple):

@@ -10,7 +10,7 @@ from hflint.flow.sequences import Seq
 from hflint.flow.sizes import ANY_SIZE, Size
 from hflint.flow.trace import Step, combine
 from hflint.flow.values import INERT, UNKNOWN, Symbol, Unknown, Value
-from hflint.libraries.arrays import METHODS, Stacked, Tensor, layout_of, to_tensor
+from hflint.libraries.arrays import METHODS, AxisMissing, Stacked, Tensor, layout_of, to_tensor
 from hflint.libraries.dtypes import CLASSES, cast, dtype_of
 from hflint.libraries.registry import CallModel, models, models_family
 from hflint.libraries.torch.events import TensorExpected
@@ -18,11 +18,12 @@ from hflint.libraries.torch.methods import ELEMENTWISE, REDUCTIONS, computed
 from hflint.libraries.torch.reshaping import axis_of, has_axis, shape_from
 
 _LIKE_METHODS = frozenset(
-    {*ELEMENTWISE, *REDUCTIONS, "argmax", "argmin", "max", "min"}
+    {*ELEMENTWISE, *REDUCTIONS, "argmax", "argmin", "max", "min", "topk", "sort"}
     | {"squeeze", "unsqueeze", "flatten", "clone", "reshape"}
 )
 _KEEP_SHAPE = frozenset({"dropout", "normalize", "gelu", "layer_norm", "clamp"})
-_NEED_TENSORS = frozenset({"topk", "sort", "argsort", "cosine_similarity", "matmul", "multinomial"})
+_NEED_TENSORS = frozenset({"argsort", "multinomial"})
+_PRODUCTS = frozenset({"cosine_similarity", "matmul", "mm", "bmm", "dot"})
 _LOSSES = frozenset(
     {"cross_entropy", "nll_loss", "mse_loss", "l1_loss", "binary_cross_entropy"}
     | {"binary_cross_entropy_with_logits"}
@@ -48,6 +49,8 @@ def loss_of(flow: Flow, call: Call, name: str, *, reduces: bool) -> Value:
     loss = Tensor("pt", () if reduces else None, Number("float"), node=call.node)
     if scores is None:
         return loss
+    if scores.rank == 0 and name in ("cross_entropy", "CrossEntropyLoss"):
+        flow.emit(AxisMissing(scores, f"`{name}`"))
     grad = computed(flow, scores, None).requires_grad
     is_constant = target is not None and (target.requires_grad is False or target.dtype == "int64")
     grad = grad if is_constant else grad or None
@@ -194,6 +197,9 @@ def _on_a_tensor(flow: Flow, path: str, call: Call) -> Value | None:
         return None
     if name in _LOSSES:
         return loss_of(flow, call, name, reduces=call.keywords.get("reduction") is None)
+    if name in _PRODUCTS:
+        factor = expect_tensor(flow, call.get("input", 0), name)
+        return computed(flow, factor, None) if factor and factor.requires_grad else INERT
     if name not in _LIKE_METHODS and name not in _KEEP_SHAPE and name not in _NEED_TENSORS:
         return None
     first = call.get("input", 0)

@@ -1,21 +1,37 @@
 """Tensor methods that convert, reduce or compute. numpy's arrays share them."""
 
 import ast
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from hflint.flow.calls import Call
+from hflint.flow.events import Misused
+from hflint.flow.fields import Entry
 from hflint.flow.joins import PATHS
 from hflint.flow.machine import Flow
 from hflint.flow.scalars import NONE, Const, Number, widened
-from hflint.flow.trace import Step
+from hflint.flow.sequences import Seq
+from hflint.flow.sizes import ANY_SIZE, Size
+from hflint.flow.trace import Step, combine
 from hflint.flow.values import INERT, UNKNOWN, Handler, Symbol, Value
-from hflint.libraries.arrays import METHODS, Tensor, is_recording, kind_of, to_lists
+from hflint.libraries.arrays import METHODS, AxisMissing, Tensor, kind_of, to_lists
 from hflint.libraries.dtypes import cast, dtype_of, torch_dtype
-from hflint.libraries.torch.events import Backward, ToNumpy
+from hflint.libraries.gradients import is_recording
+from hflint.libraries.torch.conversion import convert
+from hflint.libraries.torch.events import Backward
 from hflint.libraries.torch.reshaping import Shape, axis_of, has_axis
 
 ELEMENTWISE = ("softmax", "log_softmax", "sigmoid", "tanh", "relu", "exp", "log", "abs", "sqrt")
 REDUCTIONS = ("mean", "sum", "std", "norm")
+DETACHED = "Cut off from the gradient here."
+
+
+@dataclass(frozen=True)
+class Selection(Seq):
+    """The values that `max`, `topk` or `sort` picks, and their indices."""
+
+    def attribute(self, flow: Flow, me: Value, name: str) -> Value:
+        fields = ("values", "indices")
+        return self.items[fields.index(name)] if name in fields and self.is_exact else INERT
 
 
 def computed(flow: Flow, tensor: Tensor, shape: Shape | None, element: Value = UNKNOWN) -> Tensor:
@@ -70,7 +86,8 @@ for _name in ("long", "int", "float", "double", "half", "bfloat16", "bool"):
 
 @METHODS("detach")
 def _detach(flow: Flow, me: Value, tensor: Tensor, call: Call) -> Value:
-    return replace(tensor, requires_grad=False)
+    trace = combine(tensor.trace, (Step(call.node, DETACHED),) if tensor.requires_grad else ())
+    return replace(tensor, requires_grad=False, trace=trace)
 
 
 @METHODS("requires_grad_", "detach_")
@@ -81,11 +98,10 @@ def _switch_grad(flow: Flow, me: Value, tensor: Tensor, call: Call) -> Value:
 
 @METHODS("numpy")
 def _numpy(flow: Flow, me: Value, tensor: Tensor, call: Call) -> Value:
-    if tensor.framework == "pt" and call.get("force") is None:
+    if call.get("force") is None:
         method = getattr(call.node, "func", None)
-        flow.emit(
-            ToNumpy(tensor, "numpy", method.value if isinstance(method, ast.Attribute) else None)
-        )
+        node = method.value if isinstance(method, ast.Attribute) else None
+        convert(flow, Entry(tensor, node), "numpy")
     return replace(tensor, framework="np", requires_grad=False)
 
 
@@ -109,6 +125,8 @@ def _backward(flow: Flow, me: Value, tensor: Tensor, call: Call) -> Value:
 @METHODS(*ELEMENTWISE)
 def elementwise(flow: Flow, me: Value, tensor: Tensor, call: Call) -> Value:
     """Probabilities are no more classes than logits are, so a model's scores stay what they are."""
+    if has_axis(call):
+        _need_an_axis(flow, tensor, "a softmax")
     is_score = isinstance(tensor.element, Number) and tensor.element.kind == "float"
     return computed(flow, tensor, tensor.shape, tensor.element.thinned() if is_score else UNKNOWN)
 
@@ -120,13 +138,45 @@ def _reduce(flow: Flow, me: Value, tensor: Tensor, call: Call) -> Value:
 
 @METHODS("max", "min")
 def _extreme(flow: Flow, me: Value, tensor: Tensor, call: Call) -> Value:
-    if tensor.framework == "pt" and has_axis(call):
+    if tensor.framework != "pt" or not has_axis(call):
+        return computed(flow, tensor, _reduced(flow, tensor, call))
+    # The argument may also be a second tensor.
+    axis = call.get("dim", 0) or call.get("axis")
+    if not axis or not isinstance(flow.view(axis.value), Const):
         return INERT
-    return computed(flow, tensor, _reduced(flow, tensor, call))
+    _need_an_axis(flow, tensor, "picking a class")
+    return _selection(flow, tensor, _reduced(flow, tensor, call))
+
+
+@METHODS("topk", "sort")
+def _rank(flow: Flow, me: Value, tensor: Tensor, call: Call) -> Value:
+    if tensor.framework != "pt":
+        return INERT
+    _need_an_axis(flow, tensor, "ranking")
+    return _selection(flow, tensor, tensor.shape and (ANY_SIZE,) * len(tensor.shape))
+
+
+def _selection(flow: Flow, tensor: Tensor, shape: Shape | None) -> Value:
+    indices = Tensor("pt", shape, Number("int"), "int64", False, flow.node)
+    return Selection("tuple", (computed(flow, tensor, shape), indices), None, Size.of(2))
+
+
+def _need_an_axis(flow: Flow, tensor: Tensor, use: str) -> None:
+    if tensor.rank == 0:
+        flow.emit(AxisMissing(tensor, use))
+
+
+@METHODS("clamp", "clip", "round", "pow")
+def _rescale(flow: Flow, me: Value, tensor: Tensor, call: Call) -> Value:
+    is_plain = all(isinstance(flow.view(value), Const) for value in call.values())
+    return computed(flow, tensor, tensor.shape) if is_plain and tensor.requires_grad else INERT
 
 
 @METHODS("argmax", "argmin")
 def _position(flow: Flow, me: Value, tensor: Tensor, call: Call) -> Value:
+    if tensor.framework == "np" and call.keywords.has("dim"):
+        return flow.fail(Misused(tensor, "call", "dim"))
+    _need_an_axis(flow, tensor, "picking a class")
     shape = _reduced(flow, tensor, call)
     return Tensor(tensor.framework, shape, Number("int"), "int64", False, call.node)
 

@@ -14,7 +14,8 @@ from hflint.flow.sizes import ANY_SIZE, Size
 from hflint.flow.trace import Step
 from hflint.flow.values import INERT, UNKNOWN, Method, Methods, Symbol, Unknown, Value
 from hflint.libraries.arguments import Arguments
-from hflint.libraries.arrays import Tensor, is_recording
+from hflint.libraries.arrays import AxisMissing, Tensor
+from hflint.libraries.gradients import is_recording
 from hflint.libraries.registry import CallModel, models
 from hflint.libraries.torch.functions import expect_tensor, loss_of
 from hflint.libraries.torch.methods import computed
@@ -89,6 +90,8 @@ class Layer(Value):
         if self.name in _LOSSES:
             return loss_of(flow, call, self.name, reduces=bool(self.reduces))
         tensor = expect_tensor(flow, call.get("input", 0), self.name)
+        if tensor and tensor.rank == 0 and self.name.endswith("Softmax"):
+            flow.emit(AxisMissing(tensor, "a softmax"))
         if self.name != "Linear":
             kept = (
                 tensor.element.thinned()

@@ -90,6 +90,14 @@ def _rearrange(flow: Flow, me: Value, tensor: Tensor, call: Call) -> Value:
     return tensor.reshaped(flow, None, tensor.element.thinned())
 
 
+@METHODS("split", "chunk")
+def _split(flow: Flow, me: Value, tensor: Tensor, call: Call) -> Value:
+    if tensor.framework != "pt" or not tensor.shape:
+        return INERT
+    piece = tensor.reshaped(flow, (ANY_SIZE,) * len(tensor.shape), tensor.element.thinned())
+    return flow.sequence(piece, Size(1), "tuple")
+
+
 @METHODS("size")
 def _size(flow: Flow, me: Value, tensor: Tensor, call: Call) -> Value:
     shape = flow.attribute(me, "shape")

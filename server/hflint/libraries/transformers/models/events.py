@@ -45,6 +45,12 @@ class TokenizerLoaded(NamedTuple):
     assumed: Trace
 
 
+class NothingToOptimize(NamedTuple):
+    """An optimizer is given the trainable parameters of a model that has none."""
+
+    model: Model
+
+
 class OutputUnpacked(NamedTuple):
     """An output, or the tuple that stands for one, is assigned to several targets."""
 

@@ -13,8 +13,9 @@ from hflint.flow.machine import Flow
 from hflint.flow.mappings import Dict
 from hflint.flow.sequences import Seq
 from hflint.flow.values import UNKNOWN, Value
-from hflint.libraries.arrays import GradMode, Tensor, is_recording, layout_of
+from hflint.libraries.arrays import Tensor, layout_of
 from hflint.libraries.batching.feed import Feed, TrainerStep
+from hflint.libraries.gradients import is_recording
 from hflint.libraries.transformers.models import heads
 from hflint.libraries.transformers.models.events import ModelCalled
 from hflint.libraries.transformers.models.results import result_of
@@ -54,13 +55,12 @@ def _forward(flow: Flow, me: Value, model: Model, call: Call) -> Value:
 
 
 def _is_recording(flow: Flow, call: Call, step: TrainerStep | None) -> bool | None:
-    """An evaluating Trainer turns gradients off, and any other context or a decorator may."""
+    """An evaluating Trainer turns gradients off, and a decorator may."""
     recording = is_recording(flow)
     if not recording:
         return recording
-    is_plain = all(isinstance(manager, GradMode | TrainerStep) for manager in flow.contexts)
     is_decorated = any(map(_is_decorated, (*flow.callers, call.node)))
-    return True if is_plain and not is_decorated and (not step or step.phase == "train") else None
+    return True if not is_decorated and (not step or step.phase == "train") else None
 
 
 def _is_decorated(node: ast.AST) -> bool:

@@ -57,6 +57,11 @@ def allocate(flow: Flow, model: Model) -> Ref:
     return ref
 
 
+def is_unquantized(loaded: Arguments, checkpoint: Checkpoint | None) -> bool:
+    """A checkpoint that is not known may have been saved quantized."""
+    return checkpoint is not None and not _may_quantize(loaded)
+
+
 def describe(cls: ModelClass) -> Model:
     """What the class alone tells."""
     return Model(
@@ -196,8 +201,12 @@ def _generation_config(flow: Flow) -> Value:
         return flow.invoke(Symbol("transformers.GenerationConfig"))
 
 
+def _may_quantize(arguments: Arguments) -> bool:
+    return not arguments.fields.closed or any(arguments.entry(name) for name in _QUANTIZING)
+
+
 def _loaded_dtype(flow: Flow, arguments: Arguments, config: Config) -> str | None:
-    if not arguments.fields.closed or any(arguments.entry(name) for name in _QUANTIZING):
+    if _may_quantize(arguments):
         return None
     saved = config.checkpoint and config.checkpoint.dtype
     if config.changes.get("dtype") or config.changes.get("torch_dtype"):

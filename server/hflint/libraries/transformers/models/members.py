@@ -6,6 +6,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from hflint.flow.calls import Call
+from hflint.flow.events import Misused
 from hflint.flow.machine import Flow
 from hflint.flow.scalars import NONE, Const, Text
 from hflint.flow.trace import Step, assumptions
@@ -16,10 +17,12 @@ from hflint.libraries.dtypes import dtype_of
 from hflint.libraries.events import NameMissing
 from hflint.libraries.transformers.models.loading import allocate, describe
 from hflint.libraries.transformers.models.state import METHODS, Model
+from hflint.libraries.transformers.models.weights import Submodule
 
+_TORCH_METHODS = frozenset({"to", "cuda", "cpu", "eval", "train", "parameters", "named_parameters"})
 _READ_ONLY = frozenset(
     {"device", "dtype", "training", "name_or_path", "hf_device_map", "main_input_name", "__class__"}
-    | {"save_pretrained", "push_to_hub", "state_dict", "load_state_dict", "zero_grad", "summary"}
+    | {"save_pretrained", "push_to_hub", "state_dict", "zero_grad", "summary"}
     | {"num_parameters", "get_memory_footprint", "print_trainable_parameters", "can_generate"}
     | {"get_nb_trainable_parameters", "tie_weights", "init_weights", "post_init", "buffers"}
     | {"named_buffers", "save", "save_weights", "load_weights", "is_gradient_checkpointing"}
@@ -43,10 +46,12 @@ _CASTS = {"half": "float16", "float": "float32", "double": "float64", "bfloat16"
 
 
 def read(flow: Flow, me: Value, model: Model, name: str) -> Value:
+    if model.framework == "tf" and name in _TORCH_METHODS and model.owner is None:
+        return flow.fail(Misused(model, "attribute", name))
     if model.methods.find(name):
         return Method(me, name)
     if name == "module":
-        return itself(me, model)
+        return model.itself(me)
     if name in ("config", "generation_config"):
         held: Value = getattr(model, name)
         return model.part(me, name) if isinstance(held, Unknown) else held
@@ -62,7 +67,7 @@ def read(flow: Flow, me: Value, model: Model, name: str) -> Value:
         return encoder
     if (name in _BACKBONES or name == "transformer") and (base := _base(flow, me, model, name)):
         return base
-    return model.part(me, name)
+    return Submodule(owner=me, reached_by=name)
 
 
 def assigned(flow: Flow, model: Model, name: str, value: Value) -> Value:
@@ -96,11 +101,6 @@ def touched(flow: Flow, model: Model, name: str) -> Value:
     if name.startswith("get_") or name in ("lm_head", "cls", "generator_lm_head"):
         return model
     return replace(model, embedding_rows=UNKNOWN)
-
-
-def itself(me: Value, model: Model) -> Value:
-    """What a method that returns `self` gives."""
-    return model.owner or me
 
 
 def _base(flow: Flow, me: Value, model: Model, name: str) -> Value | None:
@@ -147,7 +147,7 @@ def _get_encoder(flow: Flow, me: Value, model: Model, call: Call) -> Value:
 
 @METHODS("cuda", "cpu", "xpu", "share_memory")
 def _move(flow: Flow, me: Value, model: Model, call: Call) -> Value:
-    return itself(me, model)
+    return model.itself(me)
 
 
 @METHODS("to", "type")
@@ -161,13 +161,13 @@ def _to(flow: Flow, me: Value, model: Model, call: Call) -> Value:
     elif first == UNKNOWN or not isinstance(first, Const | Text | Unknown):
         # It is nearly always a device, but only a 16-bit model's type is worth knowing.
         _cast(flow, me, model, model.dtype if model.dtype == "float32" else None)
-    return itself(me, model)
+    return model.itself(me)
 
 
 def _caster(dtype: str) -> Callable[[Flow, Value, Model, Call], Value]:
     def cast(flow: Flow, me: Value, model: Model, call: Call) -> Value:
         _cast(flow, me, model, dtype)
-        return itself(me, model)
+        return model.itself(me)
 
     return cast
 
@@ -185,14 +185,14 @@ def _cast(flow: Flow, me: Value, model: Model, dtype: str | None) -> None:
 @METHODS("eval")
 def _eval(flow: Flow, me: Value, model: Model, call: Call) -> Value:
     flow.update(me, replace(model, training=False))
-    return itself(me, model)
+    return model.itself(me)
 
 
 @METHODS("train")
 def _train(flow: Flow, me: Value, model: Model, call: Call) -> Value:
     mode = Arguments.of(flow, call, "mode").flag("mode", default=True)
     flow.update(me, replace(model, training=mode))
-    return itself(me, model)
+    return model.itself(me)
 
 
 @METHODS("resize_token_embeddings")

@@ -20,12 +20,12 @@ def _merge(flow: Flow, me: Value, model: Model, call: Call) -> Value:
     freeze = Freeze("merged", call.node, (step,)) if is_frozen else None
     trainable = False if is_frozen else None
     flow.update(me, replace(model, adapter=None, trainable=trainable, freeze=freeze))
-    return model.owner or me
+    return model.itself(me)
 
 
 @METHODS("get_base_model")
 def _get_base_model(flow: Flow, me: Value, model: Model, call: Call) -> Value:
-    return model.owner or me
+    return model.itself(me)
 
 
 @METHODS("disable_adapter")

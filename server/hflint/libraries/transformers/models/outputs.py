@@ -16,14 +16,23 @@ from hflint.flow.mappings import Dict
 from hflint.flow.scalars import ARITHMETIC, Const, python_index
 from hflint.flow.sequences import Seq
 from hflint.flow.sizes import Size
+from hflint.flow.trace import Step
 from hflint.flow.values import INERT, UNKNOWN, Method, Methods, Slice, Value
-from hflint.libraries.transformers.models.events import AbsentField, ModelCalled, OutputUnpacked
+from hflint.libraries.arrays import Tensor
+from hflint.libraries.transformers.models.events import (
+    AbsentField,
+    ModelCalled,
+    OutputUnpacked,
+    Score,
+)
 
+LOSS_FIRST = "With labels, the first item is the loss."
 METHODS: Methods[Output] = Methods(DICT_METHODS)
 TENSOR_MEMBERS = frozenset(
     {"shape", "size", "dim", "ndim", "argmax", "argmin", "softmax", "log_softmax", "sigmoid", "max"}
     | {"mean", "sum", "topk", "detach", "cpu", "cuda", "to", "numpy", "tolist", "item", "squeeze"}
     | {"unsqueeze", "view", "reshape", "flatten", "permute", "transpose", "float", "backward"}
+    | {"data", "T", "exp", "clone", "norm", "min", "argsort", "contiguous"}
 )
 
 
@@ -154,6 +163,9 @@ class OutputTuple(Seq):
         position, most = python_index(flow, index), self.size.high
         if isinstance(position, int) and most is not None and not -most <= position < most:
             return flow.fail(Misused(flow.snapshot(self), "item", str(position)))
+        first = flow.view(self.items[0]) if position == 0 and self.items else UNKNOWN
+        if isinstance(first, Tensor) and is_loss(first):
+            return replace(first, trace=(*first.trace, Step(flow.node, LOSS_FIRST)))
         if isinstance(position, int) and not (0 <= position < len(self.items) or self.is_exact):
             return INERT
         if isinstance(position, slice) and 0 < (position.stop or 0) <= len(self.items):
@@ -187,6 +199,10 @@ class NoAttentions(Seq):
     def iterate(self, flow: Flow, me: Value) -> Seq | None:
         flow.emit(Misused(self, "iterate"))
         return flow.sequence(INERT)
+
+
+def is_loss(tensor: Tensor) -> bool:
+    return isinstance(tensor.element, Score) and tensor.element.field == "loss"
 
 
 def _targets(flow: Flow) -> ast.Tuple | ast.List | None:

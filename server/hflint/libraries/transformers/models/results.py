@@ -12,8 +12,9 @@ from hflint.flow.sequences import Seq
 from hflint.flow.sizes import ANY_SIZE, Size
 from hflint.flow.trace import Step, Trace, assumptions, combine
 from hflint.flow.values import INERT, Value
-from hflint.libraries.arrays import GradMode, Tensor
+from hflint.libraries.arrays import Tensor
 from hflint.libraries.dispatch import facts_of
+from hflint.libraries.gradients import GradMode
 from hflint.libraries.transformers.models import heads
 from hflint.libraries.transformers.models.config import Config
 from hflint.libraries.transformers.models.events import AbsentField, ModelCalled, Score
@@ -157,6 +158,10 @@ def _lacking(called: ModelCalled) -> frozenset[str]:
 def _value(flow: Flow, called: ModelCalled, name: str, trace: Trace) -> Value:
     if name == "attentions" and (reasons := _without_attention_weights(flow, called)) is not None:
         return NoAttentions("tuple", (), None, Size.of(0), called=called, trace=(*reasons, *trace))
+    if name == "attentions" and _has_eager_attention(called):
+        grad = _requires_grad(called)
+        weights = Tensor(called.model.framework, (ANY_SIZE,) * 4, requires_grad=grad, trace=trace)
+        return Seq("tuple", (), weights, Size(1), trace=trace)
     is_layers = request_flag(name) == "output_hidden_states"
     if not is_layers and name not in (*_ALWAYS, "loss", "pooler_output"):
         return INERT
@@ -172,6 +177,14 @@ def _value(flow: Flow, called: ModelCalled, name: str, trace: Trace) -> Value:
         trace=trace,
     )
     return Seq("tuple", (), tensor, Size(2), trace=trace) if is_layers else tensor
+
+
+def _has_eager_attention(called: ModelCalled) -> bool:
+    model = called.model
+    if model.model_type not in _FUSED_ATTENTION or not model.loaded or model.adapter is not None:
+        return False
+    is_eager = model.loaded.constant("attn_implementation", str) == "eager"
+    return is_eager and bool(_flag(called, "output_attentions").present)
 
 
 def _without_attention_weights(flow: Flow, called: ModelCalled) -> Trace | None:

@@ -72,6 +72,8 @@ class Model(Value):
     trainable: bool | None = None
     """Whether any parameter requires a gradient."""
     freeze: Freeze | None = None
+    reloaded: bool | None = False
+    """Whether other weights were loaded over those that it was made with."""
     training: bool | None = None
     checkpointing: Arguments | None = None
     """The call that turned gradient checkpointing on."""
@@ -117,6 +119,10 @@ class Model(Value):
         if self.head in ("base", "other", None):
             return () if self.head == "base" else None
         return ("labels",)
+
+    def itself(self, me: Value) -> Value:
+        """What a method that returns `self` gives."""
+        return self.owner or me
 
     def attribute(self, flow: Flow, me: Value, name: str) -> Value:
         from hflint.libraries.transformers.models import members

@@ -6,6 +6,7 @@ import ast
 from dataclasses import dataclass, replace
 
 from hflint.flow.calls import Call
+from hflint.flow.joins import Join
 from hflint.flow.machine import Flow
 from hflint.flow.scalars import TRUE, Text
 from hflint.flow.sequences import Seq
@@ -13,9 +14,23 @@ from hflint.flow.sizes import Size
 from hflint.flow.trace import Step, assumptions
 from hflint.flow.values import INERT, Unknown, Value
 from hflint.libraries.arguments import Arguments
-from hflint.libraries.transformers.models.members import itself
 from hflint.libraries.transformers.models.state import METHODS, Freeze, Model
 from hflint.source.syntax import parent_of
+
+_ANY_PARAMETER = "get_parameter"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Submodule(Unknown):
+    """A member of a model that is not modelled. Looking at its weights changes nothing."""
+
+    def attribute(self, flow: Flow, me: Value, name: str) -> Value:
+        parameter = Parameter(self.owner or INERT, every=False, reached_by=self.reached_by)
+        if name == "weight":
+            return parameter
+        if name in ("parameters", "named_parameters"):
+            return _Listing(parameter, named=name != "parameters")
+        return super().attribute(flow, me, name)
 
 
 @dataclass(frozen=True)
@@ -23,21 +38,25 @@ class Parameter(Value):
     model: Value
     every: bool | None = True
     """It stands for each of the model's parameters, not for some."""
+    reached_by: str | None = _ANY_PARAMETER
+    """The model's member in which it lies."""
 
     def attribute(self, flow: Flow, me: Value, name: str) -> Value:
         if name == "requires_grad_":
             return _GradSwitch(self)
-        return Unknown(owner=self.model, reached_by="get_parameter") if name == "detach_" else INERT
+        return Unknown(owner=self.model, reached_by=_ANY_PARAMETER) if name == "detach_" else INERT
 
     def set_attribute(self, flow: Flow, me: Value, name: str, value: Value) -> None:
         if name == "requires_grad":
             every = bool(self.every) and _is_in_a_whole_loop(flow.node)
             set_trainable(flow, self.model, flow.view(value), every=every)
+        elif name == "data" and self.reached_by != _ANY_PARAMETER:
+            self.escaped(flow)
         elif name == "data" and (model := flow.view_as(self.model, Model)):
             flow.update(self.model, replace(model, dtype=None))
 
     def escaped(self, flow: Flow) -> Value:
-        flow.touch(self.model, "get_parameter")
+        flow.touch(self.model, self.reached_by or "modules")
         return self
 
     def thinned(self) -> Value:
@@ -51,6 +70,19 @@ class _GradSwitch(Value):
     def call(self, flow: Flow, me: Value, call: Call) -> Value:
         self.parameter.set_attribute(flow, me, "requires_grad", _wanted(flow, call))
         return self.parameter
+
+
+@dataclass(frozen=True)
+class _Listing(Value):
+    parameter: Parameter
+    named: bool | None
+
+    def call(self, flow: Flow, me: Value, call: Call) -> Value:
+        member = Seq.of("tuple", (Text(), self.parameter)) if self.named else self.parameter
+        return flow.sequence(member)
+
+    def merged(self, other: Value, join: Join) -> Value | None:
+        return None
 
 
 def set_trainable(flow: Flow, me: Value, wanted: Value, *, every: bool) -> None:
@@ -68,7 +100,7 @@ def set_trainable(flow: Flow, me: Value, wanted: Value, *, every: bool) -> None:
         flow.update(me, replace(model, trainable=False, freeze=freeze))
     elif state is not False or model.trainable is not False:
         # With an adapter, which of the weights train now is no longer what its config says.
-        is_known = state and model.adapter is None
+        is_known = state and model.adapter is None and (every or model.trainable)
         flow.update(me, replace(model, trainable=is_known or None, freeze=None))
 
 
@@ -106,4 +138,10 @@ def _named_parameters(flow: Flow, me: Value, model: Model, call: Call) -> Value:
 @METHODS("requires_grad_")
 def _requires_grad(flow: Flow, me: Value, model: Model, call: Call) -> Value:
     set_trainable(flow, me, _wanted(flow, call), every=True)
-    return itself(me, model)
+    return model.itself(me)
+
+
+@METHODS("load_state_dict")
+def _load_state_dict(flow: Flow, me: Value, model: Model, call: Call) -> Value:
+    flow.update(me, replace(model, reloaded=True))
+    return INERT

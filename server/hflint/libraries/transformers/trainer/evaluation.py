@@ -9,17 +9,20 @@ from hflint.flow.fields import ANY_FIELDS, NO_FIELDS, Entry, Fields
 from hflint.flow.machine import Flow
 from hflint.flow.mappings import Dict, fields_of
 from hflint.flow.scalars import NONE, Number
-from hflint.flow.values import INERT, UNKNOWN, Value
+from hflint.flow.values import INERT, UNKNOWN, Symbol, Value
 from hflint.libraries.arguments import Arguments
-from hflint.libraries.arrays import GradMode, layout_of
+from hflint.libraries.arrays import layout_of
 from hflint.libraries.batching.feed import TrainerStep
 from hflint.libraries.datasets.state import Row
 from hflint.libraries.events import LibraryCalled
+from hflint.libraries.gradients import GradMode
+from hflint.libraries.transformers.models.outputs import Output
 from hflint.libraries.transformers.trainer import predictions
 from hflint.libraries.transformers.trainer.batches import next_batch, own_dataset, step_of
+from hflint.libraries.transformers.trainer.construction import EarlyStopping
 from hflint.libraries.transformers.trainer.events import MetricsComputed
 from hflint.libraries.transformers.trainer.loss import compute_loss, run_model
-from hflint.libraries.transformers.trainer.predictions import Gathered, Gathering
+from hflint.libraries.transformers.trainer.predictions import Gathered, Gathering, Metrics
 from hflint.libraries.transformers.trainer.settings import settings_of
 from hflint.libraries.transformers.trainer.signatures import label_names, stock_model, unfilled
 from hflint.libraries.transformers.trainer.state import METHODS, SEQ2SEQ, Trainer
@@ -35,6 +38,7 @@ class Evaluation(NamedTuple):
     has_labels: bool | None = None
     computed: Fields = ANY_FIELDS
     """What `compute_metrics` gave."""
+    absent_loss: Value = UNKNOWN
 
     def metrics(self, prefix: str) -> Fields:
         named = {}
@@ -59,6 +63,13 @@ def evaluate_sets(flow: Flow, trainer: Trainer, given: Entry) -> dict[str | None
         name: _evaluate(flow, trainer, Entry(sets.value(name), given.node), step)
         for name in sets.names
     }
+
+
+def leaves_metrics_alone(flow: Flow, trainer: Trainer) -> bool:
+    """The user's callbacks and `log` see the metrics first, and may add to them."""
+    callbacks = trainer.all_callbacks(flow)
+    is_stock = all(isinstance(c, EarlyStopping | Symbol) for c in callbacks.items)
+    return is_stock and callbacks.is_exact and not trainer.overrides(flow, "log")
 
 
 def _holds_columns(flow: Flow, state: Value) -> bool:
@@ -91,8 +102,10 @@ def _prediction_step(flow: Flow, trainer: Trainer, batch: Value, step: TrainerSt
     labels: Value = NONE if has_labels is False else UNKNOWN
     if names and len(names) == 1 and has_labels:
         labels = predictions.as_array(flow, inputs.value(names[0]), origin)
+    absent_loss: Value = UNKNOWN
     if generates is False:
-        found = _scores(flow, trainer, batch, origin, has_labels=has_labels)
+        found, output = _scores(flow, trainer, batch, origin, has_labels=has_labels)
+        absent_loss = output.absent.value("loss") if isinstance(output, Output) else UNKNOWN
     else:
         if has_labels:
             run_model(flow, trainer.model, inputs, step)
@@ -100,25 +113,26 @@ def _prediction_step(flow: Flow, trainer: Trainer, batch: Value, step: TrainerSt
     if step.settings.flag("eval_do_concat_batches", default=True) is False:
         return Evaluation(has_labels=has_labels)
     is_raw = trainer.arguments.given("preprocess_logits_for_metrics") is False
-    return Evaluation(found if is_raw else UNKNOWN, labels, has_labels)
+    return Evaluation(found if is_raw else UNKNOWN, labels, has_labels, absent_loss=absent_loss)
 
 
 def _scores(
     flow: Flow, trainer: Trainer, batch: Value, origin: Gathering, *, has_labels: bool | None
-) -> Value:
+) -> tuple[Value, Value]:
+    """The predictions, and a view of the model's output."""
     is_own_loss = has_labels is not False and trainer.overrides(flow, "compute_loss")
     if has_labels:
         output = compute_loss(flow, trainer, batch, origin.step)
     elif is_own_loss:
-        return UNKNOWN
+        return UNKNOWN, UNKNOWN
     else:
         output = run_model(flow, trainer.model, fields_of(flow, batch), origin.step)
     stock = stock_model(flow, trainer.model)
     if stock and (not is_own_loss or flow.view(output).has_attribute(flow, "logits")):
-        return predictions.stock_predictions(flow, stock, origin)
+        return predictions.stock_predictions(flow, stock, origin), flow.view(output)
     if has_labels is None:
-        return UNKNOWN
-    return predictions.own_predictions(flow, output, origin, has_loss=has_labels)
+        return UNKNOWN, UNKNOWN
+    return predictions.own_predictions(flow, output, origin, has_loss=has_labels), UNKNOWN
 
 
 def _has_labels(flow: Flow, inputs: Fields, names: tuple[str, ...] | None) -> bool | None:
@@ -160,8 +174,15 @@ def _evaluate_method(flow: Flow, me: Value, trainer: Trainer, call: Call) -> Val
     dataset = Entry(arguments.value("eval_dataset"), arguments.node_of("eval_dataset"))
     if arguments.given("eval_dataset") is False:
         dataset = own_dataset(trainer, "eval_dataset")
-    evaluate_sets(flow, trainer, dataset)
-    return Dict(ANY_FIELDS, call.node)
+    result = evaluate_sets(flow, trainer, dataset).get(None)
+    if result is None or arguments.given("metric_key_prefix") is not False:
+        return Dict(ANY_FIELDS, call.node)
+    if not trainer.is_stock or not leaves_metrics_alone(flow, trainer):
+        return Dict(ANY_FIELDS, call.node)
+    names = (*result.computed.names, *(["loss"] if result.has_labels else []))
+    unprefixed = tuple(name for name in names if not name.startswith("eval_") and name != "epoch")
+    absent_loss = result.absent_loss if result.has_labels is False else UNKNOWN
+    return Metrics(ANY_FIELDS, call.node, unprefixed, absent_loss)
 
 
 @METHODS("predict")

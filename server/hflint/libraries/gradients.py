@@ -1,0 +1,46 @@
+"""Whether torch records gradients at a place in the program."""
+
+from dataclasses import dataclass, replace
+
+from hflint.flow.calls import Call
+from hflint.flow.classes import Instance
+from hflint.flow.functions import Function
+from hflint.flow.machine import Flow
+from hflint.flow.values import INERT, UNKNOWN, Unknown, Value
+
+
+@dataclass(frozen=True)
+class GradMode(Value):
+    """The context manager or decorator that turns gradients on or off."""
+
+    enabled: bool | None
+
+    def attribute(self, flow: Flow, me: Value, name: str) -> Value:
+        """Entered by hand, it holds for who knows how long."""
+        flow.remember(GradMode, GradMode(None))
+        return INERT
+
+    def call(self, flow: Flow, me: Value, call: Call) -> Value:
+        function = call.positional[0].value if call.positional else UNKNOWN
+        if not isinstance(function, Function):
+            return Unknown(owner=function)
+        return replace(function, contexts=(*function.contexts, self))
+
+    def escaped(self, flow: Flow) -> Value:
+        """An `ExitStack`, say, may enter it."""
+        flow.remember(GradMode, GradMode(None))
+        return self
+
+
+def is_recording(flow: Flow) -> bool | None:
+    """Whether torch records gradients here."""
+    for manager in reversed(flow.contexts):
+        if isinstance(manager, GradMode):
+            return manager.enabled
+        if isinstance(manager, Instance) or (isinstance(manager, Unknown) and manager != INERT):
+            return None
+    mode = flow.recall(GradMode)
+    if mode is None:
+        # Whoever calls a function that the file never calls may have turned them off.
+        return True if flow.detached is None else None
+    return mode.enabled if isinstance(mode, GradMode) else None
