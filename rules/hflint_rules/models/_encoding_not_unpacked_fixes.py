@@ -14,12 +14,13 @@ _UNPACK = "Unpack it with `**`"
 
 
 def for_encodings(run: _calls.Run, encodings: dict[str, Dict]) -> Iterator[Edit]:
-    written = [_calls.written_in(run.node, run.inputs.get(name)) for name in encodings]
-    nodes = [node for node in written if node]
-    if len(nodes) < len(written):
+    entries = [run.inputs.get(name) for name in encodings]
+    nodes = [entry.node for entry in entries if entry and isinstance(entry.node, ast.expr)]
+    if len(nodes) < len(entries):
         return
     others = set(run.inputs) - {"input_ids"}
     is_alone = list(encodings) == ["input_ids"] and _has_no_other_positional(run)
+    is_alone = is_alone and _calls.written_in(run.node, entries[0]) is not None
     if is_alone and not others.intersection(encodings["input_ids"].fields):
         yield Edit(_UNPACK, _unpacked(run, nodes[0], text_of(nodes[0])), safe=True)
     elif all(encoding.fields.has("input_ids") for encoding in encodings.values()):

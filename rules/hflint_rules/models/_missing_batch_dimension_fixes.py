@@ -23,8 +23,8 @@ def add_axis(run: _calls.Run) -> Iterator[Edit]:
 
 
 def drop_axis(run: _calls.Run, ids: Tensor) -> Iterator[Edit]:
-    if source := tokenized_singly(run):
-        yield from _in_each_row(source, ids)
+    if (source := tokenized_singly(run)) and (edits := list(_in_each_row(source, ids))):
+        yield from edits
         return
     makers = [tensor.node for _, tensor in _tensors(run) if tensor.rank == 3]
     undone = [Replace(node, inner) for node in makers if node and (inner := _unsqueezed(node))]

@@ -150,7 +150,7 @@ def _other_fields(output: Output, name: str, node: ast.AST) -> Iterator[Edit]:
             yield _reading(node, f"{part}_{name}", flag)
     elif name == "logits":
         yield from _with_a_head(called, output, node)
-    elif (meant := nearest(name, output.fields.names)) is not None:
+    elif meant := nearest(name.replace("scores", "logits"), output.fields.names):
         yield _reading(node, meant)
 
 

@@ -199,6 +199,7 @@ def _on_a_tensor(flow: Flow, path: str, call: Call) -> Value | None:
         return loss_of(flow, call, name, reduces=call.keywords.get("reduction") is None)
     if name in _PRODUCTS:
         factor = expect_tensor(flow, call.get("input", 0), name)
+        expect_tensor(flow, call.get("other", 1), name)
         return computed(flow, factor, None) if factor and factor.requires_grad else INERT
     if name not in _LIKE_METHODS and name not in _KEEP_SHAPE and name not in _NEED_TENSORS:
         return None
