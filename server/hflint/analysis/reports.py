@@ -4,11 +4,14 @@ import ast
 import traceback
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import filterfalse
 from typing import Any, NamedTuple
 
 from hflint.facts import Facts
 from hflint.flow.events import HANDLED, PROBED, Occurrence
+from hflint.flow.trace import Step
 from hflint.rule import Check, Report, Rule, Site
+from hflint.source.syntax import root_of, statement_of
 
 
 class Reported(NamedTuple):
@@ -37,7 +40,7 @@ class Checks:
                 continue
             if not isinstance(notes := occurrence.notes, _Notes):
                 notes = occurrence.notes = self._check(occurrence, facts)
-            found.reports.extend(notes.reports)
+            found.reports.extend(filterfalse(_is_displayed, notes.reports))
             found.crashes.extend(notes.crashes)
         return found
 
@@ -89,4 +92,17 @@ def _holds_on_its_path(reported: Reported) -> bool:
     path = occurrence.path
     if (HANDLED in path and report.severity != "warning") or (PROBED in path and rule.versions):
         return False
-    return not any(step.assumed and (step, False) in path for step in report.trace)
+    refuted = [condition for condition, holds in path if isinstance(condition, Step) and not holds]
+    # Whoever passes one option to get here probably passes those that go with it.
+    is_customised = any(step.is_default for step in refuted)
+    return not any(step in refuted or (step.is_default and is_customised) for step in report.trace)
+
+
+def _is_displayed(reported: Reported) -> bool:
+    """Asked on every run: a statement is replayed when another is typed after it."""
+    if not reported.report.unless_displayed:
+        return False
+    statement = statement_of(reported.occurrence.node)
+    cell = root_of(statement)
+    statements = [other for other in cell.syntax.body if root_of(other) is cell]
+    return cell.number is not None and statements[-1:] == [statement]

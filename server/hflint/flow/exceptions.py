@@ -30,6 +30,12 @@ def run_try(flow: Flow, node: ast.Try | ast.TryStar) -> bool:
     return statements.run_block(flow, node.finalbody) and completes
 
 
+def expects_errors(item: ast.withitem, manager: Value) -> bool:
+    """Test frameworks' managers are reached through objects that are not followed."""
+    method = getattr(getattr(item.context_expr, "func", None), "attr", "")
+    return isinstance(manager, Suppressor) or method.startswith(("raises", "assertRaises"))
+
+
 def run_suppressed(flow: Flow, body: Sequence[ast.stmt]) -> bool:
     return _attempt(flow, body, [], [ast.ExceptHandler(None, None, [])], handled=True)
 

@@ -17,7 +17,7 @@ from hflint.flow.paths import End, merge_ends
 from hflint.flow.scalars import NONE, Const
 from hflint.flow.scopes import Activation, Exits, Scope
 from hflint.flow.sequences import Seq
-from hflint.flow.trace import assumption
+from hflint.flow.trace import Step
 from hflint.flow.values import UNKNOWN, Ref, Unknown, Value
 from hflint.source.syntax import line_count
 
@@ -206,7 +206,9 @@ def as_default(name: str, value: Value, node: ast.AST) -> Value:
     """A default that the caller may well override. None says only that the caller decides."""
     if not isinstance(value, Const):
         return UNKNOWN
-    trace = assumption(node, f"`{name}` keeps its default {value.value!r}")
+    trace = (
+        Step(node, f"`{name}` keeps its default {value.value!r}", assumed=True, is_default=True),
+    )
     return (
         Unknown(likely=False, trace=trace) if value.value is None else replace(value, trace=trace)
     )

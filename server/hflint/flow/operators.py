@@ -7,6 +7,7 @@ from collections.abc import Callable, Hashable
 from dataclasses import replace
 from typing import Any
 
+from hflint.flow.events import HANDLED
 from hflint.flow.joins import either
 from hflint.flow.machine import Flow
 from hflint.flow.scalars import Const, Number, Text
@@ -32,6 +33,8 @@ COMPARISONS: dict[str, Callable[[Any, Any], Any]] = {
 }
 _OPPOSITES = {"is not": "is", "not in": "in", "!=": "=="}
 _NOT_CONSTANT = object()
+# A lower limit on a length is there to skip rows that are too short.
+_LEAST_MODEL_LIMIT = 64
 
 
 def binary(flow: Flow, operator: str, left: Value, right: Value) -> Value:
@@ -68,6 +71,8 @@ def compare(flow: Flow, operator: str, left: Value, right: Value) -> Value:
         answer = other.contains(flow, left)
     elif isinstance(one, Number) and one.size and isinstance(other, Const):
         answer = _compare_length(operator, one.size, other.value)
+        if answer is None and (sorted_rows := _sorting_rows(flow, operator, one.size, other.value)):
+            return sorted_rows
         trace = combine(trace, one.size.trace)
     else:
         answer = _compare_constants(flow, operator, one, other)
@@ -105,6 +110,16 @@ def _compare_length(operator: str, size: Size, limit: object) -> bool | None:
     bounds = (size.low, math.inf if size.high is None else size.high)
     least, greatest = (COMPARISONS[operator](bound, limit) for bound in bounds)
     return bool(least) if least == greatest else None
+
+
+def _sorting_rows(flow: Flow, operator: str, size: Size, limit: object) -> Value | None:
+    """A test that sets the longest rows aside: what would fail for them is handled."""
+    for_longest = _compare_length(operator, Size(size.peak), limit)
+    if for_longest is None or type(limit) is not int or limit < _LEAST_MODEL_LIMIT:
+        return None
+    is_long = flow.token()
+    long, short = frozenset({(is_long, True)}), frozenset({(is_long, False), HANDLED})
+    return either([(long, Const(for_longest)), (short, Const(not for_longest))])
 
 
 def _compare_constants(flow: Flow, operator: str, left: Value, right: Value) -> bool | None:

@@ -208,6 +208,10 @@ class Text(Value):
     methods: ClassVar[Methods[Any]] = STRING_METHODS
     classes: ClassVar[tuple[str, ...]] = ("builtins.str",)
 
+    def occurring(self) -> frozenset[str]:
+        """Every value that it has in some row, if they are all known."""
+        return frozenset()
+
     def attribute(self, flow: Flow, me: Value, name: str) -> Value:
         if not hasattr(str, name):
             return flow.fail(Misused(self, "attribute", name))

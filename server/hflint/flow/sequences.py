@@ -210,7 +210,9 @@ class Seq(Value):
         ]
         others = Join(rows=join.rows, loop=join.loop)(tails[0], tails[-1])
         if not join.rows and self.size != other.size:
-            others, size = others.thinned(), size._replace(varies=size.varies or None)
+            # A loop may add just the padding that evens the rows out.
+            varies = None if join.loop else size.varies or None
+            others, size = others.thinned(), size._replace(varies=varies)
         return Seq(self.kind, self.items[:shared], others, size, ordered, node, trace=trace)
 
     def thinned(self) -> Value:
@@ -306,8 +308,19 @@ def _copy(flow: Flow, me: Value, seq: Seq, call: Call) -> Value:
     return seq
 
 
-@METHODS("index", "count")
-def _search(flow: Flow, me: Value, seq: Seq, call: Call) -> Value:
+@METHODS("index")
+def _index(flow: Flow, me: Value, seq: Seq, call: Call) -> Value:
+    """A column of names is numbered by their places in a list."""
+    sought = flow.view(call.positional[0].value) if len(call.positional) == 1 else UNKNOWN
+    names = [item.value for item in seq.items if isinstance(item, Const)]
+    if not isinstance(sought, Text) or not seq.ordered or len(names) != len(seq.items):
+        return Number("int")
+    places = frozenset(names.index(name) for name in sought.occurring() if name in names)
+    return Number("int", places, trace=combine(sought.trace, seq.trace) if places else ())
+
+
+@METHODS("count")
+def _count(flow: Flow, me: Value, seq: Seq, call: Call) -> Value:
     return Number("int")
 
 

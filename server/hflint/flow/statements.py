@@ -218,7 +218,7 @@ def _with(flow: Flow, statement: ast.With | ast.AsyncWith) -> bool:
         view = flow.view(manager)
         managers.append(replace(view, key=None) if isinstance(view, Unknown) else view)
     with flow.within(*managers):
-        if any(isinstance(manager, exceptions.Suppressor) for manager in managers):
+        if any(map(exceptions.expects_errors, statement.items, managers)):
             return exceptions.run_suppressed(flow, statement.body)
         return run_block(flow, statement.body)
 

@@ -22,7 +22,8 @@ def formatted(value: Value, specification: bool = False) -> Value:
     """The text that a view gives in an f-string or through `str`."""
     if isinstance(value, Const) and not specification:
         return value if isinstance(value.value, str) else Const(str(value.value), trace=value.trace)
-    return value if isinstance(value, Text) and not specification else Text()
+    is_text = isinstance(value, Text) and value.is_none() is False
+    return value if is_text and not specification else Text()
 
 
 def _method(name: str) -> Callable[[Flow, Value, Value, Call], Value]:

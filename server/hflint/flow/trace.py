@@ -11,6 +11,8 @@ class Step(NamedTuple):
     note: str
     """A sentence about the place. For an assumption, a clause that can follow "assuming"."""
     assumed: bool = False
+    is_default: bool = False
+    """What it assumes is that an option or a parameter is not given."""
 
 
 Trace = tuple[Step, ...]

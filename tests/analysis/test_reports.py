@@ -1,0 +1,62 @@
+"""Which reports become findings."""
+
+import textwrap
+
+import pytest
+
+from tests.support.programs import findings
+
+PRELUDE = """
+import argparse, contextlib, pytest
+from transformers import AutoModel, AutoTokenizer
+tokenizer = AutoTokenizer.from_pretrained("gpt2")
+model = AutoModel.from_pretrained("gpt2")
+"""
+MISTAKE = 'model(**tokenizer("Hello"))'
+
+
+def codes(source):
+    return [(f.code, f.severity) for f in findings(PRELUDE + textwrap.dedent(source))]
+
+
+@pytest.mark.parametrize(
+    ("guard", "is_reported"),
+    [
+        ("try:\n    {}\nexcept TypeError:\n    pass", False),
+        ("try:\n    {}\nexcept Exception:\n    result = None", False),
+        ("try:\n    {}\nexcept Exception as error:\n    print(error)", True),
+        ("try:\n    {}\nexcept KeyboardInterrupt:\n    pass", True),
+        ("with contextlib.suppress(TypeError):\n    {}", False),
+        ("with pytest.raises(TypeError):\n    {}", False),
+        ("if flag:\n    {}", True),
+        ("if False:\n    {}", False),
+    ],
+)
+def test_guards(guard, is_reported):
+    assert codes(guard.format(MISTAKE)) == [("missing-return-tensors", "error")] * is_reported
+
+
+@pytest.mark.parametrize(("kind", "severities"), [("gpt", ["warning"]), ("bert", [])])
+def test_a_default_counts_only_beside_the_other_defaults(kind, severities):
+    source = f"""
+        parser = argparse.ArgumentParser()
+        parser.add_argument("--kind", default="gpt")
+        parser.add_argument("--name", default="gpt2")
+        options = parser.parse_args()
+        if options.kind == "{kind}":
+            AutoTokenizer.from_pretrained(options.name)(["a", "b c"], padding=True)
+    """
+    assert [severity for _, severity in codes(source)] == severities
+
+
+def test_one_cause_gives_one_finding():
+    source = 'batch = tokenizer("Hello")\nmodel(**batch).logits\nmodel(**batch)'
+    assert codes(source) == [("missing-return-tensors", "error")]
+
+
+def test_what_is_wrong_on_one_path_only_is_not_reported_after_the_paths_meet():
+    source = """
+        batch = tokenizer("Hello") if flag else tokenizer("Hello", return_tensors="pt")
+        model(**batch)
+    """
+    assert codes(source) == []
