@@ -182,3 +182,8 @@ hf.Trainer(model, args, None, data, data, tokenizer, compute_metrics=score).eval
 kept[0]
 """
     assert isinstance(infer(SETUP + program).element, Score)
+
+
+def test_a_preview_does_not_promise_a_loss_for_unknown_columns():
+    program = "data = Dataset.load_from_disk('rows').map(lambda row: tokenizer(row['text']))"
+    assert infer(f"{SETUP}{program}\nbuild()").trip.has_loss is None

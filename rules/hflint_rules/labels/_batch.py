@@ -7,20 +7,23 @@ from hflint.flow.events import Misused
 from hflint.flow.fields import ANY_FIELDS, Entry, Fields
 from hflint.flow.mappings import Dict
 from hflint.flow.scalars import Const, Number, Text
+from hflint.flow.sequences import Seq
 from hflint.flow.trace import Trace, assumptions, combine
 from hflint.flow.values import Value
 from hflint.libraries.arrays import Tensor, layout_of
 from hflint.libraries.datasets.state import Dataset
 from hflint.libraries.events import LossNeeded
-from hflint.libraries.torch.events import Backward
+from hflint.libraries.torch.events import Backward, TensorExpected
 from hflint.libraries.transformers.models.events import AbsentField, ModelCalled
 from hflint.libraries.transformers.models.outputs import Output
 from hflint.libraries.transformers.tokenizers.state import TokenId, token_in
+from hflint.source.syntax import ancestors
 
 PER_ROW = ("sequence-classification", "image-classification", "audio-classification")
 LANGUAGE_MODELS = ("causal-lm", "masked-lm", "seq2seq-lm")
 LABEL_KEYS = ("label", "label_ids", "labels")
 IGNORED = -100
+_ROW_NUMBERS = ("id", "idx", "index")
 _TOKEN_KEYS = ("input_ids", "attention_mask", "token_type_ids", "special_tokens_mask")
 
 
@@ -35,7 +38,7 @@ def without_loss(event: object) -> ModelCalled | None:
         return event if _lacks_any_target(event) else None
     if isinstance(event, Backward):
         return _indexed_for_a_loss(event)
-    value = event.value if isinstance(event, Misused) else None
+    value = event.value if isinstance(event, Misused | TensorExpected) else None
     value = event.loss if isinstance(event, LossNeeded) else value
     if isinstance(value, AbsentField):
         return value.called if value.field == "loss" else None
@@ -69,6 +72,17 @@ def table_node(called: ModelCalled, column: str) -> ast.AST | None:
     return feed.dataset_node if feed.dataset.columns.has(column) else None
 
 
+def tables_with(called: ModelCalled, column: str) -> list[ast.AST]:
+    """`table_node`, and the Trainer's evaluation set if that has the column too."""
+    table = table_node(called, column)
+    if table is None or called.step is None or called.step.phase != "train":
+        return [table] if table else []
+    other = called.step.arguments.entry("eval_dataset")
+    if other and other.node and isinstance(other.value, Dataset):
+        return [table, other.node] if other.value.columns.has(column) else [table]
+    return [table]
+
+
 def handed_over(called: ModelCalled) -> list[ast.AST | None]:
     """Where the model is given this data: the dataset's argument for a Trainer, else the call."""
     dataset = called.feed.dataset_node if called.feed and called.step else None
@@ -96,7 +110,27 @@ def stand_ins(called: ModelCalled) -> list[Column]:
         if (entry := fields.get(name)) and name not in _TOKEN_KEYS and name != "labels"
         if called.model.accepts(name) is False and _suits(called, name, entry.value, axes)
     ]
-    return sorted(found, key=lambda c: ("label" not in c.name.lower(), c.entry.key_node is None))
+    declared = [name.value for name in declared_names(called)]
+    return sorted(
+        found,
+        key=lambda c: (
+            c.name not in declared,
+            "label" not in c.name.lower(),
+            c.name.lower() in _ROW_NUMBERS,
+            c.entry.key_node is None,
+        ),
+    )
+
+
+def declared_names(called: ModelCalled) -> list[Const]:
+    """The Trainer's `label_names`."""
+    names = called.step.settings.view("label_names") if called.step else None
+    return [n for n in names.items if isinstance(n, Const)] if isinstance(names, Seq) else []
+
+
+def loop_around(called: ModelCalled) -> ast.For | None:
+    above = ancestors(called.node) if called.node and called.step is None else ()
+    return next((node for node in above if isinstance(node, ast.For)), None)
 
 
 def data_trace(called: ModelCalled) -> Trace:
@@ -120,6 +154,12 @@ def class_count(called: ModelCalled) -> int | None:
     return count.value if isinstance(count, Const) and type(count.value) is int else None
 
 
+def has_default_head(called: ModelCalled) -> bool:
+    """Whether the program says nothing of how many classes there are."""
+    loaded, settings = called.model.loaded, ("num_labels", "config", "id2label")
+    return loaded is not None and all(loaded.given(name) is False for name in settings)
+
+
 def problem_type(called: ModelCalled) -> str | None:
     """The empty string if the model is left to work it out from the labels."""
     setting = called.model.problem_type
@@ -133,23 +173,22 @@ def has_decoder_inputs(called: ModelCalled) -> bool | None:
     return any(entry and entry.certain for entry in entries) or None
 
 
+def decoder_is_stuck(called: ModelCalled) -> bool:
+    """Whether the call fails unless the model makes its decoder's inputs from labels."""
+    cls = called.model.cls
+    needs_them = cls and called.model.encoder_decoder and cls.decoder_inputs_from_source is False
+    return bool(needs_them) and has_decoder_inputs(called) is False
+
+
 def _lacks_any_target(called: ModelCalled) -> bool:
     """Under a Trainer, an encoder-decoder model without labels fails before any loss is missed."""
     step, model = called.step, called.model
     if step is None or step.labels_taken_by or model.head not in ("seq2seq-lm", "base"):
         return False
-    if (
-        not model.encoder_decoder
-        or not model.cls
-        or model.cls.decoder_inputs_from_source is not False
-    ):
-        return False
     labels = called.inputs.get("labels")
     has_none = labels is None or (labels.certain and labels.value.is_none() is True)
     in_row = any(row_of(called).has(key) is not False for key in LABEL_KEYS)
-    return has_decoder_inputs(called) is False and (
-        model.head == "base" or (has_none and not in_row)
-    )
+    return decoder_is_stuck(called) and (model.head == "base" or (has_none and not in_row))
 
 
 def _indexed_for_a_loss(event: Backward) -> ModelCalled | None:
@@ -159,6 +198,8 @@ def _indexed_for_a_loss(event: Backward) -> ModelCalled | None:
     if not isinstance(called, ModelCalled) or event.has_gradient is not False or not tensor.shape:
         return None
     is_many = any(size.low > 1 for size in tensor.shape) or called.model.head in LANGUAGE_MODELS
+    if called.model.head == "base":
+        return called if called.inputs.has("labels") else None
     names = called.model.label_names or ()
     return called if is_many and any(called.inputs.has(name) is False for name in names) else None
 
@@ -175,6 +216,8 @@ def _suits(called: ModelCalled, name: str, value: Value, batch_axes: int) -> boo
     if head == "token-classification":
         return rank == 1
     count, seen = class_count(called), layout.element.occurs
+    if head in PER_ROW and rank == 1:
+        return layout.shape[-1].exact == count and layout.element.kind == "float"
     fits = count in (None, 1) or all(0 <= number < (count or 0) for number in seen)
     return (
         head in PER_ROW

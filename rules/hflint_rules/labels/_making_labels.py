@@ -3,35 +3,41 @@
 import ast
 from collections.abc import Iterator
 
-from hflint.edits.intents import Append, InsertBefore, Intent, Replace, SetKeyword
+from hflint.edits.intents import InsertBefore, Intent, Replace, SetKeyword
 from hflint.edits.spelling import spell
 from hflint.flow.classes import Instance
-from hflint.flow.scalars import Text
+from hflint.flow.fields import Fields
+from hflint.flow.functions import Function
+from hflint.flow.scalars import Const, Number, Text
+from hflint.flow.values import Value
 from hflint.libraries.arrays import Tensor, layout_of
 from hflint.libraries.batching.collator import Collator
-from hflint.libraries.datasets.state import Dataset, Row
+from hflint.libraries.datasets.state import Dataset
 from hflint.libraries.transformers.models.events import ModelCalled
 from hflint.libraries.transformers.tokenizers.state import Tokenization, token_in
 from hflint.rule import Edit, Names
 from hflint.source.syntax import parent_of, statement_of, text_of
 from hflint_rules.labels import _batch
+from hflint_rules.labels._keeping_labels import unused_before, ways_to_keep_labels
 
 
 def ways_to_add_labels(called: ModelCalled, names: Names) -> Iterator[Edit]:
-    yield from _pass_the_label_column(called)
-    yield from _show_the_label_column(called)
+    yield from ways_to_keep_labels(called)
     head = called.model.head
-    token = token_in(called.inputs.value("input_ids")) or token_in(
-        _batch.row_of(called).value("input_ids")
-    )
-    source = token and token.source
+    in_row, in_batch = _source(_batch.row_of(called)), _source(called.inputs)
     if head == "causal-lm" and not _batch.label_column(called):
         if _takes_labels_as_they_are(called):
             yield from _in_getitem(called)
-            yield from _in_tokenizing_function(called, source)
-        yield from _in_call(called, source)
-    if head in ("causal-lm", "masked-lm") and source:
+            yield from _in_tokenizing_function(called, in_row)
+        if called.step is None:
+            yield from _in_call(called, in_batch or in_row)
+    if head in ("causal-lm", "masked-lm") and (source := in_batch or in_row):
         yield from _by_collator(called, source, names)
+    if head not in ("causal-lm", "masked-lm"):
+        yield from _from_an_attribute(called)
+    if head == "seq2seq-lm" and in_row:
+        yield from _from_unused_targets(in_row)
+    yield from _in_own_collator(called)
 
 
 def item_return(called: ModelCalled) -> ast.Return | None:
@@ -39,8 +45,75 @@ def item_return(called: ModelCalled) -> ast.Return | None:
     dataset = called.feed and called.feed.dataset
     if not isinstance(dataset, Instance) or not _batch.row_of(called).closed:
         return None
-    methods = [m for m in dataset.cls.node.body if getattr(m, "name", "") == "__getitem__"]
-    return _only_return(methods[0]) if methods and not _batch.label_column(called) else None
+    method = _method(dataset, "__getitem__")
+    return _only_return(method) if method and not _batch.label_column(called) else None
+
+
+def _source(fields: Fields) -> Tokenization | None:
+    token = token_in(fields.value("input_ids"))
+    return token.source if token else None
+
+
+def _from_an_attribute(called: ModelCalled) -> Iterator[Edit]:
+    """The dataset is given labels, and `__getitem__` never reads them."""
+    dataset, returned = called.feed and called.feed.dataset, item_return(called)
+    method = returned and parent_of(returned)
+    if not isinstance(dataset, Instance) or not isinstance(method, ast.FunctionDef):
+        return
+    if returned is None or returned.value is None or len(method.args.args) != 2:
+        return
+    me, index = (parameter.arg for parameter in method.args.args)
+    read = {node.attr for node in ast.walk(method) if isinstance(node, ast.Attribute)}
+    unread = [name for name in dataset.fields.names if name not in read]
+    for name in unread:
+        if "label" not in name and (unread[1:] or isinstance(dataset.fields.value(name), Const)):
+            continue
+        labels = f"{me}.{name}[{index}]"
+        if intents := _setting_labels(returned, labels):
+            yield Edit(f"Add `{labels}` as `labels`", intents)
+
+
+def _from_unused_targets(source: Tokenization) -> Iterator[Edit]:
+    """The function tokenizes the targets too, and returns only the inputs."""
+    call = source.arguments.node
+    function = parent_of(statement_of(call)) if call else None
+    returned = _only_return(function) if isinstance(function, ast.FunctionDef) else None
+    if not isinstance(call, ast.Call) or not returned or not isinstance(returned.value, ast.Name):
+        return
+    for name, value in unused_before(returned):
+        if isinstance(value, ast.Call) and text_of(value.func) == text_of(call.func):
+            line = f'{returned.value.id}["labels"] = {name}["input_ids"]'
+            yield Edit(f"Add `{line}`", [InsertBefore(returned, line)])
+
+
+def _in_own_collator(called: ModelCalled) -> Iterator[Edit]:
+    collator, column = called.feed and called.feed.collator, _batch.label_column(called)
+    function = collator.node if isinstance(collator, Function) else _method(collator, "__call__")
+    returned = _only_return(function) if isinstance(function, ast.FunctionDef) else None
+    if returned is None or not isinstance(function, ast.FunctionDef):
+        return
+    if column is None and called.model.head == "causal-lm":
+        masked = bool(called.inputs.has("attention_mask"))
+        yield from _before_return(returned, is_tensor=True, masked=masked, batched=False)
+    elif column and isinstance(column.entry.value, Number) and function.args.args:
+        torch, imports = spell(returned, "torch")
+        rows = function.args.args[0 if isinstance(collator, Function) else -1].arg
+        labels = f'{torch}.tensor([row["{column.name}"] for row in {rows}])'
+        if intents := _setting_labels(returned, labels):
+            yield Edit("Put the labels in the batch", [*intents, *imports])
+
+
+def _setting_labels(returned: ast.Return, code: str) -> list[Intent]:
+    if isinstance(returned.value, ast.Name):
+        return [InsertBefore(returned, f'{returned.value.id}["labels"] = {code}')]
+    return (
+        [SetKeyword(returned.value, "labels", code)] if isinstance(returned.value, ast.Dict) else []
+    )
+
+
+def _method(instance: Value | None, name: str) -> ast.AST | None:
+    body = instance.cls.node.body if isinstance(instance, Instance) else ()
+    return next((member for member in body if getattr(member, "name", "") == name), None)
 
 
 def _only_return(function: ast.AST) -> ast.Return | None:
@@ -150,35 +223,6 @@ def _in_call(called: ModelCalled, source: Tokenization | None) -> Iterator[Edit]
     mask = _spelled(called, "attention_mask") if is_padded else None
     labels = _labels(ids, mask, is_tensor=True) if mask else ids
     yield Edit(f"Pass `labels={labels}`", [SetKeyword(called.node, "labels", labels)])
-
-
-def _pass_the_label_column(called: ModelCalled) -> Iterator[Edit]:
-    """The batch has labels, and the call picks only its other keys."""
-    column, written = _batch.label_column(called), _batch.written_in_call(called, "input_ids")
-    collator = called.feed and called.feed.collator
-    if (
-        column is None
-        or written is None
-        or called.node is None
-        or not isinstance(collator, Collator)
-    ):
-        return
-    key = column.name if collator.kind in ("torch", "token-classification") else "labels"
-    if (
-        labels := text_of(written)
-        .replace('"input_ids"', f'"{key}"')
-        .replace("'input_ids'", f"'{key}'")
-    ) != text_of(written):
-        yield Edit(f"Pass `labels={labels}`", [SetKeyword(called.node, "labels", labels)])
-
-
-def _show_the_label_column(called: ModelCalled) -> Iterator[Edit]:
-    """`set_format(columns=...)` leaves the labels out."""
-    row = called.feed and called.feed.row
-    for name, (_, call, *_) in row.hidden.items() if isinstance(row, Row) else ():
-        listed = next((k.value for k in getattr(call, "keywords", ()) if k.arg == "columns"), None)
-        if name in _batch.LABEL_KEYS and isinstance(listed, ast.List | ast.Tuple):
-            yield Edit(f"Add `{name}` to the format's columns", [Append(listed, f'"{name}"')])
 
 
 def _by_collator(called: ModelCalled, source: Tokenization, names: Names) -> Iterator[Edit]:

@@ -48,21 +48,22 @@ ValueError: Target size (torch.Size([2])) must be the same as input size (torch.
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from hflint.edits.intents import Wrap
-from hflint.edits.spelling import spell
 from hflint.flow.events import Misused
-from hflint.flow.scalars import Number, Text
-from hflint.flow.trace import Trace, combine
+from hflint.flow.scalars import Number, Text, widened
+from hflint.flow.sequences import Seq
+from hflint.flow.trace import Trace, assumptions, combine
 from hflint.libraries.arrays import Tensor, kind_of, layout_of
 from hflint.libraries.batching.events import Collated
 from hflint.libraries.batching.feed import Feed
-from hflint.libraries.datasets.state import Dataset
 from hflint.libraries.events import LossNeeded
 from hflint.libraries.transformers.models.events import ModelCalled
-from hflint.rule import Edit, Report, Rule, Site
+from hflint.libraries.transformers.tokenizers.state import token_in
+from hflint.rule import Report, Rule, Site
 from hflint_rules.labels import _batch
+from hflint_rules.labels import _label_dtype_fixes as fixes
 
 rule = Rule("label-dtype", __doc__, order=35)
+_MULTI_LABEL = "multi_label_classification"
 
 
 class Mismatch(NamedTuple):
@@ -75,7 +76,8 @@ def check_numbers(called: ModelCalled, site: Site) -> Iterator[Report]:
     given = called.inputs.value("labels")
     if isinstance(layout_of(given).element, Text) and called.model.head in _batch.PER_ROW:
         column = _batch.label_column(called)
-        yield _text_report(column.name if column else "labels", called.feed, given.trace)
+        report = _text_report(column.name if column else "labels", called.feed, given.trace)
+        yield report._replace(at=_batch.handed_over(called))
         return
     labels = _batch.given_labels(called)
     mismatch = labels and called.inputs.has("labels") and _mismatch(called, labels)
@@ -86,7 +88,59 @@ def check_numbers(called: ModelCalled, site: Site) -> Iterator[Report]:
             f"{mismatch.wanted} {mismatch.because}, so the loss fails.",
             [_batch.written_in_call(called, "labels"), *_batch.handed_over(called)],
             combine(labels.trace, labels.element.trace, classes),
-            lambda names: _casts(called, labels, mismatch.wanted),
+            lambda names: fixes.for_numbers(called, labels, mismatch.wanted),
+        )
+
+
+@rule.on(ModelCalled)
+def check_problem_type(called: ModelCalled, site: Site) -> Iterator[Report]:
+    labels, count = _batch.given_labels(called), _batch.class_count(called)
+    if labels is None or labels.rank != 1 or count in (None, 1) or "labels" not in called.inputs:
+        return
+    setting = called.model.problem_type
+    if called.model.head in _batch.PER_ROW and _batch.problem_type(called) == _MULTI_LABEL:
+        yield Report(
+            f"The labels are one number for each row, but with `{_MULTI_LABEL}` "
+            f"{_batch.model_name(called)} needs {count} floats for each, so the loss fails.",
+            _batch.handed_over(called),
+            combine(labels.trace, setting.trace, called.model.num_labels.trace),
+            lambda names: fixes.single_label(setting),
+        )
+
+
+@rule.on(ModelCalled)
+def check_list(called: ModelCalled, site: Site) -> Iterator[Report]:
+    labels, written = called.inputs.value("labels"), _batch.written_in_call(called, "labels")
+    ids = called.inputs.value("input_ids")
+    if not isinstance(labels, Seq) or not isinstance(ids, Tensor) or ids.framework != "pt":
+        return
+    if written and called.model.label_names == ("labels",) and not token_in(labels):
+        yield Report(
+            f"The labels are a {labels.kind}, but {_batch.model_name(called)} needs a tensor, so "
+            "the loss fails.",
+            [written],
+            assumptions(labels.trace),
+            lambda names: fixes.to_tensor(written),
+        )
+
+
+@rule.on(Collated)
+def check_label_ids(event: Collated, site: Site) -> Iterator[Report]:
+    """The default collator looks at the first member of `label_ids`."""
+    entry, feed = event.fields.get("label_ids"), event.feed
+    if event.collator.kind != "default" or event.fields.has("label") is not False or not entry:
+        return
+    if (
+        entry.certain
+        and isinstance(widened(entry.value), Number)
+        and event.collator.framework == "pt"
+    ):
+        yield Report(
+            f"`label_ids` is one number, but {event.collator.name} takes it for a list and fails. "
+            "One class for each row goes in `label`.",
+            [feed and feed.dataset_node],
+            event.row.trace,
+            lambda names: fixes.as_label(entry, feed),
         )
 
 
@@ -123,58 +177,20 @@ def _mismatch(called: ModelCalled, labels: Tensor) -> Mismatch | None:
         return None
     if labels.shape is None or labels.rank not in (1, 2):
         return None
-    is_multi_hot = labels.rank == 2 and (
-        labels.shape[1].exact == count or problem == "multi_label_classification"
-    )
+    is_multi_hot = labels.rank == 2 and (labels.shape[1].exact == count or problem == _MULTI_LABEL)
     if is_multi_hot and problem != "single_label_classification":
         return (
             Mismatch("float32", "for several labels in a row")
             if kind_of(labels.dtype) != "float"
             else None
         )
-    return classes if labels.rank == 1 and problem != "multi_label_classification" else None
-
-
-def _casts(called: ModelCalled, labels: Tensor, dtype: str) -> Iterator[Edit]:
-    title, method = f"Cast the labels to {dtype}", ".long()" if dtype == "int64" else ".float()"
-    column = _batch.label_column(called)
-    if (
-        dtype == "int64"
-        and isinstance(labels.element, Number)
-        and any(n % 1 for n in labels.element.occurs)
-    ):
-        return
-    if written := _batch.written_in_call(called, "labels"):
-        yield Edit(title, [Wrap(written, after=method)])
-    elif column and (table := _batch.table_node(called, column.name)):
-        value, intents = spell(table, "datasets", "Value")
-        feature = f'{value}("{dtype}")'
-        if labels.rank == 2:
-            sequence, imports = spell(table, "datasets", "Sequence")
-            feature, intents = f"{sequence}({feature})", intents + imports
-        yield Edit(
-            title, [Wrap(table, after=f'.cast_column("{column.name}", {feature})'), *intents]
-        )
-    elif (
-        (entry := column.entry if column else called.inputs.get("labels"))
-        and entry.node
-        and entry.key_node
-    ):
-        if isinstance(entry.value, Tensor) and entry.value.framework == "pt":
-            yield Edit(title, [Wrap(entry.node, after=method)])
-        elif labels.rank == 1:
-            yield Edit(title, [Wrap(entry.node, "int(", ")")])
-        elif dtype == "float32":
-            yield Edit(title, [Wrap(entry.node, "[float(flag) for flag in ", "]")])
+    return classes if labels.rank == 1 and problem != _MULTI_LABEL else None
 
 
 def _text_report(column: str, feed: Feed | None, trace: Trace) -> Report:
-    table = feed.dataset_node if feed and isinstance(feed.dataset, Dataset) else None
-    edits = [Wrap(table, after=f'.class_encode_column("{column}")')] if table else []
     return Report(
-        f"`{column}` holds text, which cannot become a tensor of labels. "
-        "The model needs class numbers.",
+        f"`{column}` holds text, which cannot become a tensor of labels. The model needs numbers.",
         [feed and feed.dataset_node],
         trace,
-        lambda names: [Edit(f"Number the classes of `{column}`", edits)] if edits else [],
+        lambda names: fixes.for_text(column, feed, names) if feed else (),
     )

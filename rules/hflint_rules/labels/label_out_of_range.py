@@ -48,13 +48,15 @@ IndexError: Target -1 is out of bounds.
 
 from collections.abc import Iterator
 
-from hflint.edits.intents import Intent, Remove, Replace, SetKeyword, Wrap
 from hflint.flow.scalars import Const, Number
 from hflint.flow.trace import Trace, assumption, combine
+from hflint.libraries.arrays import Tensor, layout_of
+from hflint.libraries.batching.collator import Collator
 from hflint.libraries.transformers.models.events import ModelCalled
-from hflint.rule import Edit, Report, Rule, Site
+from hflint.rule import Report, Rule, Site
 from hflint_rules._wording import listing
 from hflint_rules.labels import _batch
+from hflint_rules.labels import _label_out_of_range_fixes as fixes
 from hflint_rules.labels._batch import IGNORED
 
 rule = Rule("label-out-of-range", __doc__, order=70)
@@ -72,74 +74,64 @@ def check(called: ModelCalled, site: Site) -> Iterator[Report]:
             return
     elif head != "token-classification" and head not in _batch.LANGUAGE_MODELS:
         return
-    seen = labels.element.occurs
-    trace = combine(labels.trace, labels.element.trace)
+    seen, likely = labels.element.occurs, labels.element.occurs | labels.element.possible
+    trace = _trace(called, labels)
     model = _batch.model_name(called)
-    too_large = sorted(n for n in seen if count is not None and n >= count)
+    # A program that thinks of its classes may keep the large ones out on purpose.
+    reached = likely if head == "token-classification" and _batch.has_default_head(called) else seen
+    too_large = sorted(n for n in reached if count is not None and n >= count)
     if too_large and count is not None:
+        doubt = _unless_reached(site, is_certain=too_large[-1] in seen)
         yield Report(
             f"The labels go up to {too_large[-1]}, but {model} has {count} classes, "
             f"0 to {count - 1}, so the loss fails.",
             _batch.handed_over(called),
-            combine(trace, called.model.num_labels.trace),
-            lambda names: _fit_classes(called, seen, count),
+            combine(trace, doubt, called.model.num_labels.trace),
+            lambda names: fixes.for_large(called, reached),
         )
     # The smoothed loss clamps negative labels.
-    elif called.inputs.has("labels") and (negative := _negative(seen | labels.element.possible)):
+    elif called.inputs.has("labels") and (negative := _negative(likely)):
         yield Report(
             f"The labels hold {listing(negative)}, which is no class of {model}, so the loss "
             f"fails. Only {IGNORED} is ignored.",
             _batch.handed_over(called),
             combine(trace, _doubts(called, site, is_certain=bool(_negative(seen)))),
-            lambda names: _leave_out(called, seen),
+            lambda names: fixes.for_negative(called, likely),
         )
+
+
+def _trace(called: ModelCalled, labels: Tensor) -> Trace:
+    """Whether a collator has to pad the labels does not matter if it pads them with -100."""
+    trace, collator = (
+        combine(labels.trace, labels.element.trace),
+        called.feed and called.feed.collator,
+    )
+    if not isinstance(collator, Collator):
+        return trace
+    filler = collator.options.value("label_pad_token_id")
+    if not isinstance(filler, Const) or filler.value != IGNORED:
+        return trace
+    column = _batch.label_column(called)
+    lengths = (
+        [step for size in layout_of(column.entry.value).shape for step in size.trace]
+        if column
+        else []
+    )
+    return tuple(s for s in trace if not (s.assumed and (s.node is collator.node or s in lengths)))
 
 
 def _negative(numbers: frozenset[float]) -> list[float]:
     return sorted(number for number in numbers if number < 0 and number != IGNORED)
 
 
+def _unless_reached(site: Site, *, is_certain: bool) -> Trace:
+    return () if is_certain else assumption(site.node, "the code that writes that value is reached")
+
+
 def _doubts(called: ModelCalled, site: Site, *, is_certain: bool) -> Trace:
-    doubts = (
-        () if is_certain else assumption(site.node, "the code that writes that value is reached")
-    )
+    doubts = _unless_reached(site, is_certain=is_certain)
     if called.model.head not in _batch.PER_ROW:
         return doubts
     if _batch.class_count(called) is None or _batch.problem_type(called) is None:
         return (*doubts, *assumption(site.node, "the model is a classifier, not a regressor"))
     return combine(doubts, called.model.num_labels.trace)
-
-
-def _leave_out(called: ModelCalled, seen: frozenset[float]) -> Iterator[Edit]:
-    column = _batch.label_column(called)
-    if column is None or len(seen) != 1 or (called.step and called.step.phase != "predict"):
-        return
-    title = f"Remove `{column.name}` for prediction"
-    if table := _batch.table_node(called, column.name):
-        yield Edit(title, [Wrap(table, after=f'.remove_columns("{column.name}")')])
-    elif column.entry.key_node:
-        yield Edit(title, [Remove(column.entry.key_node)])
-
-
-def _fit_classes(called: ModelCalled, seen: frozenset[float], count: int) -> Iterator[Edit]:
-    classes = int(max(seen)) + 1
-    column = _batch.label_column(called)
-    if min(seen) == 1 and classes == count + 1 and called.model.head in _batch.PER_ROW:
-        title = "Count the labels from 0"
-        if column and (table := _batch.table_node(called, column.name)):
-            shift = f'.map(lambda row: {{"{column.name}": row["{column.name}"] - 1}})'
-            yield Edit(title, [Wrap(table, after=shift)])
-        elif written := _batch.written_in_call(called, "labels") or (column and column.entry.node):
-            yield Edit(title, [Wrap(written, after=" - 1")])
-    loaded, declared = called.model.loaded, called.model.num_labels
-    if loaded is None or loaded.node is None or loaded.given("id2label") is not False:
-        return
-    intents: list[Intent] = [SetKeyword(loaded.node, "num_labels", str(classes))]
-    if isinstance(declared, Const) and declared.node:
-        intents = [Replace(declared.node, str(classes))]
-    elif loaded.given("config") is not False:
-        return
-    checkpoint = called.model.checkpoint
-    if checkpoint and (checkpoint.architecture or "").endswith("Classification"):
-        intents.append(SetKeyword(loaded.node, "ignore_mismatched_sizes", "True"))
-    yield Edit(f"Give the model {classes} classes", intents)

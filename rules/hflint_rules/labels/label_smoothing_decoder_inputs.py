@@ -43,6 +43,7 @@ from hflint.edits.intents import Replace, SetKeyword
 from hflint.edits.spelling import spell
 from hflint.flow.trace import Step, combine
 from hflint.libraries.batching.collator import Collator
+from hflint.libraries.batching.feed import TrainerStep
 from hflint.libraries.transformers.models.events import ModelCalled
 from hflint.libraries.transformers.tokenizers.state import Tokenizer, token_in
 from hflint.rule import Edit, Names, Report, Rule, Site
@@ -74,7 +75,7 @@ def check(called: ModelCalled, site: Site) -> Iterator[Report]:
         f"`decoder_input_ids`, so {_batch.model_name(called)} {outcome}.",
         [made, *_batch.handed_over(called)],
         combine(_batch.data_trace(called), reason, step.settings.assumed("label_smoothing_factor")),
-        lambda names: _give_the_collator_the_model(called, names),
+        lambda names: [*_give_the_collator_the_model(called, names), *_without_smoothing(step)],
         "error" if from_source is False else "warning",
     )
 
@@ -102,3 +103,9 @@ def _give_the_collator_the_model(called: ModelCalled, names: Names) -> Iterator[
             Replace(given, code) if given else SetKeyword(trainer, "data_collator", code)
         )
         yield Edit(f"Use `{code}`", intents)
+
+
+def _without_smoothing(step: TrainerStep) -> Iterator[Edit]:
+    factor = step.settings.node_of("label_smoothing_factor")
+    if factor and step.labels_taken_by == "label_smoothing_factor":
+        yield Edit("Turn label smoothing off", [Replace(factor, "0.0")])

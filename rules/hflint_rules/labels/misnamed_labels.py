@@ -42,22 +42,23 @@ ValueError: The model did not return a loss from the inputs, only the following 
 import ast
 from collections.abc import Iterator
 
-from hflint.edits.intents import Rename, Wrap
+from hflint.edits.intents import InsertBefore, Intent, Rename, Wrap
 from hflint.flow.events import Misused
 from hflint.flow.trace import assumptions, combine
 from hflint.libraries.events import LossNeeded
-from hflint.libraries.torch.events import Backward
+from hflint.libraries.torch.events import Backward, TensorExpected
 from hflint.libraries.transformers.models.events import ModelCalled
 from hflint.rule import Edit, Report, Rule, Site
-from hflint.source.syntax import ancestors
+from hflint.source.syntax import ancestors, start_of, statement_of, syntax_of
 from hflint_rules._wording import listing
 from hflint_rules.labels import _batch
 from hflint_rules.labels._batch import Column
 
-rule = Rule("misnamed-labels", __doc__, order=45)
+rule = Rule("misnamed-labels", __doc__, order=39)
 
 
 @rule.on(Misused)
+@rule.on(TensorExpected)
 @rule.on(LossNeeded)
 @rule.on(Backward)
 @rule.on(ModelCalled)
@@ -65,18 +66,18 @@ def check_loss(event: object, site: Site) -> Iterator[Report]:
     called = _batch.without_loss(event)
     if called is None or not called.model.label_names or not (columns := _batch.stand_ins(called)):
         return
-    names = listing([column.name for column in columns], "and")
-    model = _batch.model_name(called)
-    fate = (
-        f"{model} ignores {names}" if columns[0].name in called.inputs else f"Trainer drops {names}"
-    )
+    is_passed = columns[0].name in called.inputs
+    names = listing(c.name for c in columns if (c.name in called.inputs) == is_passed)
+    fate = f"{_batch.model_name(called)} ignores {names}" if is_passed else f"Trainer drops {names}"
     yield _report(called, columns, f"{fate}, and nothing is called `labels`, so there is no loss.")
 
 
 @rule.on(ModelCalled)
 def check_refused(called: ModelCalled, site: Site) -> Iterator[Report]:
     forward = called.model.cls and called.model.cls.forward
-    if not forward or forward.takes_any_keyword is not False or not called.model.accepts("labels"):
+    if not forward or not called.model.accepts("labels"):
+        return
+    if forward.takes_any_keyword is not False and not _batch.decoder_is_stuck(called):
         return
     refused = [
         c for c in _batch.stand_ins(called) if c.name in called.inputs and "label" in c.name.lower()
@@ -86,6 +87,25 @@ def check_refused(called: ModelCalled, site: Site) -> Iterator[Report]:
         message = f"{model} takes `labels`, not `{refused[0].name}`, so the call fails."
         report = _report(called, refused, message)
         yield report._replace(trace=combine(report.trace, assumptions(called.model.trace)))
+
+
+@rule.on(ModelCalled)
+def check_declared(called: ModelCalled, site: Site) -> Iterator[Report]:
+    """Evaluation looks for `label_names` in the batch, after the collator has renamed `label`."""
+    step = called.step
+    if step is None or step.phase != "evaluate" or not called.inputs.has("labels"):
+        return
+    declared = [name for name in _batch.declared_names(called) if name.value in _batch.LABEL_KEYS]
+    if name := next((n for n in declared if called.inputs.has(n.value) is False), None):
+        edits = [Edit("Use `labels`", [Rename(name.node, "labels")])] if name.node else []
+        yield Report(
+            f"`label_names` has `{name.value}`, but in a batch that is called `labels`, so "
+            "evaluation gives no loss and no metrics.",
+            [name.node],
+            step.settings.assumed("label_names"),
+            lambda names: edits,
+            "warning",
+        )
 
 
 def _report(called: ModelCalled, columns: list[Column], message: str) -> Report:
@@ -101,8 +121,43 @@ def _report(called: ModelCalled, columns: list[Column], message: str) -> Report:
 
 
 def _renames(called: ModelCalled, column: Column) -> Iterator[Edit]:
-    title = f"Rename `{column.name}` to `labels`"
-    if column.entry.key_node is not None and not _batch.table_node(called, column.name):
-        yield Edit(title, [Rename(column.entry.key_node, "labels")])
-    elif table := _batch.table_node(called, column.name):
-        yield Edit(title, [Wrap(table, after=f'.rename_column("{column.name}", "labels")')])
+    intents = _in_loop(called, column.name) or _in_data(called, column)
+    declared = [n.node for n in _batch.declared_names(called) if n.value == column.name]
+    if intents:
+        yield Edit(
+            f"Rename `{column.name}` to `labels`",
+            [*intents, *(Rename(node, "labels") for node in declared if node)],
+        )
+
+
+def _in_data(called: ModelCalled, column: Column) -> list[Intent]:
+    if tables := _batch.tables_with(called, column.name):
+        return [Wrap(table, after=f'.rename_column("{column.name}", "labels")') for table in tables]
+    return [Rename(column.entry.key_node, "labels")] if column.entry.key_node else []
+
+
+def _in_loop(called: ModelCalled, name: str) -> list[Intent]:
+    """If the program reads the old key from its batches, only the batch at hand is changed."""
+    call, loop = called.node, _batch.loop_around(called)
+    spread = [keyword.value for keyword in getattr(call, "keywords", ()) if keyword.arg is None]
+    if call is None or loop is None or len(spread) != 1 or not isinstance(spread[0], ast.Name):
+        return []
+    batch = spread[0].id
+    if not any(_reads(statement, batch, name) for statement in syntax_of(call).body):
+        return []
+    start = start_of(statement_of(call))
+    later = [key for key in _reads(loop, batch, name) if start_of(key) > start]
+    return [
+        InsertBefore(call, f'{batch}["labels"] = {batch}.pop("{name}")'),
+        *(Rename(key, "labels") for key in later),
+    ]
+
+
+def _reads(within: ast.AST, variable: str, key: str) -> list[ast.AST]:
+    return [
+        node.slice
+        for node in ast.walk(within)
+        if isinstance(node, ast.Subscript)
+        and getattr(node.value, "id", None) == variable
+        and getattr(node.slice, "value", None) == key
+    ]

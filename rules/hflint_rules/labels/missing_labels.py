@@ -92,7 +92,7 @@ from hflint.flow.classes import Instance
 from hflint.flow.events import Misused
 from hflint.flow.trace import combine
 from hflint.libraries.events import LossNeeded
-from hflint.libraries.torch.events import Backward
+from hflint.libraries.torch.events import Backward, TensorExpected
 from hflint.libraries.transformers.models.events import ModelCalled
 from hflint.rule import Report, Rule, Site
 from hflint_rules._wording import listing, quoted
@@ -103,6 +103,7 @@ rule = Rule("missing-labels", __doc__, order=60)
 
 
 @rule.on(Misused)
+@rule.on(TensorExpected)
 @rule.on(LossNeeded)
 @rule.on(Backward)
 @rule.on(ModelCalled)
@@ -110,7 +111,9 @@ def check(event: object, site: Site) -> Iterator[Report]:
     called = _batch.without_loss(event)
     if called is None or not called.model.label_names or _batch.stand_ins(called):
         return
-    held = (_batch.row_of(called) if called.step else called.inputs).names or called.inputs.names
+    if event is not called and _batch.decoder_is_stuck(called):
+        return
+    held = _held(called)
     missing = [name for name in called.model.label_names if name not in held] or ["labels"]
     outcome = "has nothing to decode" if event is called else "returns no loss"
     failing = quoted(site.node, "this" if called.step is None else "the Trainer")
@@ -124,9 +127,17 @@ def check(event: object, site: Site) -> Iterator[Report]:
     )
 
 
+def _held(called: ModelCalled) -> list[str]:
+    """A collator may add `labels=None`, or leave out labels that the rows have."""
+    row = _batch.row_of(called)
+    is_in_row = called.step and row.names and not _batch.label_column(called)
+    fields = row if is_in_row else called.inputs
+    return [name for name in fields.names if not fields.value(name).is_none()]
+
+
 def _subject(called: ModelCalled) -> str:
     feed = called.feed
-    if feed is None or (called.step is None and _batch.label_column(called)):
+    if feed is None or _batch.label_column(called):
         return "The model is given"
     if isinstance(feed.dataset, Instance):
         return f"Items of `{feed.dataset.cls.node.name}` hold"

@@ -34,22 +34,20 @@ AssertionError: every label is 0
 ```
 """
 
-import ast
-import re
 from collections.abc import Iterator
 
-from hflint.edits.intents import Replace
-from hflint.edits.spelling import spell
 from hflint.flow.scalars import Const
 from hflint.flow.sequences import Seq
 from hflint.flow.trace import assumptions, combine
 from hflint.libraries.arrays import Tensor
 from hflint.libraries.batching.collator import Collator
+from hflint.libraries.torch.events import Backward
 from hflint.libraries.transformers.models.events import ModelCalled
 from hflint.libraries.transformers.tokenizers.state import TokenId
-from hflint.rule import Edit, Report, Rule, Site
-from hflint.source.syntax import parent_of, text_of
+from hflint.rule import Report, Rule, Site
 from hflint_rules.labels import _batch
+from hflint_rules.labels import _wrong_labels_source_fixes as fixes
+from hflint_rules.labels._heads import load_head_for_labels
 
 rule = Rule("wrong-labels-source", __doc__, order=65)
 _MASKS = ("token_type_ids", "attention_mask", "special_tokens_mask")
@@ -63,14 +61,14 @@ def check(called: ModelCalled, site: Site) -> Iterator[Report]:
         return
     head, model = called.model.head, _batch.model_name(called)
     role = labels.element.role if isinstance(labels.element, TokenId) else None
-    places = [_made_at(called), *_batch.handed_over(called)]
+    places = [fixes.made_at(called), *_batch.handed_over(called)]
     trace = combine(_batch.certain(labels.trace), _batch.certain(called.model.trace))
     if head in _batch.LANGUAGE_MODELS and role in _MASKS:
         yield Report(
             f"The labels are `{role}`, so {model} learns to predict 0 and 1 instead of the text.",
             places,
             trace,
-            lambda names: _from_input_ids(called, labels),
+            lambda names: fixes.from_input_ids(called, labels),
             "warning",
         )
     elif head in _batch.PER_ROW and role and labels.rank == 2:
@@ -79,7 +77,15 @@ def check(called: ModelCalled, site: Site) -> Iterator[Report]:
             "row, so the loss fails.",
             places,
             trace,
-            lambda names: _keep_the_classes(called),
+            lambda names: fixes.keep_the_classes(called),
+        )
+    elif head in _batch.PER_ROW and _follows_the_tokens(called, labels):
+        yield Report(
+            f"The labels are one for each token, but {model} needs one class for each row, so the "
+            "loss fails.",
+            _batch.handed_over(called),
+            trace,
+            lambda names: load_head_for_labels(called, site.facts),
         )
     elif head in _PER_TOKEN and isinstance(ids, Tensor) and (problem := _misfit(labels, ids)):
         sizes = (*(ids.shape or ())[1:], *(labels.shape or ())[1:]) if labels.rank == 2 else ()
@@ -88,19 +94,32 @@ def check(called: ModelCalled, site: Site) -> Iterator[Report]:
             "loss fails.",
             _batch.handed_over(called),
             combine(trace, *(assumptions(size.trace) for size in sizes)),
+            lambda names: load_head_for_labels(called, site.facts) if labels.rank == 1 else (),
         )
-    elif _is_all_ignored(called):
-        message = f"Every label is {_batch.IGNORED}, so the loss is NaN and {model} learns nothing."
-        yield Report(message, places, trace, None, "warning")
 
 
-def _made_at(called: ModelCalled) -> ast.AST | None:
-    """The `rename_column` call or the expression that gave the labels."""
-    entry = called.inputs.get("labels")
-    above = entry and entry.key_node and parent_of(entry.key_node)
-    above = parent_of(above) if isinstance(above, ast.keyword) else above
-    is_renamed = getattr(getattr(above, "func", None), "attr", None) == "rename_column"
-    return above if is_renamed else entry and entry.node
+@rule.on(ModelCalled)
+@rule.on(Backward)
+def check_ignored(event: ModelCalled | Backward, site: Site) -> Iterator[Report]:
+    """Dummy labels do no harm unless the model is trained on them."""
+    called = event.tensor.origin if isinstance(event, Backward) else event
+    if not isinstance(called, ModelCalled) or not (labels := _batch.given_labels(called)):
+        return
+    is_trained = called is not event or (called.step is not None and called.step.phase == "train")
+    if is_trained and _is_all_ignored(called):
+        yield Report(
+            f"Every label is {_batch.IGNORED}, so the loss is NaN and "
+            f"{_batch.model_name(called)} learns nothing.",
+            [fixes.made_at(called), *_batch.handed_over(called)],
+            _batch.certain(labels.trace),
+            severity="warning",
+        )
+
+
+def _follows_the_tokens(called: ModelCalled, labels: Tensor) -> bool:
+    collator = called.feed and called.feed.collator
+    is_aligned = isinstance(collator, Collator) and collator.kind == "token-classification"
+    return is_aligned and labels.rank == 2
 
 
 def _misfit(labels: Tensor, ids: Tensor) -> str | None:
@@ -150,40 +169,4 @@ def _is_all_ignored(called: ModelCalled) -> bool:
         return False
     cell = column.entry.value
     cell = cell.member() if isinstance(cell, Seq) else cell
-    is_training = called.step is not None and called.step.phase == "train"
-    return is_training and isinstance(cell, Const) and cell.value == _batch.IGNORED
-
-
-def _from_input_ids(called: ModelCalled, labels: Tensor) -> Iterator[Edit]:
-    node, token = _made_at(called), labels.element
-    if node is None or not isinstance(token, TokenId) or called.model.head == "seq2seq-lm":
-        return
-    title, method = "Make the labels from `input_ids`", getattr(node, "func", None)
-    if isinstance(method, ast.Attribute) and method.attr == "rename_column":
-        ids = 'row["input_ids"]'
-        if token.source is None or token.source.padding != "none":
-            ids = f'[t if kept else -100 for t, kept in zip({ids}, row["attention_mask"])]'
-        removed = f', remove_columns="{token.role}"' * (token.role != "attention_mask")
-        code = f'{text_of(method.value)}.map(lambda row: {{"labels": {ids}}}{removed})'
-        yield Edit(title, [Replace(node, code)])
-        return
-    code, count = re.subn(rf"\b{token.role}\b", "input_ids", text_of(node))
-    if count == 1 and not isinstance(node, ast.Name):
-        yield Edit(title, [Replace(node, code)])
-
-
-def _keep_the_classes(called: ModelCalled) -> Iterator[Edit]:
-    collator = called.feed and called.feed.collator
-    if (
-        not isinstance(collator, Collator)
-        or collator.kind != "language-modeling"
-        or not collator.made
-    ):
-        return
-    made, tokenizer = collator.made.node, collator.made.node_of("tokenizer")
-    if made and tokenizer and _batch.label_column(called):
-        name, intents = spell(made, "transformers", "DataCollatorWithPadding")
-        yield Edit(
-            "Use `DataCollatorWithPadding`, which keeps the classes",
-            [Replace(made, f"{name}({text_of(tokenizer)})"), *intents],
-        )
+    return isinstance(cell, Const) and cell.value == _batch.IGNORED

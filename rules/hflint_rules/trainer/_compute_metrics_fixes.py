@@ -3,7 +3,7 @@
 import ast
 from collections.abc import Iterator
 
-from hflint.edits.intents import Rename, Replace, Wrap
+from hflint.edits.intents import Rename, Replace, SetKeyword, Wrap
 from hflint.edits.spelling import spell
 from hflint.flow.values import Value
 from hflint.libraries.transformers.trainer.events import MetricsComputed
@@ -56,3 +56,14 @@ def to_torch(node: ast.AST | None) -> Iterator[Edit]:
     if node:
         torch, imports = spell(node, "torch")
         yield Edit("Make it a torch tensor", [Wrap(node, f"{torch}.from_numpy(", ")"), *imports])
+
+
+def use_axis(call: ast.AST) -> Iterator[Edit]:
+    for keyword in call.keywords if isinstance(call, ast.Call) else ():
+        if keyword.arg == "dim":
+            yield Edit("Use `axis`", [Rename(keyword, "axis")], safe=True)
+
+
+def choose_average(call: ast.AST) -> Iterator[Edit]:
+    for average in ("macro", "weighted", "micro"):
+        yield Edit(f"Take the {average} average", [SetKeyword(call, "average", f'"{average}"')])

@@ -9,10 +9,12 @@ from hflint.flow.mappings import Dict
 from hflint.flow.sequences import Seq
 from hflint.flow.values import Value
 from hflint.libraries.arrays import layout_of
+from hflint.libraries.batching.feed import Feed, TrainerStep
 from hflint.libraries.datasets.splits import DatasetDict
-from hflint.libraries.datasets.state import Row
+from hflint.libraries.datasets.state import Column, Row
 from hflint.libraries.torch.data import DataLoader
-from hflint.libraries.transformers.tokenizers.state import TokenId
+from hflint.libraries.transformers.models.state import Model
+from hflint.libraries.transformers.tokenizers.state import TokenId, token_in
 from hflint.libraries.transformers.trainer.events import DatasetTaken
 from hflint.rule import Edit
 from hflint.source.syntax import text_of
@@ -60,7 +62,21 @@ def select(rows: Value) -> Iterator[Edit]:
     yield Edit(title, [Replace(node, f"{whole}.select({indices})")])
 
 
-def name_members(dataset: Value, row: Value) -> Iterator[Edit]:
+def make_rows(feed: Feed, step: TrainerStep, row: Value) -> Iterator[Edit]:
+    node, model = feed.dataset_node, step.arguments.view("model")
+    if isinstance(row, Seq) and row.kind == "tuple":
+        yield from _name_members(feed.dataset, row)
+        return
+    if isinstance(feed.dataset, Column) and isinstance(node, ast.Subscript):
+        yield Edit("Pass the whole dataset", [Replace(node, text_of(node.value))])
+    elif node and token_in(row) and isinstance(model, Model):
+        is_own_target = model.head == "causal-lm"
+        if is_own_target or step.phase == "predict":
+            keys = '"input_ids": ids' + ', "labels": ids' * is_own_target
+            yield Edit("Make each row a dict", [Wrap(node, f"[{{{keys}}} for ids in ", "]")])
+
+
+def _name_members(dataset: Value, row: Value) -> Iterator[Edit]:
     """A `TensorDataset` becomes a `StackDataset`, and a tuple in `__getitem__` a dict."""
     if not isinstance(row, Seq) or not row.is_exact:
         return

@@ -42,15 +42,18 @@ object does not support item assignment
 import ast
 from collections.abc import Iterator
 
-from hflint.edits.intents import Wrap
+from hflint.edits.intents import Replace, Wrap
 from hflint.flow.events import Misused
 from hflint.flow.scalars import Const, Number, Text
 from hflint.flow.sequences import Seq
+from hflint.flow.trace import combine
 from hflint.flow.values import Value
 from hflint.libraries.arrays import Tensor
+from hflint.libraries.sklearn.metrics import ClassesCompared
 from hflint.libraries.torch.events import ArrayMade, TensorExpected
+from hflint.libraries.transformers.models.outputs import TENSOR_MEMBERS
 from hflint.libraries.transformers.trainer.events import MetricsComputed
-from hflint.libraries.transformers.trainer.predictions import Gathered, Gathering, Outputs
+from hflint.libraries.transformers.trainer.predictions import Gathered, Gathering, Metrics, Outputs
 from hflint.libraries.transformers.trainer.signatures import function_of
 from hflint.rule import Edit, Report, Rule, Site
 from hflint_rules._wording import listing, quoted, sentence
@@ -128,12 +131,53 @@ def array_to_torch(event: TensorExpected, site: Site) -> Iterator[Report]:
 
 @rule.on(Misused)
 def torch_method(event: Misused, site: Site) -> Iterator[Report]:
-    if isinstance(site.node, ast.Attribute) and event.detail in ("to", "detach", "unsqueeze"):
+    if isinstance(site.node, ast.Attribute) and event.detail in TENSOR_MEMBERS | {"long"}:
         yield from _array_report(site.node.value, event.value, f"`.{event.detail}`")
 
 
+@rule.on(Misused)
+def torch_keyword(event: Misused, site: Site) -> Iterator[Report]:
+    array = event.value
+    if event.operation == "call" and isinstance(array, Tensor) and _is_gathered(array):
+        yield Report(
+            f"The predictions are a NumPy array, which takes `axis`, not `{event.detail}`, so "
+            "this call fails.",
+            trace=array.trace,
+            fixes=lambda names: fixes.use_axis(site.node),
+        )
+
+
+@rule.on(ClassesCompared)
+def binary_average(event: ClassesCompared, site: Site) -> Iterator[Report]:
+    labels = event.binary_labels
+    if not isinstance(labels, Tensor) or not _is_gathered(labels) or labels.rank != 1:
+        return
+    classes = labels.element.occurs if isinstance(labels.element, Number) else frozenset()
+    if len(classes) > 2:
+        yield Report(
+            f"`{event.metric}` has no `average`, so it takes two classes, but the labels have "
+            f"{len(classes)}, and evaluation fails.",
+            trace=combine(labels.trace, labels.element.trace),
+            fixes=lambda names: fixes.choose_average(site.node),
+        )
+
+
+@rule.on(Misused)
+def unprefixed_metric(event: Misused, site: Site) -> Iterator[Report]:
+    if isinstance(event.value, Metrics) and isinstance(site.node, ast.Subscript):
+        meant, key = f"eval_{event.detail}", site.node.slice
+        yield Report(
+            f"`evaluate` calls this metric `{meant}`, so reading `{event.detail}` fails.",
+            fixes=lambda names: [Edit(f"Read `{meant}`", [Replace(key, f'"{meant}"')])],
+        )
+
+
+def _is_gathered(array: Tensor) -> bool:
+    return isinstance(array.origin, Gathering)
+
+
 def _array_report(node: ast.AST | None, array: Value, user: str) -> Iterator[Report]:
-    if isinstance(array, Tensor) and isinstance(array.origin, Gathering):
+    if isinstance(array, Tensor) and _is_gathered(array):
         yield Report(
             f"{sentence(quoted(node, 'this'))} is a NumPy array, not a torch tensor, so "
             f"{user} fails.",

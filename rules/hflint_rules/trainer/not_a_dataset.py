@@ -47,6 +47,7 @@ from hflint.flow.mappings import Dict
 from hflint.flow.scalars import Text, widened
 from hflint.flow.sequences import Seq
 from hflint.flow.values import Value
+from hflint.libraries.arrays import Tensor
 from hflint.libraries.batching.events import Collated
 from hflint.libraries.datasets.splits import DatasetDict
 from hflint.libraries.transformers.tokenizers.state import Encoding
@@ -74,18 +75,19 @@ def no_rows(event: DatasetTaken, site: Site) -> Iterator[Report]:
 
 @rule.on(Collated)
 def rows_without_keys(event: Collated, site: Site) -> Iterator[Report]:
-    feed, row = event.feed, widened(event.row)
-    if event.step is None or feed is None or not event.is_direct or event.collator.kind == "torch":
+    feed, step, row = event.feed, event.step, widened(event.row)
+    if step is None or feed is None or not event.is_direct or event.collator.kind == "torch":
         return
-    is_tuple = isinstance(row, Seq) and row.kind == "tuple"
-    if isinstance(row, Text) or (is_tuple and event.collator.kind != "language-modeling"):
+    what = _row_kind(row)
+    # The language-modelling collator takes bare rows of ids.
+    if what and (isinstance(row, Text) or event.collator.kind != "language-modeling"):
         yield Report(
             f"Each row of {quoted(feed.dataset_node, 'the dataset')} is "
-            f"{'a tuple' if is_tuple else 'a string'}, but {event.collator.name} needs a dict of "
-            f"the model's inputs, so {failing(event.step)} fails.",
+            f"{what}, but {event.collator.name} needs a dict of "
+            f"the model's inputs, so {failing(step)} fails.",
             [feed.dataset_node],
             row.trace,
-            lambda names: fixes.name_members(feed.dataset, row),
+            lambda names: fixes.make_rows(feed, step, row),
         )
 
 
@@ -102,6 +104,14 @@ def slice_as_dataset(event: Misused, site: Site) -> Iterator[Report]:
             value.trace,
             lambda names: fixes.select(value),
         )
+
+
+def _row_kind(row: Value) -> str | None:
+    if isinstance(row, Seq):
+        return f"a {row.kind}" if row.kind in ("tuple", "list") else None
+    if isinstance(row, Tensor):
+        return "a tensor" if row.framework == "pt" else None
+    return "a string" if isinstance(row, Text) else None
 
 
 def _kind(value: Value, *, has_own_collator: bool) -> str | None:

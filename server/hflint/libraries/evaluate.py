@@ -16,7 +16,8 @@ from hflint.libraries.registry import models
 from hflint.libraries.sklearn.metrics import ClassesCompared
 
 METHODS: Methods[Metric] = Methods()
-_NAMED_AS_THEIR_RESULT = ("accuracy", "f1", "precision", "recall", "matthews_correlation")
+_AVERAGED = ("f1", "precision", "recall")
+_NAMED_AS_THEIR_RESULT = ("accuracy", *_AVERAGED, "matthews_correlation")
 
 
 @dataclass(frozen=True)
@@ -49,7 +50,11 @@ def _add_batch(flow: Flow, me: Value, metric: Metric, call: Call) -> Value:
 
 @METHODS("compute")
 def _compute(flow: Flow, me: Value, metric: Metric, call: Call) -> Value:
-    _add_batch(flow, me, metric, call)
+    arguments = Arguments.of(flow, call)
+    if given := arguments.entry("predictions"):
+        is_binary = metric.name in _AVERAGED and arguments.entry("average") is None
+        labels = arguments.view("references") if is_binary else None
+        flow.emit(ClassesCompared(metric.name or "compute", (given,), labels))
     if metric.name in _NAMED_AS_THEIR_RESULT:
         return Dict(Fields.of({metric.name: INERT}), call.node)
     return Dict(ANY_FIELDS, call.node)

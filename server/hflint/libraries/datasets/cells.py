@@ -10,7 +10,7 @@ from typing import NamedTuple, TypeGuard
 
 from hflint.flow.events import Misused
 from hflint.flow.fields import ANY_FIELDS, Fields
-from hflint.flow.joins import ROWS
+from hflint.flow.joins import ROWS, Join
 from hflint.flow.machine import Flow
 from hflint.flow.mappings import Dict
 from hflint.flow.scalars import NONE, Const, Number, Text, widened
@@ -20,7 +20,8 @@ from hflint.flow.trace import assumption, combine
 from hflint.flow.values import UNKNOWN, Value
 from hflint.libraries.arguments import Arguments
 from hflint.libraries.arrays import Tensor, to_lists
-from hflint.libraries.transformers.tokenizers.state import TokenId
+from hflint.libraries.batching.collator import IGNORED
+from hflint.libraries.transformers.tokenizers.state import IdOrRow, TokenId
 
 _CONTAINERS = ("builtins.list", "builtins.tuple", "builtins.dict", "builtins.str")
 
@@ -47,6 +48,15 @@ class NumberCell(Number):
     def is_instance(self, name: str) -> bool | None:
         return False if name in _CONTAINERS else None
 
+    def merged(self, other: Value, join: Join) -> Value | None:
+        """Tags take turns with -100 once they are aligned with tokens, and stay possible."""
+        number, filler = super().merged(other, join), widened(other)
+        if not isinstance(number, Number) or not isinstance(filler, Number):
+            return number
+        if IGNORED not in filler.occurs | filler.possible:
+            return number
+        return replace(number, possible=number.possible | {n for n in self.occurs if n >= 0})
+
     def thinned(self) -> Value:
         if is_uniform(self):
             return self
@@ -58,6 +68,9 @@ class TextCell(Text):
     values: frozenset[str] = frozenset()
     """Every value of the column, each of which occurs. Empty if they are many or not known."""
     mapped_by: ast.AST | None = None
+
+    def occurring(self) -> frozenset[str]:
+        return self.values
 
     def attribute(self, flow: Flow, me: Value, name: str) -> Value:
         plain = Text(self.words, self.peak_words, self.max_bytes, self.varies, trace=self.trace)
@@ -76,6 +89,22 @@ class TextCell(Text):
 
     def thinned(self) -> Value:
         return replace(self, peak_words=self.words, values=frozenset())
+
+
+class TextOrEmpty(TextCell):
+    """A cell of a text column in which some row has None or, in pandas, NaN."""
+
+    def is_none(self) -> bool | None:
+        return None
+
+    def is_instance(self, name: str) -> bool | None:
+        return None
+
+    def thinned(self) -> Value:
+        return self.filled().thinned()
+
+    def filled(self) -> TextCell:
+        return TextCell(0, self.peak_words, varies=self.varies, trace=self.trace)
 
 
 @dataclass(frozen=True, eq=False)
@@ -105,6 +134,10 @@ def is_uniform(cell: Value) -> bool:
     return isinstance(cell, NumberCell) and cell.complete and len(cell.occurs) == 1
 
 
+def has_blanks(cell: Value) -> bool:
+    return isinstance(cell, TextCell) and any(not text.strip() for text in cell.values)
+
+
 def is_list(value: Value) -> TypeGuard[Seq]:
     return isinstance(value, Seq) and value.kind in ("list", "tuple")
 
@@ -126,6 +159,8 @@ def stored(snapshot: Value) -> Value:
         return stored(to_lists(snapshot))
     if isinstance(snapshot, TokenId):
         return replace(snapshot, stored=True)
+    if isinstance(snapshot, IdOrRow):
+        return IdOrRow(replace(snapshot.token, stored=True))
     if is_list(snapshot):
         return replace(snapshot.mapped(_stored_inside), kind="list")
     if isinstance(snapshot, Dict):
@@ -243,6 +278,7 @@ def with_sizes(cell: Value, change: Callable[[Size], Size]) -> Value:
 def converted(cell: Value, dtype: str | None) -> Value:
     """After a cast to a type such as `float32`, `int` or `string`."""
     if dtype in ("str", "string", "large_string"):
+        cell = cell.filled() if isinstance(cell, TextOrEmpty) else cell
         return cell if isinstance(cell, Text) else TextCell(trace=cell.trace)
     numbers = cell if isinstance(cell, Number) else Number()
     complete = isinstance(cell, NumberCell) and cell.complete

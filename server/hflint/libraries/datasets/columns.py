@@ -105,7 +105,11 @@ def _select_columns(flow: Flow, dataset: Dataset, request: Request) -> Value:
     entries.update((name, present(dataset.columns, name)) for name in names.strings)
     rest = OPEN if names.others and not dataset.columns.closed else None
     note = f"This keeps only {'some columns' if names.others else quoted(names.strings)}."
-    return replace(dataset, columns=Fields(entries, rest)).noting(request.node, note, names.assumed)
+    left_out = Names(tuple(Const(name) for name in dataset.columns.names if name not in entries))
+    kept = replace(
+        dataset, columns=Fields(entries, rest), removed=after_removing(dataset, left_out)
+    )
+    return kept.noting(request.node, note, names.assumed)
 
 
 @copying("rename_column", "original_column_name", "new_column_name")

@@ -22,7 +22,7 @@ from hflint.libraries.transformers.tokenizers.state import TokenId
 def new_columns(flow: Flow, made: Fields, batch: Size | None, dataset: Dataset) -> Fields:
     columns = made.mapped(lambda value: cell_of(flow, value, batch, dataset))
     if batch is None:
-        return columns
+        return _with_comparisons(columns, dataset) if dataset.format == "python" else columns
     if batch.varies is False:
         return columns.mapped(lambda cell: _evened(cell, batch))
     # A column that is passed through keeps the sizes that it had.
@@ -51,6 +51,17 @@ def in_original_types(columns: Fields, old: Fields, node: ast.AST) -> Fields:
             step = Step(node, f"`map` keeps the type that `{name}` had.")
             entry = entry._replace(value=_in_type_of(was.value, entry.value, step))
         entries[name] = entry
+    return Fields(entries, columns.rest)
+
+
+def _with_comparisons(columns: Fields, dataset: Dataset) -> Fields:
+    """Comparing a plain cell of the row with a literal gives a bool."""
+    entries = dict(columns.items())
+    for name, entry in columns.items():
+        match entry.node:
+            case ast.Compare(ast.Subscript(ast.Name(), ast.Constant(key)), _, [ast.Constant()]):
+                if isinstance(dataset.columns.value(key), Number | Text):
+                    entries[name] = entry._replace(value=NumberCell("bool"))
     return Fields(entries, columns.rest)
 
 

@@ -25,13 +25,17 @@ class ClassesCompared(NamedTuple):
     metric: str
     compared: tuple[Entry, ...]
     """Snapshots of the arguments."""
+    binary_labels: Value | None = None
+    """The true classes, if the metric is left to its default of taking only two."""
 
 
 def _metric(name: str) -> CallModel:
     def compare(flow: Flow, call: Call) -> Value:
         arguments = Arguments.of(flow, call, "y_true", "y_pred")
         given = (arguments.entry("y_pred"), arguments.entry("y_true"))
-        flow.emit(ClassesCompared(name, tuple(entry for entry in given if entry)))
+        is_binary = name in _AVERAGED and arguments.entry("average") is None
+        labels = arguments.view("y_true") if is_binary else None
+        flow.emit(ClassesCompared(name, tuple(entry for entry in given if entry), labels))
         return _result(name, arguments)
 
     return compare

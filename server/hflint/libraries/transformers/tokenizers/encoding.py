@@ -81,7 +81,7 @@ def _for_each_token(flow: Flow, me: Value, encoding: Encoding, call: Call) -> Va
     ids = flow.snapshot(encoding.fields.value("input_ids"))
     layout = layout_of(ids)
     size = layout.shape[-1] if layout.is_complete and layout.shape else ANY_SIZE
-    return Seq("list", (), INERT, size)
+    return Seq("list", (), UNKNOWN, size)
 
 
 @ENCODING_METHODS(

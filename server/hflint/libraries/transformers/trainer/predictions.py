@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from typing import ClassVar
 
 from hflint.flow.events import Misused
-from hflint.flow.fields import Fields
+from hflint.flow.fields import ANY_FIELDS, Fields
 from hflint.flow.machine import Flow
 from hflint.flow.mappings import Dict
 from hflint.flow.scalars import Const, Number, python_index
@@ -17,7 +17,7 @@ from hflint.flow.trace import Step, combine
 from hflint.flow.values import INERT, UNKNOWN, Value
 from hflint.libraries.arrays import Tensor
 from hflint.libraries.batching.feed import TrainerStep
-from hflint.libraries.transformers.models.events import Score
+from hflint.libraries.transformers.models.events import AbsentField, Score
 from hflint.libraries.transformers.models.state import Model
 from hflint.libraries.transformers.trainer.own_outputs import OwnOutput
 
@@ -94,6 +94,44 @@ class Gathered(Value):
 
     def thawed(self, flow: Flow) -> Value:
         return replace(self, fields=self.fields.mapped(flow.settle))
+
+
+@dataclass(frozen=True)
+class Metrics(Dict):
+    """What `evaluate` returns. Callbacks may add to it, so few keys are known to be missing."""
+
+    unprefixed: tuple[str, ...] | None = ()
+    """Names that it holds only after `eval_`."""
+    absent_loss: Value = UNKNOWN
+    """The model's `AbsentField`, if the set has no labels."""
+
+    def item(self, flow: Flow, me: Value, index: Value) -> Value:
+        key = flow.view(index)
+        if not isinstance(key, Const) or self.contains(flow, key) is not False:
+            return super().item(flow, me, index)
+        lacking = self.absent_loss if key.value == "eval_loss" else self
+        return flow.fail(Misused(lacking, "item", key.value))
+
+    def contains(self, flow: Flow, member: Value) -> bool | None:
+        key = flow.view(member)
+        if not isinstance(key, Const) or key.value in self.fields:
+            return super().contains(flow, member)
+        has_no_loss = key.value == "eval_loss" and isinstance(self.absent_loss, AbsentField)
+        return False if has_no_loss or key.value in (self.unprefixed or ()) else None
+
+    def operate(self, flow: Flow, me: Value, operator: str, other: Value) -> Value | None:
+        return self.escaped(flow).operate(flow, me, operator, other)
+
+    def attribute(self, flow: Flow, me: Value, name: str) -> Value:
+        if name in ("update", "setdefault"):
+            flow.update(me, self.escaped(flow))
+        return super().attribute(flow, me, name)
+
+    def set_item(self, flow: Flow, me: Value, index: Value, value: Value) -> None:
+        Dict(self.fields, self.node).set_item(flow, me, index, value)
+
+    def escaped(self, flow: Flow) -> Value:
+        return Dict(ANY_FIELDS, self.node)
 
 
 @dataclass(frozen=True)

@@ -50,7 +50,14 @@ def preview(flow: Flow, trainer: Trainer) -> Trip:
     return Trip(feed_of(flow, fields), fields, next(calls, ANY_FIELDS), _is_loss(flow, loss))
 
 
+def _surely_has_labels(called: ModelCalled) -> bool:
+    return all(map(called.inputs.has, called.model.label_names or ()))
+
+
 def _is_loss(flow: Flow, loss: Value) -> bool | None:
     if isinstance(loss, Tensor):
+        called = loss.origin
+        if isinstance(called, ModelCalled) and not _surely_has_labels(called):
+            return None
         return True if loss.rank == 0 else None
     return False if loss.is_none() or loss.has_attribute(flow, "loss") is False else None

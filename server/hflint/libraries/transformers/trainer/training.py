@@ -6,13 +6,12 @@ from hflint.flow.calls import Call
 from hflint.flow.fields import NO_FIELDS, Entry
 from hflint.flow.machine import Flow
 from hflint.flow.sizes import Size
-from hflint.flow.values import INERT, Handler, Symbol, Value
+from hflint.flow.values import INERT, Handler, Value
 from hflint.libraries.arguments import Arguments
 from hflint.libraries.dispatch import facts_of
 from hflint.libraries.events import LibraryCalled
 from hflint.libraries.transformers.trainer import batches
-from hflint.libraries.transformers.trainer.construction import EarlyStopping
-from hflint.libraries.transformers.trainer.evaluation import evaluate_sets
+from hflint.libraries.transformers.trainer.evaluation import evaluate_sets, leaves_metrics_alone
 from hflint.libraries.transformers.trainer.events import BestMetricSought, TrainingStarted
 from hflint.libraries.transformers.trainer.loss import compute_loss
 from hflint.libraries.transformers.trainer.overrides import check_training_overrides
@@ -76,10 +75,7 @@ def _evaluate_in_training(flow: Flow, trainer: Trainer, settings: Settings) -> N
     if flow.view(dataset.value).is_none():
         return
     evaluations = evaluate_sets(flow, trainer, dataset)
-    # The user's callbacks and `log` see the metrics first, and may add to them.
-    callbacks = trainer.all_callbacks(flow)
-    is_stock = all(isinstance(c, EarlyStopping | Symbol) for c in callbacks.items)
-    if not is_stock or not callbacks.is_exact or trainer.overrides(flow, "log"):
+    if not leaves_metrics_alone(flow, trainer):
         return
     metrics = NO_FIELDS
     for name, evaluation in evaluations.items():

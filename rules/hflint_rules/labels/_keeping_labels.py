@@ -1,0 +1,183 @@
+"""Edits that bring labels which the program already has as far as the model."""
+
+import ast
+from collections.abc import Iterator
+
+from hflint.edits.intents import Append, Intent, Remove, Rename, Replace, SetKeyword, Wrap
+from hflint.flow.scalars import Number
+from hflint.flow.sequences import Seq
+from hflint.flow.values import Value
+from hflint.libraries.arrays import layout_of
+from hflint.libraries.batching.collator import Collator
+from hflint.libraries.datasets.state import Dataset, Row
+from hflint.libraries.transformers.models.events import ModelCalled
+from hflint.libraries.transformers.tokenizers.state import TokenId, token_in
+from hflint.rule import Edit
+from hflint.source.syntax import parent_of, start_of, statement_of, syntax_of, text_of
+from hflint_rules._wording import listing, nearest
+from hflint_rules.labels import _batch
+
+
+def ways_to_keep_labels(called: ModelCalled) -> Iterator[Edit]:
+    if called.node and called.step is None:
+        for labels in dict.fromkeys(
+            [*_left_out_of_the_call(called), *_unused_tensors(called.node)]
+        ):
+            yield Edit(f"Pass `labels={labels}`", [SetKeyword(called.node, "labels", labels)])
+    yield from _show_the_label_column(called)
+    yield from _keep_the_label_column(called)
+    yield from _name_the_positions(called)
+    yield from _name_the_targets(called)
+
+
+def unused_before(node: ast.AST) -> Iterator[tuple[str, ast.expr]]:
+    """The variables that this block sets earlier and the file never reads, with their values."""
+    statement = statement_of(node)
+    block = getattr(parent_of(statement), "body", None) or syntax_of(node).body
+    read = {
+        part.id
+        for top in syntax_of(node).body
+        for part in ast.walk(top)
+        if isinstance(part, ast.Name) and isinstance(part.ctx, ast.Load)
+    }
+    for earlier in (part for member in block for part in ast.walk(member)):
+        match earlier:
+            case ast.Assign([ast.Name(name)], value) if name not in read:
+                if start_of(earlier) < start_of(statement):
+                    yield name, value
+
+
+def _is_target(value: Value) -> bool:
+    """Whether it holds numbers that no tokenizer made."""
+    element = layout_of(value).element
+    return isinstance(element, Number) and not isinstance(element, TokenId)
+
+
+def _left_out_of_the_call(called: ModelCalled) -> Iterator[str]:
+    """The batch has labels, and the call picks only its other members."""
+    feed, column, loop = called.feed, _batch.label_column(called), _batch.loop_around(called)
+    if feed is None or not isinstance(feed.collator, Collator):
+        return
+    written = _batch.written_in_call(called, "input_ids")
+    if isinstance(feed.row, Seq):
+        targets = [at for at, member in enumerate(feed.row.items) if _is_target(member)]
+        if len(targets) == 1 and written and loop:
+            yield from _member(loop, written, targets[0], len(feed.row.items))
+    elif column:
+        key = column.name if feed.collator.kind in ("torch", "token-classification") else "labels"
+        yield from _variables_for(key, loop, called.node) if loop and called.node else ()
+        if written and (labels := _with_key(written, "input_ids", key)):
+            yield labels
+
+
+def _member(loop: ast.For, ids: ast.AST, position: int, count: int) -> Iterator[str]:
+    """A member of the tuple that `ids` is the first of."""
+    if indexed := _with_key(ids, 0, position):
+        yield indexed
+    for node in ast.walk(loop):
+        if isinstance(node, ast.Tuple) and isinstance(node.ctx, ast.Store):
+            names = [text_of(element) for element in node.elts]
+            if len(names) == count and text_of(ids).partition(".")[0] == names[0]:
+                yield text_of(ids).replace(names[0], names[position], 1)
+
+
+def _with_key(expression: ast.AST, old: str | int, new: str | int) -> str | None:
+    for node in ast.walk(expression):
+        if isinstance(node, ast.Subscript) and getattr(node.slice, "value", None) == old:
+            key = f'"{new}"' if isinstance(new, str) else new
+            return text_of(expression).replace(text_of(node), f"{text_of(node.value)}[{key}]")
+    return None
+
+
+def _variables_for(key: str, loop: ast.For, call: ast.AST) -> Iterator[str]:
+    for statement in ast.walk(loop):
+        match statement:
+            case ast.Assign([ast.Name(name)], value) if start_of(statement) < start_of(call):
+                if any(isinstance(n, ast.Constant) and n.value == key for n in ast.walk(value)):
+                    yield name
+
+
+def _unused_tensors(call: ast.AST) -> Iterator[str]:
+    for name, value in unused_before(call):
+        if text_of(value).startswith(("torch.tensor(", "torch.LongTensor(")):
+            yield name
+
+
+def _show_the_label_column(called: ModelCalled) -> Iterator[Edit]:
+    """`set_format(columns=...)` leaves the labels out."""
+    row = called.feed and called.feed.row
+    for name, (_, call, *_) in row.hidden.items() if isinstance(row, Row) else ():
+        listed = _argument(call, "columns", position=1)
+        if name not in _batch.LABEL_KEYS or listed is None or isinstance(listed, ast.Constant):
+            continue
+        is_display = isinstance(listed, ast.List | ast.Tuple)
+        added = Append(listed, f'"{name}"') if is_display else Wrap(listed, "[*", f', "{name}"]')
+        yield Edit(f"Add `{name}` to the format's columns", [added])
+
+
+def _keep_the_label_column(called: ModelCalled) -> Iterator[Edit]:
+    dataset = called.feed and called.feed.dataset
+    if not isinstance(dataset, Dataset) or called.model.head in _batch.LANGUAGE_MODELS:
+        return
+    name = next((key for key in _batch.LABEL_KEYS if dataset.removed.has(key)), None)
+    if name is None or _batch.label_column(called):
+        return
+    calls = dict.fromkeys(step.node for step in dataset.trace)
+    if intents := [intent for call in calls for intent in _sparing(call, name)]:
+        yield Edit(f"Keep the `{name}` column", intents)
+
+
+def _sparing(call: ast.AST, name: str) -> Iterator[Intent]:
+    """What makes a call leave this column in the dataset."""
+    if not isinstance(call, ast.Call) or not isinstance(call.func, ast.Attribute):
+        return
+    method = call.func.attr
+    if method not in ("map", "remove_columns", "select_columns"):
+        return
+    keyword, position = ("remove_columns", None) if method == "map" else ("column_names", 0)
+    given = _argument(call, keyword, position)
+    if method == "select_columns":
+        is_listed = isinstance(given, ast.List | ast.Tuple) and not _strings(given.elts, name)
+        yield from [Append(given, f'"{name}"')] if given and is_listed else ()
+    elif isinstance(given, ast.List | ast.Tuple):
+        yield from map(Remove, _strings(given.elts, name))
+    elif isinstance(given, ast.Constant):
+        if given.value == name:
+            yield Remove(given) if method == "map" else Replace(call, text_of(call.func.value))
+    elif given:
+        yield Wrap(given, "[name for name in ", f' if name != "{name}"]')
+
+
+def _argument(call: ast.AST | None, keyword: str, position: int | None = None) -> ast.expr | None:
+    if not isinstance(call, ast.Call):
+        return None
+    if position is not None and position < len(call.args):
+        return call.args[position]
+    return next((given.value for given in call.keywords if given.arg == keyword), None)
+
+
+def _strings(elements: list[ast.expr], text: str) -> list[ast.expr]:
+    return [node for node in elements if isinstance(node, ast.Constant) and node.value == text]
+
+
+def _name_the_positions(called: ModelCalled) -> Iterator[Edit]:
+    if called.model.head != "question-answering":
+        return
+    row = _batch.row_of(called) if called.step else called.inputs
+    numbers = [name for name in row.names if _is_target(row.value(name))]
+    renames = []
+    for wanted in called.model.label_names or ():
+        edge = wanted.partition("_")[0]
+        meant = nearest(wanted, [name for name in numbers if edge in name.lower()], cutoff=0)
+        entry = row.get(meant) if meant else None
+        if entry is None or entry.key_node is None:
+            return
+        renames.append(Rename(entry.key_node, wanted))
+    yield Edit(f"Call them {listing(called.model.label_names or ())}", renames)
+
+
+def _name_the_targets(called: ModelCalled) -> Iterator[Edit]:
+    """Target ids that are given to the decoder as they are, where `labels` was meant."""
+    entry = called.inputs.get("decoder_input_ids")
+    if entry and entry.key_node and token_in(entry.value) and called.model.head == "seq2seq-lm":
+        yield Edit("Rename `decoder_input_ids` to `labels`", [Rename(entry.key_node, "labels")])

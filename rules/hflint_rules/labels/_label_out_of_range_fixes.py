@@ -1,0 +1,103 @@
+"""Fixes for `label-out-of-range`."""
+
+import ast
+from collections.abc import Iterator
+
+from hflint.edits.intents import InsertBefore, Intent, Remove, Replace, SetKeyword, Wrap
+from hflint.flow.classes import Instance
+from hflint.flow.scalars import Const
+from hflint.libraries.transformers.models.events import ModelCalled
+from hflint.rule import Edit
+from hflint.source.syntax import parent_of, syntax_of, text_of
+from hflint_rules.labels import _batch
+from hflint_rules.labels._batch import IGNORED
+
+_FILLING = ("append", "full", "full_like", "masked_fill", "masked_fill_", "fill_", "where")
+
+
+def for_large(called: ModelCalled, seen: frozenset[float]) -> Iterator[Edit]:
+    yield from _count_from_zero(called, seen)
+    yield from resize_head(called, int(max(seen)) + 1)
+
+
+def for_negative(called: ModelCalled, seen: frozenset[float]) -> Iterator[Edit]:
+    yield from _count_from_zero(called, seen)
+    column = _batch.label_column(called)
+    if column and called.model.head in _batch.PER_ROW:
+        table = _batch.table_node(called, column.name)
+        is_predicting = called.step is None or called.step.phase == "predict"
+        title = f"Remove `{column.name}` for prediction"
+        if table and len(seen) > 1:
+            keep = f'.filter(lambda row: row["{column.name}"] >= 0)'
+            yield Edit("Leave out the rows that have no class", [Wrap(table, after=keep)])
+        elif table and is_predicting:
+            yield Edit(title, [Wrap(table, after=f'.remove_columns("{column.name}")')])
+        elif len(seen) == 1 and is_predicting and column.entry.key_node and not _is_shared(called):
+            yield Edit(title, [Remove(column.entry.key_node)])
+    yield from _ignore_instead(called, min(number for number in seen if number != IGNORED))
+
+
+def resize_head(called: ModelCalled, classes: int) -> Iterator[Edit]:
+    loaded, declared = called.model.loaded, called.model.num_labels
+    if loaded is None or loaded.node is None or loaded.given("id2label") is not False:
+        return
+    intents: list[Intent] = [SetKeyword(loaded.node, "num_labels", str(classes))]
+    if isinstance(declared, Const) and declared.node:
+        intents = [Replace(declared.node, str(classes))]
+    elif isinstance(config := loaded.node_of("config"), ast.Name | ast.Attribute):
+        intents = [InsertBefore(loaded.node, f"{text_of(config)}.num_labels = {classes}")]
+    elif loaded.given("config") is not False:
+        return
+    checkpoint = called.model.checkpoint
+    if checkpoint and (checkpoint.architecture or "").endswith("Classification"):
+        intents.append(SetKeyword(loaded.node, "ignore_mismatched_sizes", "True"))
+    yield Edit(f"Give the model {classes} {'classes' if classes > 1 else 'output'}", intents)
+
+
+def _count_from_zero(called: ModelCalled, seen: frozenset[float]) -> Iterator[Edit]:
+    """For classes that are as many as the model's, and start at 1 or -1."""
+    first, column = min(seen), _batch.label_column(called)
+    fills_the_head = max(seen) - first + 1 == _batch.class_count(called)
+    if abs(first) != 1 or not fills_the_head or called.model.head not in _batch.PER_ROW:
+        return
+    title, shift = "Count the labels from 0", " - 1" if first == 1 else " + 1"
+    if column and (table := _batch.table_node(called, column.name)):
+        code = f'.map(lambda row: {{"{column.name}": row["{column.name}"]{shift}}})'
+        yield Edit(title, [Wrap(table, after=code)])
+    elif written := _batch.written_in_call(called, "labels") or (column and column.entry.node):
+        yield Edit(title, [Wrap(written, after=shift)])
+
+
+def _is_shared(called: ModelCalled) -> bool:
+    """Whether the dataset's class is used for other data too, which may need its labels."""
+    dataset = called.feed and called.feed.dataset
+    if not isinstance(dataset, Instance) or called.node is None:
+        return False
+    callees = (text_of(node.func) for node in _nodes(called.node) if isinstance(node, ast.Call))
+    return sum(callee == dataset.cls.node.name for callee in callees) != 1
+
+
+def _ignore_instead(called: ModelCalled, number: float) -> Iterator[Edit]:
+    written = [
+        node
+        for node in (_nodes(called.node) if called.node else ())
+        if isinstance(node, ast.UnaryOp) and text_of(node) == str(number) and _is_filler(node)
+    ]
+    if written:
+        yield Edit(f"Write {IGNORED} for {number}", [Replace(n, str(IGNORED)) for n in written])
+
+
+def _is_filler(node: ast.AST) -> bool:
+    """Whether a number is put into data here, as opposed to an index or an axis."""
+    match above := parent_of(node):
+        case ast.Assign([ast.Subscript()]) | ast.IfExp() | ast.ListComp():
+            return True
+        case ast.List([_]):
+            return isinstance(parent_of(above), ast.BinOp)
+        case ast.Call(ast.Attribute(attr=method)):
+            return method in _FILLING
+    return isinstance(above, ast.keyword) and above.arg == "label_pad_token_id"
+
+
+def _nodes(near: ast.AST) -> Iterator[ast.AST]:
+    return (node for statement in syntax_of(near).body for node in ast.walk(statement))

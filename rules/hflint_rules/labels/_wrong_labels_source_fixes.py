@@ -1,0 +1,66 @@
+"""Fixes for `wrong-labels-source`."""
+
+import ast
+import re
+from collections.abc import Iterator
+
+from hflint.edits.intents import Remove, Replace
+from hflint.edits.spelling import spell
+from hflint.libraries.arrays import Tensor
+from hflint.libraries.batching.collator import Collator
+from hflint.libraries.transformers.models.events import ModelCalled
+from hflint.libraries.transformers.tokenizers.state import TokenId
+from hflint.rule import Edit
+from hflint.source.syntax import parent_of, text_of
+from hflint_rules.labels import _batch
+
+
+def made_at(called: ModelCalled) -> ast.AST | None:
+    """The `rename_column` call or the expression that gave the labels."""
+    entry = called.inputs.get("labels")
+    above = entry and entry.key_node and parent_of(entry.key_node)
+    above = parent_of(above) if isinstance(above, ast.keyword) else above
+    is_renamed = getattr(getattr(above, "func", None), "attr", None) == "rename_column"
+    return above if is_renamed else entry and entry.node
+
+
+def from_input_ids(called: ModelCalled, labels: Tensor) -> Iterator[Edit]:
+    node, token = made_at(called), labels.element
+    if node is None or not isinstance(token, TokenId) or called.model.head == "seq2seq-lm":
+        return
+    title, method = "Make the labels from `input_ids`", getattr(node, "func", None)
+    if isinstance(method, ast.Attribute) and method.attr == "rename_column":
+        ids = 'row["input_ids"]'
+        if token.source is None or token.source.padding != "none":
+            ids = f'[t if kept else -100 for t, kept in zip({ids}, row["attention_mask"])]'
+        removed = f', remove_columns="{token.role}"' * (token.role != "attention_mask")
+        code = f'{text_of(method.value)}.map(lambda row: {{"labels": {ids}}}{removed})'
+        yield Edit(title, [Replace(node, code)])
+        return
+    ids = _batch.written_in_call(called, "input_ids")
+    if isinstance(node, ast.Name) and node is _batch.written_in_call(called, "labels") and ids:
+        yield Edit(title, [Replace(node, text_of(ids))])
+        return
+    code, count = re.subn(rf"\b{token.role}\b", "input_ids", text_of(node))
+    if count == 1 and not isinstance(node, ast.Name):
+        yield Edit(title, [Replace(node, code)])
+
+
+def keep_the_classes(called: ModelCalled) -> Iterator[Edit]:
+    row = _batch.row_of(called)
+    if row.has("label") and (copied := row.get("labels")) and copied.key_node:
+        yield Edit("Drop `labels`, as `label` has the classes", [Remove(copied.key_node)])
+    collator = called.feed and called.feed.collator
+    if (
+        not isinstance(collator, Collator)
+        or collator.kind != "language-modeling"
+        or not collator.made
+    ):
+        return
+    made, tokenizer = collator.made.node, collator.made.node_of("tokenizer")
+    if made and tokenizer and _batch.label_column(called):
+        name, intents = spell(made, "transformers", "DataCollatorWithPadding")
+        yield Edit(
+            "Use `DataCollatorWithPadding`, which keeps the classes",
+            [Replace(made, f"{name}({text_of(tokenizer)})"), *intents],
+        )
