@@ -10,8 +10,10 @@ from hflint.flow.scalars import Text, widened
 from hflint.flow.sequences import Seq
 from hflint.flow.values import Value
 from hflint.libraries.arrays import Tensor
+from hflint.libraries.datasets.cells import TextOrEmpty
 from hflint.libraries.datasets.state import Dataset
 from hflint.libraries.pandas.state import DataFrame
+from hflint.libraries.python.files import Path, TextFile
 from hflint.libraries.transformers.tokenizers.events import InputRefused
 from hflint.rule import Edit
 from hflint.source.syntax import text_of
@@ -43,7 +45,11 @@ def fixes(event: InputRefused) -> Iterator[Edit]:
 def _as_texts(event: InputRefused, node: ast.AST, call: ast.Call) -> Iterator[Edit]:
     given = event.arguments.view(event.parameter)
     members = (given.items or (given.member(),)) if isinstance(given, Seq) else ()
-    if any(member.is_none() for member in members):
+    gaps = [member.is_none() for member in members]
+    if any(isinstance(member, TextOrEmpty) for member in members):
+        filled = Wrap(node, '[text if isinstance(text, str) else "" for text in ', "]")
+        yield Edit("Use an empty text for an empty cell", [filled])
+    elif any(gaps) and not all(gaps):
         yield Edit("Use an empty text for None", [Wrap(node, '[text or "" for text in ', "]")])
     elif not members or not isinstance(first := members[0], Dict):
         return
@@ -83,7 +89,9 @@ def _as_lists(event: InputRefused) -> Iterator[Edit]:
             intents += _as_list(value, node)
     given = event.arguments.view(event.parameter)
     if intents:
-        yield Edit("Pass a list", intents, safe=not isinstance(given, Dict | Dataset | DataFrame))
+        is_file = isinstance(given, Path | TextFile)
+        is_open = is_file or isinstance(given, Dict | Dataset | DataFrame)
+        yield Edit("Read the file" if is_file else "Pass a list", intents, safe=not is_open)
 
 
 def _as_list(value: Value, node: ast.AST) -> list[Intent]:
@@ -91,6 +99,10 @@ def _as_list(value: Value, node: ast.AST) -> list[Intent]:
         isinstance(value, Tensor) and value.framework == "np"
     ):
         return [Wrap(node, after=".tolist()")]
+    if isinstance(value, Path):
+        return [Wrap(node, after=".read_text()")]
+    if isinstance(value, TextFile):
+        return [Wrap(node, after=".read()")]
     if isinstance(node, ast.GeneratorExp):
         return [Replace(node, f"[{text_of(node)[1:-1]}]")]
     is_lazy = isinstance(value, Seq) and value.kind in ("set", "iterator")

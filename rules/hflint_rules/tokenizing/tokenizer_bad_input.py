@@ -41,6 +41,8 @@ from hflint.flow.scalars import Number, Text, widened
 from hflint.flow.sequences import Seq
 from hflint.flow.trace import combine
 from hflint.flow.values import Value
+from hflint.libraries.datasets.cells import TextOrEmpty
+from hflint.libraries.python.files import TextFile
 from hflint.libraries.transformers.tokenizers.events import InputRefused
 from hflint.rule import Report, Rule, Site
 from hflint_rules._wording import quoted, sentence
@@ -89,8 +91,12 @@ def _refused(event: InputRefused, site: Site) -> Iterator[Report]:
 def _kind(value: Value) -> str:
     if value.is_none():
         return "None"
+    if isinstance(value, TextOrEmpty):
+        return "the file's empty cells, which are None or NaN"
     if isinstance(value, Seq):
         return {"set": "a set", "iterator": "an iterator"}.get(value.kind, "a list of numbers")
+    if isinstance(value, TextFile):
+        return "an open file"
     if isinstance(widened(value), Number):
         return "a number"
     known = (kind for name, kind in _KINDS.items() if value.is_instance(name))

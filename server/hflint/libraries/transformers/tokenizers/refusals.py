@@ -71,7 +71,8 @@ def _is_something_else(value: Value) -> bool:
 def _holds_no_text(member: Value) -> bool:
     if isinstance(member, Seq):
         return isinstance(widened(member.member()), Number)
-    return _is_something_else(member)
+    # Text that may be None is a column of a file in which some cell is empty.
+    return _is_something_else(member) or (isinstance(member, Text) and member.is_none() is None)
 
 
 def _is_not_a_pair(member: Value) -> bool:
