@@ -119,7 +119,7 @@ def _unpack_wheels(libs: Path, tag: str, python: str, requirement: str) -> None:
         _run(*pip, "--no-deps", "--only-binary=:all:", f"--dest={folder}", *wanted, requirement)
         for path in Path(folder).iterdir():
             with zipfile.ZipFile(path) as wheel:
-                wheel.extractall(libs, filter(_is_needed, wheel.namelist()))
+                wheel.extractall(libs, [name for name in wheel.namelist() if _is_needed(name)])
 
 
 def _is_needed(member: str) -> bool:
