@@ -99,6 +99,8 @@ class Column(NamedTuple):
     has_missing: bool | None = None
     fields: Mapping[str, "Column"] | None = None
     """For dicts."""
+    uneven: bool = False
+    """For lists whose `lengths` are not known: none is empty, and they differ from row to row."""
 
 
 class Table(NamedTuple):

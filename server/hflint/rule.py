@@ -41,6 +41,8 @@ class Report(NamedTuple):
     """`error`: it raises. `warning`: it runs and is wrong. `information`: it is deprecated."""
     explains: Sequence[ast.AST] = ()
     """A later finding whose trace passes through one of these is a consequence of this one."""
+    unless_displayed: bool = False
+    """It does not hold for the last statement of a notebook's cell, whose value is shown."""
 
 
 class Site(NamedTuple):

@@ -111,3 +111,34 @@ pl.Trainer().fit(Module(), {data})
 """
     assert events(source, ModelCalled)[0].inputs.names == ("input_ids", "labels")
     assert [event.loss.rank for event in events(source, LossNeeded)] == [0]
+
+
+@pytest.mark.parametrize(("automatic", "losses"), [(True, 1), (False, 0)])
+def test_lightning_builds_a_late_model_and_needs_a_loss_only_if_it_optimizes(automatic, losses):
+    source = f"""{START}
+import pytorch_lightning as pl
+
+class Module(pl.LightningModule):
+    def __init__(self):
+        super().__init__()
+        self.automatic_optimization = {automatic}
+    def configure_model(self):
+        self.model = model
+    def training_step(self, batch):
+        return self.model(**batch).loss
+
+pl.Trainer().fit(Module(), data.DataLoader(tensors, 2))
+"""
+    assert len(events(source, ModelCalled)) == 1
+    assert len(events(source, LossNeeded)) == losses
+
+
+def test_a_prepared_model_may_run_in_another_precision():
+    source = """
+    import torch
+    from accelerate import Accelerator
+    from transformers import AutoModel
+    model = AutoModel.from_pretrained("distilbert-base-uncased", dtype=torch.bfloat16)
+    """
+    assert infer(f"{source}model").dtype == "bfloat16"
+    assert infer(f"{source}Accelerator().prepare(model)").dtype is None

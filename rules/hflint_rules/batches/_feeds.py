@@ -57,7 +57,7 @@ def pad_token_set(tokenizer: Tokenizer, name: str, before: ast.AST) -> list[Inte
 def collator_given(feed: Feed, tokenizer: Value, cls: str, names: Names) -> Iterator[Edit]:
     """Hand over a padding collator of this class, in place of any other."""
     call = call_of(feed)
-    if call is None or feed.collator_keyword is None or not isinstance(tokenizer, Tokenizer):
+    if call is None or not isinstance(tokenizer, Tokenizer):
         return
     # A collator that is made elsewhere is mended there, so that its other users follow.
     replaced = feed.collator.node if isinstance(feed.collator, Collator) else None
@@ -75,7 +75,10 @@ def collator_given(feed: Feed, tokenizer: Value, cls: str, names: Names) -> Iter
         arguments.append('return_tensors="np"')
     code = f"{spelled}({', '.join(arguments)})"
     target = replaced or feed.collator_node
-    change = Replace(target, code) if target else SetKeyword(call, feed.collator_keyword, code)
+    keyword = feed.collator_keyword
+    if target is None and keyword is None:
+        return
+    change = Replace(target, code) if target else SetKeyword(call, keyword or "", code)
     yield Edit(f"Collate with `{code}`", [*imports, *pad_token_set(tokenizer, name, place), change])
 
 

@@ -5,17 +5,20 @@ from collections.abc import Iterator
 
 from hflint.edits.intents import Intent, SetKeyword, Wrap
 from hflint.edits.spelling import spell
+from hflint.flow.fields import Fields
 from hflint.flow.mappings import Dict
 from hflint.flow.scalars import Number
 from hflint.flow.sequences import Seq
 from hflint.flow.values import Value
 from hflint.libraries.arrays import layout_of
 from hflint.libraries.batching.feed import Feed
-from hflint.libraries.datasets.state import Dataset
-from hflint.libraries.transformers.models.events import ModelCalled
+from hflint.libraries.datasets.state import Column, Dataset
+from hflint.libraries.torch.events import TensorExpected
 from hflint.rule import Edit
 from hflint.source.syntax import parent_of
 from hflint_rules.batches._feeds import call_of
+
+TAKE_SEVERAL = ("stack", "cat", "pad_sequence", "TensorDataset")
 
 
 def tensors_in_rows(feed: Feed) -> Iterator[Edit]:
@@ -42,24 +45,53 @@ def tensors_in_rows(feed: Feed) -> Iterator[Edit]:
         yield Edit(f"Collate with `{name}`", [*imports, SetKeyword(call, "collate_fn", name)])
 
 
-def tensors_in_call(call: ast.AST, event: ModelCalled, accepted: list[str]) -> Iterator[Edit]:
+def tensors_in_call(call: ast.AST, inputs: Fields, accepted: list[str]) -> Iterator[Edit]:
     """Convert the lists in a call of a model, and make one row a batch."""
-    layout = layout_of(event.inputs.value("input_ids"))
-    if not isinstance(call, ast.Call) or event.step or layout.ragged:
+    layout = layout_of(inputs.value("input_ids"))
+    if not isinstance(call, ast.Call) or not accepted or layout.ragged:
         return
     is_one_row = len(layout.shape) == 1
-    names = [name for name in accepted if layout_of(event.inputs.value(name)).is_complete]
-    nodes = [entry.node for name in names if (entry := event.inputs.get(name))]
+    names = [name for name in accepted if layout_of(inputs.value(name)).is_complete]
+    nodes = [entry.node for name in names if (entry := inputs.get(name))]
     given = [*call.args, *(keyword.value for keyword in call.keywords if keyword.arg)]
+    spread = [keyword.value for keyword in call.keywords if keyword.arg is None]
     if all(node in given for node in nodes):
         yield _converting("Convert the lists", [n for n in nodes if n], add_axis=is_one_row)
-    elif not given and len(call.keywords) == 1:
+    elif not any(node in given for node in nodes) and len(spread) == 1:
         torch, imports = spell(call, "torch")
         keys = ", ".join(f'"{name}"' for name in names)
         value = "[value]" if is_one_row else "value"
         before = f"{{key: {torch}.tensor({value}) for key, value in "
-        converted = Wrap(call.keywords[0].value, before, f".items() if key in [{keys}]}}")
+        converted = Wrap(spread[0], before, f".items() if key in [{keys}]}}")
         yield Edit("Convert the lists", [*imports, converted])
+
+
+def tensor_arguments(event: TensorExpected) -> Iterator[Edit]:
+    node, is_even = event.node, not layout_of(event.value).ragged
+    call = node and parent_of(node)
+    if event.function == "TensorDataset" and isinstance(call, ast.Call) and is_even:
+        # The other arguments may be tensors already.
+        torch, imports = spell(call, "torch")
+        given = [argument for argument in call.args if not isinstance(argument, ast.Starred)]
+        wraps = [Wrap(argument, f"{torch}.as_tensor(", ")") for argument in given]
+        yield Edit("Convert the lists", [*imports, *wraps])
+    elif isinstance(node, ast.ListComp) and event.function in TAKE_SEVERAL:
+        yield _converting("Convert each row", [node.elt])
+    elif node and event.function not in TAKE_SEVERAL and is_even:
+        yield _converting("Convert the list", [node])
+
+
+def columns_read(values: list[Value]) -> Iterator[Edit]:
+    """Read each lazy column as one tensor."""
+    intents: list[Intent] = []
+    for column in values:
+        if isinstance(column, Column) and column.node:
+            is_formatted = column.format == "pt"
+            torch, imports = spell(column.node, "torch")
+            before, after = ("", "[:]") if is_formatted else (f"{torch}.tensor(", "[:])")
+            intents += [*(() if is_formatted else imports), Wrap(column.node, before, after)]
+    if intents:
+        yield Edit("Read the column as a tensor", list(dict.fromkeys(intents)))
 
 
 def tensor_before_attribute(node: ast.AST, value: Value) -> Iterator[Edit]:

@@ -23,7 +23,8 @@ from hflint_rules.batches._padding import padding_collator
 def suited(event: Collated, names: Names) -> Iterator[Edit]:
     feed, collator = event.feed, event.collator
     if feed is None or not event.is_direct:
-        return
+        # The user's own code calls it, so it is mended where it is made.
+        feed = Feed(collator=collator, arguments=collator.made)
     model = model_of(feed)
     is_classifier = model is not None and model.head == "sequence-classification"
     is_tagger = model is not None and model.head == "token-classification"

@@ -39,6 +39,7 @@ from hflint.flow.values import Value
 from hflint.libraries.arrays import Tensor
 from hflint.libraries.batching.feed import Feed
 from hflint.libraries.batching.torch_default import Unstacked
+from hflint.libraries.transformers.tokenizers.state import Encoding
 from hflint.rule import Edit, Report, Rule, Site
 from hflint.source.syntax import parent_of, text_of
 from hflint_rules._wording import quoted, sentence
@@ -52,6 +53,8 @@ _MOVES = ("to", "cuda", "cpu")
 def plain_dict(event: Misused, site: Site) -> Iterator[Report]:
     batch, name = event.value, event.detail
     if not isinstance(batch, Dict) or event.operation != "attribute":
+        return
+    if isinstance(batch, Encoding):
         return
     values = [entry.value for _, entry in batch.fields.items()]
     if not any(isinstance(value, Tensor | Unstacked) for value in values):

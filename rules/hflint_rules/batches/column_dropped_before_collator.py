@@ -64,7 +64,7 @@ def dropped_column(event: DroppedColumnRead, site: Site) -> Iterator[Report]:
     read = Step(site.node, f"`{event.key.value}` is read here.")
     yield Report(
         f"{remover} removes `{event.key.value}` from {dataset_name(feed)}, because {reason}, "
-        f"before {reader} reads it, which then raises KeyError.",
+        f"before {reader} reads it, which then fails.",
         at=[call_of(feed)],
         trace=combine(assumed, event.key.trace, handed_over(feed), (read,)),
         fixes=lambda _: _fixes(step) if step else (),

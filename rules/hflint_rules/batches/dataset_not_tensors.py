@@ -43,16 +43,27 @@ from collections.abc import Callable, Iterable, Iterator
 
 from hflint.flow.events import Misused
 from hflint.flow.sequences import Seq
-from hflint.flow.trace import combine
+from hflint.flow.trace import assumptions, combine
 from hflint.flow.values import Value
+from hflint.libraries.arrays import Tensor
 from hflint.libraries.batching.torch_default import Unstacked
+from hflint.libraries.datasets.cells import NumberCell
+from hflint.libraries.datasets.state import Column
 from hflint.libraries.torch.events import TensorExpected
 from hflint.libraries.transformers.generation.events import Generated
 from hflint.libraries.transformers.models.events import ModelCalled
 from hflint.libraries.transformers.tokenizers.state import TokenId
 from hflint.rule import Edit, Names, Report, Rule, Site
+from hflint_rules._wording import quoted, sentence
 from hflint_rules.batches._feeds import dataset_name, handed_over, later_batches
-from hflint_rules.batches._tensors import tensor_before_attribute, tensors_in_call, tensors_in_rows
+from hflint_rules.batches._tensors import (
+    TAKE_SEVERAL,
+    columns_read,
+    tensor_arguments,
+    tensor_before_attribute,
+    tensors_in_call,
+    tensors_in_rows,
+)
 
 rule = Rule("dataset-not-tensors", __doc__, order=25)
 _TENSOR_MEMBERS = ("to", "cuda", "cpu", "shape", "size", "squeeze", "unsqueeze", "view", "long")
@@ -70,16 +81,39 @@ def given_to_a_model(event: ModelCalled, site: Site) -> Iterator[Report]:
             return
     ids = event.inputs.value("input_ids")
     if _are_stored_ids(ids):
+        convertible = names if event.step is None else []
         yield _stored(
-            ids, f"{model.name} fails", lambda _: tensors_in_call(site.node, event, names)
+            ids,
+            f"{model.name} fails",
+            lambda _: tensors_in_call(site.node, event.inputs, convertible),
+        )
+    elif _is_stored_array(ids) and event.step is None:
+        yield Report(
+            f"These token ids come from a dataset in the NumPy format, so {model.name} fails.",
+            trace=ids.trace,
+            fixes=lambda _: tensors_in_call(site.node, event.inputs, names),
+        )
+    elif isinstance(ids, Column):
+        yield Report(
+            f"{sentence(quoted(ids.node, 'this'))} is a lazy `Column` and not a tensor, so "
+            f"{model.name} fails.",
+            trace=assumptions(ids.trace),
+            fixes=lambda _: columns_read([event.inputs.value(name) for name in names]),
         )
 
 
 @rule.on(Generated)
 def given_to_generate(event: Generated, site: Site) -> Iterator[Report]:
     ids = event.inputs.value("input_ids")
-    if event.model.framework == "pt" and isinstance(ids, Unstacked) and not ids.is_text:
+    if event.model.framework != "pt" or event.model.remote_code is not False:
+        return
+    if isinstance(ids, Unstacked) and not ids.is_text:
         yield _unstacked(ids, "`generate` fails")
+    elif _are_stored_ids(ids):
+        names = [name for name in ("input_ids", "attention_mask") if event.inputs.has(name)]
+        yield _stored(
+            ids, "`generate` fails", lambda _: tensors_in_call(event.node, event.inputs, names)
+        )
 
 
 @rule.on(Misused)
@@ -95,8 +129,18 @@ def used_as_a_tensor(event: Misused, site: Site) -> Iterator[Report]:
 
 @rule.on(TensorExpected)
 def given_to_torch(event: TensorExpected, site: Site) -> Iterator[Report]:
-    if isinstance(event.value, Unstacked) and not event.value.is_text:
-        yield _unstacked(event.value, f"`{event.function}` raises TypeError")
+    value, outcome = event.value, f"`{event.function}` fails"
+    if isinstance(value, Unstacked) and not value.is_text:
+        yield _unstacked(value, outcome)
+    elif _are_stored_ids(value):
+        yield _stored(value, outcome, lambda _: tensor_arguments(event))
+    elif event.function in TAKE_SEVERAL and (isinstance(value, Column) or _are_cells(value)):
+        what = "a lazy `Column`" if isinstance(value, Column) else "a dataset's plain numbers"
+        yield Report(
+            f"This gives {what} where a tensor is needed, so {outcome}.",
+            trace=assumptions(value.trace),
+            fixes=lambda _: tensor_arguments(event),
+        )
 
 
 def _unstacked(value: Unstacked, outcome: str) -> Report:
@@ -125,3 +169,12 @@ def _are_stored_ids(value: Value) -> bool:
         value = value.member()
     token = value.member() if isinstance(value, Seq) and value.kind == "list" else None
     return isinstance(token, TokenId) and bool(token.stored)
+
+
+def _is_stored_array(value: Value) -> bool:
+    token = value.element if isinstance(value, Tensor) and value.framework == "np" else None
+    return isinstance(token, TokenId) and bool(token.stored)
+
+
+def _are_cells(value: Value) -> bool:
+    return isinstance(value.member() if isinstance(value, Seq) else value, NumberCell)

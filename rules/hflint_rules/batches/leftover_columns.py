@@ -45,16 +45,19 @@ from collections.abc import Iterator
 
 from hflint.edits.intents import Wrap
 from hflint.flow.events import Misused
-from hflint.flow.fields import NO_FIELDS
+from hflint.flow.fields import NO_FIELDS, Fields
 from hflint.flow.mappings import Dict
 from hflint.flow.scalars import Text
 from hflint.flow.sequences import Seq
 from hflint.flow.trace import combine
 from hflint.flow.values import Value
-from hflint.libraries.arrays import layout_of
+from hflint.libraries.arrays import Tensor, layout_of
 from hflint.libraries.batching.events import Collated
+from hflint.libraries.batching.feed import Feed
 from hflint.libraries.batching.torch_default import Unstacked
+from hflint.libraries.transformers.generation.events import Generated
 from hflint.libraries.transformers.models.events import ModelCalled
+from hflint.libraries.transformers.models.state import Model
 from hflint.libraries.transformers.tokenizers.events import PaddingAsked
 from hflint.rule import Edit, Report, Rule, Site
 from hflint_rules._wording import listing, sentence
@@ -75,23 +78,27 @@ _MEANT_FOR_THE_MODEL = (*_LABELS, "token_type_ids", "input_ids", "attention_mask
 def refused_by_the_collator(event: Collated, site: Site) -> Iterator[Report]:
     if event.fields.has("input_ids") is False:
         return
-    texts = [cell for cell in event.texts() if cell.key not in _LABELS]
+    texts = [cell for cell in (*event.texts(), *event.records()) if cell.key not in _LABELS]
     ragged = event.ragged() if event.collator.is_padding else []
     uneven = [(cell, size) for cell, size in ragged if cell.key not in _MEANT_FOR_THE_MODEL]
     keys = list(dict.fromkeys(str(cell.key) for cell in (*texts, *(cell for cell, _ in uneven))))
     if not keys:
         return
-    reason = "text" if texts else "lists that differ in length"
+    reason = "lists that differ in length"
+    if texts:
+        reason = "dicts" if isinstance(texts[0].entry.value, Dict) else "text"
     evidence = (
         texts[0].entry.value.trace if texts else combine(uneven[0][1].trace, event.batch_size.trace)
     )
     feed = event.feed if event.is_direct else None
+    is_called_here = event.feed is None and isinstance(site.node, ast.Call)
+    rows = next(iter(getattr(site.node, "args", ())), None) if is_called_here else None
     yield Report(
         f"The rows of {dataset_name(event.feed)} still hold {listing(keys)}, and "
         f"{event.collator.name} cannot make a tensor of {reason}, so it raises ValueError.",
         at=[call_of(feed)],
         trace=combine(evidence, handed_over(event.feed)),
-        fixes=lambda _: columns_removed(feed, keys) if feed else (),
+        fixes=lambda _: columns_removed(feed, keys) if feed else _filtered(rows, keys),
     )
 
 
@@ -130,23 +137,43 @@ def text_taken_for_a_tensor(event: Misused, site: Site) -> Iterator[Report]:
 def refused_by_the_model(event: ModelCalled, site: Site) -> Iterator[Report]:
     feed, model = event.feed, event.model
     forward = model.cls and model.cls.forward
-    if feed is None or not isinstance(feed.row, Dict) or model.framework != "pt":
+    if feed is None or model.framework != "pt":
         return
     if not forward or forward.takes_any_keyword is not False:
         return
-    keys = [
-        key
-        for key in event.inputs.names
-        if key not in _MEANT_FOR_THE_MODEL and feed.row.fields.has(key)
-        if model.accepts(key) is False
-    ]
-    if keys:
+    if keys := _not_taken(feed, event.inputs, model):
         yield Report(
             f"The batches of {dataset_name(feed)} still hold {listing(keys)}, which "
             f"{model.name} does not take, so calling it raises TypeError.",
             trace=combine(model.trace, handed_over(feed)),
             fixes=lambda _: columns_removed(feed, keys),
         )
+
+
+@rule.on(Generated)
+def refused_by_generate(event: Generated, site: Site) -> Iterator[Report]:
+    ids, model = event.inputs.value("input_ids"), event.model
+    feed = ids.origin if isinstance(ids, Tensor) else None
+    if not isinstance(feed, Feed) or model.remote_code is not False:
+        return
+    keys = _not_taken(feed, event.arguments.fields, model)
+    # `generate` names its first parameter `inputs`, and hands `decoder_` keywords to the decoder.
+    if keys := [key for key in keys if key != "inputs" and not key.startswith("decoder_")]:
+        yield Report(
+            f"The batches of {dataset_name(feed)} still hold {listing(keys)}, which "
+            f"{model.name} does not take, so `generate` raises ValueError.",
+            trace=combine(model.trace, handed_over(feed)),
+            fixes=lambda _: columns_removed(feed, keys),
+        )
+
+
+def _not_taken(feed: Feed, inputs: Fields, model: Model) -> list[str]:
+    columns = feed.row.fields if isinstance(feed.row, Dict) else NO_FIELDS
+    return [
+        key
+        for key in inputs.names
+        if key not in _MEANT_FOR_THE_MODEL and columns.has(key) and model.accepts(key) is False
+    ]
 
 
 def _text_keys(row: Value) -> list[str]:

@@ -9,9 +9,10 @@ from hflint.flow.fields import NO_FIELDS, Fields
 from hflint.flow.scalars import Const, Number, Text
 from hflint.flow.sequences import Seq
 from hflint.flow.values import Value
+from hflint.libraries.datasets.callbacks import strings_in
 from hflint.libraries.datasets.events import ColumnMissing
 from hflint.rule import Edit
-from hflint.source.syntax import parent_of, text_of
+from hflint.source.syntax import ancestors, parent_of, text_of
 from hflint_rules._wording import nearest
 from hflint_rules.datasets._places import literal_of, receiver_of, without_call
 
@@ -46,7 +47,9 @@ def when_read(name: Const, columns: Fields, removed: Fields = NO_FIELDS) -> Iter
         yield from _keep(name.value, entry.node)
         return
     close = similar(name.value, columns)
-    yield from _renames(name, [close] if close else _of_its_kind(name.value, columns))
+    yield from _renames(
+        name, [close] if close else _unread_first(name, _of_its_kind(name.value, columns))
+    )
 
 
 def when_hidden(name: Const, call: ast.AST | None) -> Iterator[Edit]:
@@ -77,7 +80,9 @@ def when_passed(event: ColumnMissing, call: ast.AST) -> Iterator[Edit]:
         else:
             yield from _no_removal(event, call)
     else:
-        if name.value not in event.dataset.removed:
+        # Removing some other column on a guess would lose data.
+        is_guess = event.method in ("remove_columns", "map") and not similar(name.value, columns)
+        if name.value not in event.dataset.removed and not is_guess:
             yield from when_read(name, columns)
         yield from _no_removal(event, call)
 
@@ -121,6 +126,14 @@ def _no_removal(event: ColumnMissing, call: ast.AST) -> Iterator[Edit]:
 def _renames(name: Const, candidates: list[str]) -> Iterator[Edit]:
     if literal := literal_of(name):
         yield from (Edit(f"Use `{other}`", [Rename(literal, other)]) for other in candidates[:3])
+
+
+def _unread_first(name: Const, candidates: list[str]) -> list[str]:
+    """A column that the same function already names is less likely to be meant here too."""
+    owners = ancestors(name.node) if name.node else ()
+    function = next((o for o in owners if isinstance(o, ast.FunctionDef | ast.Lambda)), None)
+    named = strings_in(function) if function else []
+    return sorted(candidates, key=lambda column: column in named)
 
 
 def _of_its_kind(name: str, columns: Fields) -> list[str]:

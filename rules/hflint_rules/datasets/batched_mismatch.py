@@ -37,6 +37,7 @@ from hflint.flow.values import Value
 from hflint.libraries.arrays import layout_of
 from hflint.libraries.datasets.cells import Characters, FieldName, NumberCell, TextCell
 from hflint.libraries.datasets.events import MapBatch, Mapped
+from hflint.libraries.python.patterns import TextExpected
 from hflint.libraries.transformers.tokenizers.state import Encoding, TokenId
 from hflint.rule import Edit, Report, Rule, Site
 from hflint_rules._wording import quoted, sentence
@@ -54,12 +55,13 @@ def list_used_as_a_cell(event: Misused, site: Site) -> Iterator[Report]:
         return
     is_text_method = event.operation == "attribute" and hasattr(str, event.detail)
     if is_text_method or event.operation in ("item", "arithmetic"):
-        yield Report(
-            f"With `batched=True`, {subject(site.node, 'a column')} is a list with a value for "
-            "each row, but it is used as one value, so this fails.",
-            trace=assumptions(combine(values.trace, batch.assumed)),
-            fixes=lambda _: _row_by_row(batch.mapped_by),
-        )
+        yield _not_one_value(subject(site.node, "a column"), values, batch)
+
+
+@rule.on(TextExpected)
+def list_used_as_a_text(event: TextExpected, site: Site) -> Iterator[Report]:
+    if isinstance(batch := event.value.size.key, MapBatch):
+        yield _not_one_value(quoted(event.node, "a column"), event.value, batch)
 
 
 @rule.on(Misused)
@@ -119,7 +121,8 @@ def loop_over_characters(event: Mapped, site: Site) -> Iterator[Report]:
     if event.batch is not None or not isinstance(returned, Dict):
         return
     if any(
-        _treats_characters_as_texts(entry.value, site.node) for _, entry in returned.fields.items()
+        _treats_characters_as_texts(entry.value, site.node, name in event.dataset.columns)
+        for name, entry in returned.fields.items()
     ):
         yield Report(
             f"{sentence(quoted(node, 'the function'))} loops over a column, but without "
@@ -130,6 +133,15 @@ def loop_over_characters(event: Mapped, site: Site) -> Iterator[Report]:
             "warning",
             [site.node],
         )
+
+
+def _not_one_value(name: str, values: Seq, batch: MapBatch) -> Report:
+    return Report(
+        f"With `batched=True`, {name} is a list with a value for each row, but it is used as one "
+        "value, so this fails.",
+        trace=assumptions(combine(values.trace, batch.assumed)),
+        fixes=lambda _: _row_by_row(batch.mapped_by),
+    )
 
 
 def _is_single(value: Value) -> bool:
@@ -143,16 +155,20 @@ def _is_one_text(ids: Value) -> bool:
     return is_flat and isinstance(token, TokenId) and not token.stored
 
 
-def _treats_characters_as_texts(value: Value, call: ast.AST) -> bool:
+def _treats_characters_as_texts(value: Value, call: ast.AST, replaces_text: bool) -> bool:
     shape, element, _ = layout_of(value)
     if not shape or shape[0].key != Characters(call):
         return False
     if isinstance(element, TokenId):
         return bool(element.source and element.source.batched)
     if isinstance(element, Character):
-        # `list(text)` asks for the characters; `[text.strip() for text in ...]` does not.
+        # A new column may well be meant to hold characters, but nobody strips one.
         made_by = value.node if isinstance(value, Seq) else None
-        return isinstance(made_by, ast.ListComp) and isinstance(made_by.elt, ast.Call)
+        if not isinstance(made_by, ast.ListComp) or not isinstance(made_by.elt, ast.Call):
+            return False
+        return replaces_text or any(
+            getattr(n, "attr", "") == "strip" for n in ast.walk(made_by.elt)
+        )
     return isinstance(element, Text) and element.words > 0
 
 

@@ -63,7 +63,7 @@ def old_columns_kept(event: Mapped, site: Site) -> Iterator[Report]:
     if not returned.fields.closed or not (event.kept.names or keeps_text):
         return
     for name in returned.fields.names:
-        reason = count_change(returned.fields.value(name), batch)
+        reason = count_change(returned.fields.value(name), batch, event.dataset.columns)
         if reason is not None:
             kept = listing(event.kept.names) if event.kept.names else "the old columns"
             yield Report(
@@ -83,7 +83,8 @@ def new_columns_differ(event: Mapped, site: Site) -> Iterator[Report]:
     if event.method != "map" or batch is None or not isinstance(returned, Dict):
         return
     reasons = {
-        name: count_change(returned.fields.value(name), batch) for name in returned.fields.names
+        name: count_change(returned.fields.value(name), batch, event.dataset.columns)
+        for name in returned.fields.names
     }
     changed = next((name for name, reason in reasons.items() if reason is not None), None)
     per_row = {

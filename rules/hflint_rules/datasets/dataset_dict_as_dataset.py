@@ -39,8 +39,8 @@ from hflint.flow.events import KeyMissing, Misused
 from hflint.flow.mappings import Dict
 from hflint.flow.scalars import Const
 from hflint.flow.trace import Step, combine
-from hflint.libraries.datasets.events import SplitsAsColumns
-from hflint.libraries.datasets.splits import DatasetDict, PerSplit, SplitName
+from hflint.libraries.datasets.events import SplitsAsColumns, SplitsJoined
+from hflint.libraries.datasets.splits import ONLY_ON_DATASETS, DatasetDict, PerSplit, SplitName
 from hflint.libraries.datasets.state import Dataset
 from hflint.rule import Edit, Report, Rule, Site
 from hflint.source.syntax import parent_of, syntax_of, text_of
@@ -53,7 +53,9 @@ rule = Rule("dataset-dict-as-dataset", __doc__, order=40)
 @rule.on(Misused)
 def member_of_a_split(event: Misused, site: Site) -> Iterator[Report]:
     splits = event.value
-    if isinstance(splits, DatasetDict) and isinstance(site.node, ast.Attribute):
+    if not isinstance(splits, DatasetDict) or not isinstance(site.node, ast.Attribute):
+        return
+    if event.detail in ONLY_ON_DATASETS:
         yield Report(
             f"{sentence(subject(site.node, 'this'))} is a DatasetDict, and only its splits have "
             f"`{event.detail}`, so this raises AttributeError.",
@@ -112,6 +114,24 @@ def names_of_every_split(event: SplitsAsColumns, site: Site) -> Iterator[Report]
             names.trace,
             lambda _: _one_split(receiver_of(names.node), names),
         )
+
+
+@rule.on(SplitsJoined)
+def joined(event: SplitsJoined, site: Site) -> Iterator[Report]:
+    members, display = event.members, event.members.node
+
+    def fixes() -> Iterator[Edit]:
+        if isinstance(display, ast.List | ast.Tuple) and len(display.elts) == len(members.items):
+            pairs = zip(display.elts, members.items, strict=True)
+            nodes = [node for node, member in pairs if isinstance(member, DatasetDict)]
+            yield Edit("Use the split `train`", [Wrap(node, after='["train"]') for node in nodes])
+
+    yield Report(
+        "This list holds a DatasetDict, and only its splits can be joined, so this raises "
+        "ValueError.",
+        trace=combine(*(m.trace for m in members.items if isinstance(m, DatasetDict))),
+        fixes=lambda _: fixes(),
+    )
 
 
 def _given_to_the_loader(use: ast.AST) -> ast.expr | None:

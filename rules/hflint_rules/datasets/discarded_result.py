@@ -3,7 +3,8 @@
 `map`, `filter`, `remove_columns`, `with_format` and most other methods leave a dataset as it is and
 return a new one. `set_format`, `set_transform` and `reset_format` are the exceptions: they work in
 place and return None. A `map` that is run only for its side effects is not reported, and neither
-is a statement whose value a notebook displays.
+is the last statement of a notebook's cell, whose value is displayed. A row that is taken from a
+dataset is a copy too, so `dataset[0]["label"] = 1` changes nothing.
 
 ## Example
 
@@ -29,10 +30,10 @@ import ast
 from collections.abc import Iterator
 
 from hflint.edits.intents import Rename, Wrap
-from hflint.libraries.datasets.events import FormatSet, ResultDropped
+from hflint.libraries.datasets.events import CopyAssigned, FormatSet, ResultDropped
 from hflint.rule import Edit, Report, Rule, Site
 from hflint.source.syntax import parent_of, text_of
-from hflint_rules._wording import quoted
+from hflint_rules._wording import quoted, sentence
 from hflint_rules.datasets._places import is_plain, receiver_of
 
 rule = Rule("discarded-result", __doc__)
@@ -50,6 +51,16 @@ def not_kept(event: ResultDropped, site: Site) -> Iterator[Report]:
         fixes=lambda _: _keep(event.method, site.node, dataset),
         severity="warning",
         explains=[site.node],
+        unless_displayed=True,
+    )
+
+
+@rule.on(CopyAssigned)
+def copy_changed(event: CopyAssigned, site: Site) -> Iterator[Report]:
+    yield Report(
+        f"{sentence(quoted(event.row, 'this'))} is a copy of the row, so this assignment leaves "
+        "the dataset as it was. Change rows with `map`.",
+        severity="warning",
     )
 
 

@@ -2,7 +2,8 @@
 
 `map` stores what the function returns. A list, a string or a number raises TypeError. None is
 allowed, for functions that only have side effects, so a forgotten `return` silently leaves the
-dataset as it was, even if the function changed its argument.
+dataset as it was, even if the function changed its argument. The function is given only the row,
+unless `fn_kwargs`, `with_indices` or `input_columns` says otherwise.
 
 ## Example
 
@@ -32,7 +33,7 @@ TypeError: Provided `function` which is applied to all elements of table returns
 import ast
 from collections.abc import Iterator
 
-from hflint.edits.intents import InsertAfter, Wrap
+from hflint.edits.intents import InsertAfter, SetKeyword, Wrap
 from hflint.flow.mappings import Dict
 from hflint.flow.scalars import Const, Number, Text, widened
 from hflint.flow.sequences import Seq
@@ -40,10 +41,11 @@ from hflint.flow.trace import assumptions
 from hflint.flow.values import Value
 from hflint.libraries.arrays import Tensor, layout_of
 from hflint.libraries.datasets import callbacks
-from hflint.libraries.datasets.events import Mapped
+from hflint.libraries.datasets.events import Mapped, SignatureUnsuited
 from hflint.libraries.transformers.tokenizers.state import TokenId
 from hflint.rule import Edit, Report, Rule, Site
-from hflint_rules._wording import quoted, sentence
+from hflint.source.syntax import parent_of, statement_of, syntax_of, text_of
+from hflint_rules._wording import listing, quoted, sentence
 
 rule = Rule("map-function-misuse", __doc__, order=40)
 
@@ -79,6 +81,37 @@ def nothing_returned(event: Mapped, site: Site) -> Iterator[Report]:
         severity="warning",
         explains=[site.node],
     )
+
+
+@rule.on(SignatureUnsuited)
+def other_parameters(event: SignatureUnsuited, site: Site) -> Iterator[Report]:
+    given = event.arguments
+    node = given.node_of("function")
+    problem = f"takes fewer arguments than `{event.method}` gives it, so it raises TypeError."
+    if event.unfilled:
+        problem = (
+            f"needs {listing(event.unfilled)}, which `{event.method}` does not give it, so it "
+            "raises TypeError. Pass further values in `fn_kwargs`, or ask for `with_indices=True`."
+        )
+    yield Report(
+        f"{sentence(quoted(node, 'the function'))} {problem}",
+        [node],
+        given.assumed("with_indices", "with_rank", "input_columns", "fn_kwargs"),
+        lambda _: _pass_namesakes(event, site.node),
+    )
+
+
+def _pass_namesakes(event: SignatureUnsuited, call: ast.AST) -> Iterator[Edit]:
+    """Variables that are assigned before the call, and named as the parameters are."""
+    if not event.unfilled or event.arguments.given("fn_kwargs") is not False:
+        return
+    statement = statement_of(call)
+    block = getattr(parent_of(statement), "body", None) or syntax_of(call).body
+    earlier = block[: block.index(statement)] if statement in block else []
+    assigned = {text_of(t) for s in earlier if isinstance(s, ast.Assign) for t in s.targets}
+    if assigned.issuperset(event.unfilled):
+        code = "{" + ", ".join(f'"{name}": {name}' for name in event.unfilled) + "}"
+        yield Edit(f"Pass `fn_kwargs={code}`", [SetKeyword(call, "fn_kwargs", code)])
 
 
 def _kind(value: Value) -> str | None:

@@ -33,6 +33,7 @@ from hflint.flow.scalars import Const
 from hflint.flow.trace import combine
 from hflint.libraries.arrays import Tensor
 from hflint.libraries.batching.feed import Feed
+from hflint.libraries.datasets.cells import DictCell
 from hflint.libraries.datasets.events import ColumnMissing
 from hflint.libraries.datasets.features import Features
 from hflint.libraries.datasets.state import Row
@@ -69,7 +70,7 @@ def on_a_row_or_batch(event: KeyMissing, site: Site) -> Iterator[Report]:
         return
     feed = _feed_of(mapping)
     removed = mapping.removed if isinstance(mapping, Row) else NO_FIELDS
-    if not feed and not isinstance(mapping, Row | Features):
+    if not feed and not isinstance(mapping, Row | Features | DictCell):
         return
     trace = combine(feed.row.trace if feed else (), mapping.trace, name.trace)
     what = subject(site.node, "the batch" if feed else "the row")

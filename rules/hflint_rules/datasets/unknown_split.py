@@ -25,25 +25,29 @@ KeyError: 'validation'
 """
 
 import ast
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
-from hflint.edits.intents import InsertBefore, Intent, Remove, Rename, Replace, Wrap
+from hflint.edits.intents import Rename, Replace
 from hflint.flow.events import KeyMissing, Misused
 from hflint.flow.scalars import Const
 from hflint.flow.sequences import Seq
-from hflint.flow.trace import Trace, combine
+from hflint.flow.trace import Trace, assumptions, combine
 from hflint.libraries.datasets.events import ColumnMissing, SplitMissing
 from hflint.libraries.datasets.splits import DatasetDict, PerSplit
 from hflint.libraries.datasets.state import Column, Dataset
 from hflint.rule import Edit, Report, Rule, Site
-from hflint.source.syntax import parent_of, statement_of, syntax_of, text_of
-from hflint_rules._wording import listing, nearest, sentence
-from hflint_rules.datasets._places import is_plain, literal_of, receiver_of, subject, written_in
+from hflint.source.syntax import text_of
+from hflint_rules._wording import listing, sentence
+from hflint_rules.datasets._places import literal_of, receiver_of, subject, written_in
+from hflint_rules.datasets._unknown_split_fixes import (
+    HELD_OUT,
+    another_split,
+    every_split,
+    splits_meant,
+    without_splits,
+)
 
 rule = Rule("unknown-split", __doc__, order=45)
-
-_HELD_OUT = ("validation", "valid", "val", "dev", "eval", "test")
-_SPLIT = ".train_test_split(test_size=0.2, seed=42)"
 
 
 @rule.on(KeyMissing)
@@ -51,12 +55,14 @@ def not_in_the_dict(event: KeyMissing, site: Site) -> Iterator[Report]:
     splits, name = event.mapping, event.key
     if not isinstance(splits, DatasetDict | PerSplit) or not isinstance(name, Const):
         return
+    if isinstance(splits, DatasetDict) and not isinstance(name.value, str):
+        return
     yield Report(
         f"{sentence(subject(site.node, 'the DatasetDict'))} has no split `{name.value}`, so this "
         f"raises KeyError. It has {listing(splits.fields.names)}.",
         [written_in(name, site.node)],
         combine(splits.trace, name.trace),
-        lambda _: _another_split(name, splits),
+        lambda _: another_split(name, splits),
     )
 
 
@@ -73,11 +79,43 @@ def list_of_splits(event: Misused, site: Site) -> Iterator[Report]:
         )
 
 
+@rule.on(Misused)
+def split_as_an_attribute(event: Misused, site: Site) -> Iterator[Report]:
+    owner, name = receiver_of(site.node), event.detail
+    if isinstance(event.value, DatasetDict) and owner and name in ("train", *HELD_OUT):
+        code = f'{text_of(owner)}["{name}"]'
+        yield Report(
+            f"The splits of {subject(site.node, 'a DatasetDict')} are keys and not attributes, so "
+            "this raises AttributeError.",
+            trace=assumptions(event.value.trace),
+            fixes=lambda _: [Edit(f"Write `{code}`", [Replace(site.node, code)], safe=True)],
+        )
+
+
+@rule.on(Misused)
+def dataset_used_as_splits(event: Misused, site: Site) -> Iterator[Report]:
+    value, owner = event.value, receiver_of(site.node)
+    if isinstance(value, Dataset) and event.detail in ("keys", "values", "items"):
+        yield Report(
+            f"{sentence(subject(site.node))} is a single Dataset and not a dict of splits, so "
+            f"`.{event.detail}` raises AttributeError.",
+            trace=value.trace,
+            fixes=lambda _: every_split(value.trace),
+        )
+    elif event.operation == "item" and owner and getattr(owner, "attr", None) == "column_names":
+        yield Report(
+            f"{sentence(subject(owner))} is a single Dataset, so its `column_names` is a list "
+            "with no splits, and this raises TypeError.",
+            trace=value.trace,
+            fixes=lambda _: [Edit("Use the whole list", [Replace(site.node, text_of(owner))])],
+        )
+
+
 @rule.on(SplitMissing)
 def not_in_the_data(event: SplitMissing, site: Site) -> Iterator[Report]:
     def fixes() -> Iterator[Edit]:
         if literal := literal_of(event.request):
-            for split in _meant(event.name, event.splits) or event.splits[:1]:
+            for split in splits_meant(event.name, event.splits) or event.splits[:1]:
                 text = event.request.value.replace(event.name, split)
                 yield Edit(f"Load `{split}`", [Rename(literal, text)])
 
@@ -92,7 +130,7 @@ def not_in_the_data(event: SplitMissing, site: Site) -> Iterator[Report]:
 
 @rule.on(ColumnMissing)
 def taken_from_a_split(event: ColumnMissing, site: Site) -> Iterator[Report]:
-    if event.method == "[]" and event.name.value in ("train", *_HELD_OUT):
+    if event.method == "[]" and event.name.value in ("train", *HELD_OUT):
         trace = combine(event.dataset.trace, event.name.trace)
         yield _already_a_split(site.node, event.name.value, trace)
 
@@ -100,7 +138,7 @@ def taken_from_a_split(event: ColumnMissing, site: Site) -> Iterator[Report]:
 @rule.on(Misused)
 def column_used_as_a_split(event: Misused, site: Site) -> Iterator[Report]:
     column = event.value
-    if not isinstance(column, Column) or column.name not in ("train", *_HELD_OUT):
+    if not isinstance(column, Column) or column.name not in ("train", *HELD_OUT):
         return
     if column.node and site.facts.exists(f"datasets.Dataset.{event.detail}"):
         yield _already_a_split(column.node, str(column.name), column.trace)
@@ -112,60 +150,5 @@ def _already_a_split(subscript: ast.AST, name: str, trace: Trace) -> Report:
         f"a column `{name}` and fails.",
         [subscript],
         trace,
-        lambda _: _without_splits(subscript, trace),
+        lambda _: without_splits(subscript, trace),
     )
-
-
-def _meant(name: str, splits: Sequence[str]) -> list[str]:
-    found = [nearest(name, splits), *(split for split in splits if split.startswith(name))]
-    if name in _HELD_OUT:
-        found += [split for usual in _HELD_OUT for split in splits if split.startswith(usual)]
-    return [split for split in dict.fromkeys(found) if split]
-
-
-def _another_split(name: Const, splits: DatasetDict | PerSplit) -> Iterator[Edit]:
-    literal, names = literal_of(name), splits.fields.names
-    if literal is None:
-        return
-    meant = _meant(str(name.value), names)
-    yield from (Edit(f"Use `{split}`", [Rename(literal, split)]) for split in meant)
-    loaded = splits.node
-    if (
-        not meant
-        and names == ("train",)
-        and name.value in _HELD_OUT
-        and isinstance(loaded, ast.Call)
-    ):
-        intents: list[Intent] = [Wrap(loaded, after=f'["train"]{_SPLIT}')]
-        intents += [Rename(literal, "test")] if name.value != "test" else []
-        yield Edit("Hold out a part of `train` as `test`", intents)
-
-
-def _without_splits(subscript: ast.AST, trace: Trace) -> Iterator[Edit]:
-    dataset = receiver_of(subscript)
-    if dataset is None:
-        return
-    uses = _split_subscripts(dataset)
-    if len({text_of(use.slice) for use in uses}) < 2:
-        yield Edit("Use the dataset as it is", [Replace(subscript, text_of(dataset))])
-        return
-    keywords = [k for step in trace for k in getattr(step.node, "keywords", ()) if k.arg == "split"]
-    if keywords and getattr(keywords[0].value, "value", None) == "train":
-        yield Edit("Load every split", [Remove(keywords[0])])
-    if is_plain(dataset):
-        code = f"{text_of(dataset)} = {text_of(dataset)}{_SPLIT}"
-        yield Edit("Split it into `train` and `test`", [InsertBefore(uses[0], code)])
-
-
-def _split_subscripts(dataset: ast.expr) -> list[ast.Subscript]:
-    """Where the same expression is asked for a split, in the same block."""
-    statement = statement_of(dataset)
-    block = getattr(parent_of(statement), "body", None) or syntax_of(statement).body
-    return [
-        node
-        for other in (block if statement in block else [statement])
-        for node in ast.walk(other)
-        if isinstance(node, ast.Subscript)
-        and getattr(node.slice, "value", None) in ("train", *_HELD_OUT)
-        and ast.dump(node.value) == ast.dump(dataset)
-    ]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, ClassVar
 
 from hflint.flow.calls import Call
@@ -13,6 +13,7 @@ from hflint.flow.values import UNKNOWN, Method, Methods, Unknown, Value
 from hflint.libraries.arrays import Tensor
 from hflint.libraries.events import LossNeeded
 from hflint.libraries.registry import instantiates, models
+from hflint.libraries.transformers.models.state import Model
 
 METHODS: Methods[Accelerator] = Methods()
 
@@ -45,14 +46,14 @@ def _annotated(flow: Flow, name: str) -> Value | None:
 def _prepare(flow: Flow, me: Value, state: Accelerator, call: Call) -> Value:
     if call.more_positional:
         return flow.call_unknown(call)
-    objects = [entry.value for entry in call.positional]
+    objects = [_prepared(flow, entry.value) for entry in call.positional]
     return objects[0] if len(objects) == 1 else Seq.of("tuple", objects)
 
 
 @METHODS("prepare_model", "prepare_data_loader", "unwrap_model")
 def _same_object(flow: Flow, me: Value, state: Accelerator, call: Call) -> Value:
     given = call.get("model", 0) or call.get("data_loader")
-    return given.value if given else UNKNOWN
+    return _prepared(flow, given.value) if given else UNKNOWN
 
 
 @METHODS("backward")
@@ -62,3 +63,10 @@ def _backward(flow: Flow, me: Value, state: Accelerator, call: Call) -> Value:
         if flow.view_as(loss.value, Tensor):
             flow.invoke(flow.attribute(loss.value, "backward"))
     return NONE
+
+
+def _prepared(flow: Flow, value: Value) -> Value:
+    """Under mixed precision, which the launcher may turn on, a model's outputs become float32."""
+    if model := flow.view_as(value, Model):
+        flow.update(value, replace(model, dtype=None))
+    return value

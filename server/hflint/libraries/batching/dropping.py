@@ -7,16 +7,18 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 from hflint.flow.calls import Call
-from hflint.flow.events import KeyMissing, Occurrence
+from hflint.flow.events import KeyDefaulted, KeyMissing, Misused, Occurrence
 from hflint.flow.fields import OPEN
 from hflint.flow.machine import Flow
 from hflint.flow.scalars import Const
 from hflint.flow.values import Value
+from hflint.libraries.arrays import Stacked, layout_of
 from hflint.libraries.batching.events import DroppedColumnRead
 from hflint.libraries.batching.feed import Feed, TrainerStep
 from hflint.libraries.batching.rows import Keep
 from hflint.libraries.batching.stacking import innermost
 from hflint.libraries.datasets.state import Row
+from hflint.libraries.transformers.tokenizers.events import InputRefused
 
 
 @dataclass(frozen=True)
@@ -68,11 +70,29 @@ def blaming_removal(flow: Flow, feed: Feed, *, by_transform: bool) -> Iterator[l
     """Reword the failed reads of removed columns within, and give their keys."""
     mark, blamed = len(flow.occurrences), list[Const]()
     yield blamed
+    defaulted = None
     for at, seen in enumerate(flow.occurrences[mark:], mark):
-        if not isinstance(seen.event, KeyMissing) or not isinstance(key := seen.event.key, Const):
-            continue
-        row = seen.event.mapping
-        if feed.dropped.has(key.value) or (isinstance(row, _FilteredRow) and row.refuses(key)):
+        key = _removed_key(seen.event, feed)
+        if isinstance(seen.event, KeyDefaulted):
+            # Reading an optional column is no mistake until its None is used.
+            defaulted = key or defaulted
+        elif key := key or (defaulted if _fails_on_none(seen.event) else None):
             event = DroppedColumnRead(key, feed, innermost(flow, TrainerStep), by_transform)
             flow.occurrences[at] = Occurrence(event, seen.node, seen.callers, seen.path)
             blamed.append(key)
+
+
+def _removed_key(event: object, feed: Feed) -> Const | None:
+    if not isinstance(event, KeyMissing | KeyDefaulted) or not isinstance(event.key, Const):
+        return None
+    row, key = event.mapping, event.key
+    is_removed = feed.dropped.has(key.value) or (isinstance(row, _FilteredRow) and row.refuses(key))
+    return key if is_removed else None
+
+
+def _fails_on_none(event: object) -> bool:
+    if isinstance(event, InputRefused):
+        return bool(layout_of(event.arguments.view(event.parameter)).element.is_none())
+    if isinstance(event, Stacked):
+        return bool(event.layout.element.is_none())
+    return isinstance(event, Misused) and bool(event.value.is_none())

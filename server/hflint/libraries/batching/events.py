@@ -103,6 +103,12 @@ class Collated(NamedTuple):
             or not (skips_strings and isinstance(widened(cell.entry.value), Text))
         ]
 
+    def records(self) -> list[Cell]:
+        """The cells that hold a dict, which only torch's own collation takes apart."""
+        if self.collator.kind in ("torch", None) or self.collator.framework != "pt":
+            return []
+        return [cell for cell in self.cells() if type(cell.entry.value) is Dict]
+
     def _uneven_axis(self, cell: Cell) -> Size | None:
         value = cell.entry.value
         if cell.key == "labels" and self._are_per_token(value):

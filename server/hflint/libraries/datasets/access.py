@@ -67,7 +67,8 @@ def indexed(flow: Flow, dataset: Dataset, index: Value) -> Value:
     if isinstance(widened(key), Number):
         # A running index reaches every row; a fixed one need not show what some row has.
         one = replace(dataset, columns=dataset.columns.mapped(lambda cell: cell.thinned()))
-        return row_of(flow, one if isinstance(key, Const) else dataset)
+        node, row = flow.node, row_of(flow, one if isinstance(key, Const) else dataset)
+        return replace(row, copied_by=node) if isinstance(row, Row) else row
     if not isinstance(key, Slice | Seq):
         return UNKNOWN
     node, rows = flow.node, count_taken(flow, dataset.rows, key)
@@ -111,6 +112,8 @@ def count_taken(flow: Flow, rows: Size, key: Value) -> Size:
     if isinstance(key, Seq):
         return key.size
     bounds = python_index(flow, key)
+    if bounds is None and isinstance(key, Slice) and key.span and key.span > 0:
+        return Size(high=min(key.span, rows.high or key.span))
     if not isinstance(bounds, slice) or not isinstance(key, Slice):
         return Size(high=rows.high)
     if bounds == slice(None):

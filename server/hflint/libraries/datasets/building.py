@@ -16,9 +16,10 @@ from hflint.flow.values import UNKNOWN, Value
 from hflint.libraries.arguments import Arguments
 from hflint.libraries.datasets import cells, features
 from hflint.libraries.datasets.columns import present, quoted
+from hflint.libraries.datasets.events import SplitsJoined
 from hflint.libraries.datasets.splits import DatasetDict
 from hflint.libraries.datasets.state import Dataset
-from hflint.libraries.registry import models
+from hflint.libraries.registry import instantiates, models
 
 INDEX_COLUMN = "__index_level_0__"
 
@@ -128,9 +129,21 @@ def _interleave(flow: Flow, call: Call) -> Value:
     return replace(whole, columns=columns, rows=ANY_SIZE, format="python" if is_plain else None)
 
 
+@instantiates("datasets")
+def _annotated(flow: Flow, name: str) -> Value | None:
+    if name not in ("datasets.Dataset", "datasets.DatasetDict"):
+        return None
+    # People write either class for the other, and for a stream.
+    return Dataset(
+        Fields(rest=flow.token()), streaming=None, format=None, shown=None, is_single=None
+    )
+
+
 def _datasets_in(flow: Flow, collection: Value) -> list[Dataset]:
     members = flow.iterate(collection)
     views = [flow.view(member) for member in (*members.items, members.others) if member]
+    if any(isinstance(view, DatasetDict) for view in views):
+        flow.emit(SplitsJoined(members.mapped(flow.view)))
     datasets = [view for view in views if isinstance(view, Dataset)]
     return datasets if len(datasets) == len(views) else []
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 
+from hflint.flow.calls import Call
 from hflint.flow.functions import Definition, Function, Partial
 from hflint.flow.values import Value
 
@@ -12,6 +13,35 @@ def definition_of(function: Value) -> Definition | None:
     while isinstance(function, Partial):
         function = function.function
     return function.node if isinstance(function, Function) else None
+
+
+def mismatch(function: Value, call: Call) -> tuple[tuple[str, ...], int] | None:
+    """The parameters that a call leaves unfilled, and how many of its arguments have no place."""
+    count, named = len(call.positional), set(call.keywords)
+    while isinstance(function, Partial):
+        count += len(function.positional)
+        named |= {name for name, _ in function.keywords}
+        function = function.function
+    if not isinstance(function, Function) or call.more_positional or not call.keywords.closed:
+        return None
+    named |= {name for name, _ in function.defaults}
+    ordered, parameters = function.positional_names, function.node.args
+    later = (*ordered[count:], *(parameter.arg for parameter in parameters.kwonlyargs))
+    unfilled = tuple(name for name in later if name not in named)
+    spare = 0 if parameters.vararg else max(count - len(ordered), 0)
+    return (unfilled, spare) if unfilled or spare else None
+
+
+def strings_in(definition: Definition) -> list[str]:
+    constants = (node.value for node in ast.walk(definition) if isinstance(node, ast.Constant))
+    return [value for value in constants if isinstance(value, str)]
+
+
+def is_upper_limit(condition: ast.expr | None) -> bool:
+    """As in `len(ids) <= 512`."""
+    if not isinstance(condition, ast.Compare) or not isinstance(condition.left, ast.Call):
+        return False
+    return len(condition.ops) == 1 and isinstance(condition.ops[0], ast.Lt | ast.LtE)
 
 
 def only_result(definition: Definition | None) -> ast.expr | None:

@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 from hflint.flow.fields import NO_FIELDS, Fields
 from hflint.flow.functions import Definition
 from hflint.flow.scalars import Const
+from hflint.flow.sequences import Seq
 from hflint.flow.sizes import Size
 from hflint.flow.trace import Trace
 from hflint.flow.values import Value
@@ -63,6 +64,18 @@ class ItemAssigned(NamedTuple):
     """Whether the value may hold one item for each row."""
 
 
+class CopyAssigned(NamedTuple):
+    """As in `dataset[0]["label"] = 1`."""
+
+    row: ast.AST
+
+
+class SplitsJoined(NamedTuple):
+    """A function that takes a list of datasets finds a DatasetDict in it."""
+
+    members: Seq
+
+
 class ResultDropped(NamedTuple):
     """A method that returns a changed copy stands as a statement."""
 
@@ -101,6 +114,15 @@ class Mapped(NamedTuple):
     kept: Fields = NO_FIELDS
     """Old columns that are neither removed nor returned."""
     on_splits: bool = False
+
+
+class SignatureUnsuited(NamedTuple):
+    """The function of a `map` or a `filter` cannot take the arguments that it is given."""
+
+    method: str
+    arguments: Arguments
+    unfilled: tuple[str, ...]
+    spare: int
 
 
 class IterableIndexed(NamedTuple):

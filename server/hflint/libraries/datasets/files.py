@@ -17,7 +17,7 @@ from hflint.flow.sequences import Seq
 from hflint.flow.sizes import Size
 from hflint.flow.trace import Step, Trace, assumption, assumptions, combine
 from hflint.flow.values import INERT, UNKNOWN, Symbol, Value
-from hflint.libraries.datasets.cells import NumberCell, TextCell, listed
+from hflint.libraries.datasets.cells import NumberCell, TextCell, TextOrEmpty, listed
 from hflint.libraries.dispatch import facts_of
 from hflint.libraries.written_files import is_written, note_written
 
@@ -48,7 +48,16 @@ def read(flow: Flow, path: Value, reader: Reader, options: Fields) -> Contents |
     if table is None:
         return None
     traces = [path.trace, *(entry.value.trace for _, entry in options.items())]
-    return contents_of(table, flow.node, f"`{name}`", combine(*map(assumptions, traces)))
+    contents = contents_of(table, flow.node, f"`{name}`", combine(*map(assumptions, traces)))
+    # The standard library gives an empty string for such a cell, or leaves its key out.
+    if reader.format == "jsonl" or reader.library == "csv":
+        return contents
+    gaps = {
+        column: entry._replace(value=TextOrEmpty(**vars(entry.value)))
+        for column, entry in contents.columns.items()
+        if isinstance(entry.value, TextCell) and table.columns[str(column)].has_missing
+    }
+    return contents._replace(columns=contents.columns.updated(Fields(gaps)))
 
 
 def write(flow: Flow, me: Value, state: Value, call: Call) -> Value:
@@ -94,7 +103,7 @@ def _cell(column: Column, trace: Trace, sampled: Trace) -> Value:
     if not column.depth:
         return cell
     if column.lengths is None:
-        return listed(cell)
+        return listed(cell, Size(1, varies=True, trace=trace)) if column.uneven else listed(cell)
     low, high = column.lengths
     if sampled:
         return listed(cell, Size(varies=low != high or None, peak=high, trace=trace))

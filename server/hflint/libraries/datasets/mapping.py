@@ -18,7 +18,7 @@ from hflint.flow.trace import assumptions, combine
 from hflint.flow.values import UNKNOWN, Value
 from hflint.libraries.datasets import access, callbacks, cells, features, storing
 from hflint.libraries.datasets.columns import Names, after_removing, checked_names, quoted, without
-from hflint.libraries.datasets.events import MapBatch, Mapped
+from hflint.libraries.datasets.events import MapBatch, Mapped, SignatureUnsuited
 from hflint.libraries.datasets.methods import Request, copying
 from hflint.libraries.datasets.state import Dataset, Row
 
@@ -70,8 +70,25 @@ def _filter(flow: Flow, dataset: Dataset, request: Request) -> Value:
         batch = _batch_size(dataset, request) if request.arguments.flag("batched") else None
         run = _run(flow, dataset, request, batch)
         flow.emit(_event(dataset, request, batch, run))
-    rows = Size(high=dataset.rows.high)
-    return replace(dataset, columns=dataset.columns.mapped(lambda cell: cell.thinned()), rows=rows)
+    columns = dataset.columns.mapped(lambda cell: cell.thinned())
+    if _may_pick_one_length(dataset, request):
+        columns = columns.mapped(lambda cell: cells.with_sizes(cell, _maybe_even))
+    return replace(dataset, columns=columns, rows=Size(high=dataset.rows.high))
+
+
+def _may_pick_one_length(dataset: Dataset, request: Request) -> bool:
+    """Whether a filter looks at the lists, as when it keeps only the full blocks."""
+    function = callbacks.definition_of(request.arguments.view("function"))
+    if function is None:
+        return True
+    inputs = Names.of(request.arguments.view("input_columns")).strings
+    read = (*callbacks.strings_in(function), *inputs)
+    sees_lengths = any(n == "length" or cells.is_list(dataset.columns.value(n)) for n in read)
+    return sees_lengths and not callbacks.is_upper_limit(callbacks.only_result(function))
+
+
+def _maybe_even(size: Size) -> Size:
+    return size._replace(varies=size.varies and None, key=None) if size.varies else size
 
 
 def _mapped(
@@ -178,7 +195,12 @@ def _run(flow: Flow, dataset: Dataset, request: Request, batch: Size | None) -> 
     row = flow.settle(given)
     before = flow.snapshot(row)
     mark = len(flow.occurrences)
-    result = flow.call(arguments.value("function"), _call(flow, row, request, batch))
+    call = _call(flow, row, request, batch)
+    if mismatch := callbacks.mismatch(arguments.view("function"), call):
+        return _Run(
+            flow.fail(SignatureUnsuited(request.method, arguments, *mismatch)), NO_FIELDS, NO_FIELDS
+        )
+    result = flow.call(arguments.value("function"), call)
     last = flow.occurrences[-1].event if flow.occurrences[mark:] else None
     discards = isinstance(last, Discarded) and isinstance(last.value, Dict)
     flow.node = request.node

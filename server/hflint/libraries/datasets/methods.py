@@ -11,6 +11,9 @@ from hflint.flow.calls import Call
 from hflint.flow.events import HANDLED
 from hflint.flow.fields import ANY_FIELDS, OPEN, Entry, Fields
 from hflint.flow.machine import Flow
+from hflint.flow.mappings import Dict
+from hflint.flow.scalars import Const
+from hflint.flow.sequences import Seq
 from hflint.flow.trace import Step, combine
 from hflint.flow.values import UNKNOWN, Value
 from hflint.libraries.arguments import Arguments
@@ -19,7 +22,7 @@ from hflint.libraries.datasets.events import ColumnsChanged, ResultDropped
 from hflint.libraries.datasets.splits import DatasetDict
 from hflint.libraries.datasets.state import Dataset
 from hflint.libraries.events import LibraryCalled
-from hflint.source.syntax import parent_of, span_of
+from hflint.source.syntax import parent_of
 
 
 class Request(NamedTuple):
@@ -49,11 +52,12 @@ def copying(
             if not on_splits and isinstance(receiver, Dataset):
                 receiver = replace(receiver, is_single=True)
             request = request_of(flow, method, receiver, call, parameters)
+            mark = flow.store.mark()
             results = [_applied(flow, operation, dataset, request) for dataset in request.datasets]
             if UNKNOWN in results:
                 return UNKNOWN
             if results:
-                _announce(flow, me, request, results[0])
+                _announce(flow, me, request, results[0], mark)
             if isinstance(receiver, Dataset):
                 return results[0]
             remaining = iter(results)
@@ -111,19 +115,19 @@ def _still_shown(shown: Fields, before: Fields, after: Fields) -> Fields:
     return shown if after.closed or after.rest == before.rest else shown.updated(ANY_FIELDS)
 
 
-def _announce(flow: Flow, me: Value, request: Request, result: Value) -> None:
+def _announce(flow: Flow, me: Value, request: Request, result: Value, mark: int) -> None:
     before = request.datasets[0]
     if isinstance(result, Dataset) and list(result.columns) != list(before.columns):
         flow.emit(ColumnsChanged(before.columns, result.columns))
     last = _end_of_chain(request.node)
-    if not is_statement(last) or HANDLED in flow.path:
+    if not is_statement(last) or HANDLED in flow.path or _changed_data(flow, mark):
         return
     if request.method == "map" and isinstance(result, Dataset) and not _adds(before, result):
         return
     start = _start_of_chain(request.node)
     if start is None:
         return
-    if last is request.node and not _is_displayed(last):
+    if last is request.node:
         flow.emit(ResultDropped(request.method, start))
     step = (Step(last, "This returns a new dataset, which is not kept."),)
     receiver = flow.view(me)
@@ -134,7 +138,16 @@ def _announce(flow: Flow, me: Value, request: Request, result: Value) -> None:
 
 def _adds(before: Dataset, after: Dataset) -> bool:
     """Whether a `map` is known to give something new, so that it was not run for side effects."""
-    return after.node is not before.node
+    has_fewer = any(after.columns.has(name) is False for name in before.columns.names)
+    return after.node is not before.node or has_fewer
+
+
+def _changed_data(flow: Flow, mark: int) -> bool:
+    """Whether the user's function has changed a list, a dict or a counter from outside it."""
+    return any(
+        isinstance(old, Seq | Dict | Const) and old != flow.store.data[key]
+        for key, old in flow.store.before(mark).items()
+    )
 
 
 def _start_of_chain(node: ast.AST) -> ast.expr | None:
@@ -154,9 +167,3 @@ def _end_of_chain(node: ast.AST) -> ast.AST:
             break
         node = call
     return node
-
-
-def _is_displayed(call: ast.AST) -> bool:
-    """A notebook shows the value of a statement."""
-    statement = parent_of(call)
-    return statement is not None and span_of(call).cell is not None and not parent_of(statement)

@@ -8,17 +8,19 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator
 
+from hflint.flow.fields import Fields
 from hflint.flow.scalars import Number
 from hflint.flow.sequences import Seq
 from hflint.flow.sizes import Size
 from hflint.flow.trace import Trace, assumption, assumptions, combine
 from hflint.flow.values import Value
 from hflint.libraries.arrays import layout_of
+from hflint.libraries.datasets.cells import has_blanks
 from hflint.libraries.transformers.tokenizers.state import TokenId
 from hflint.source.syntax import parent_of, statement_of
 
 
-def count_change(values: Value, batch: Size) -> Trace | None:
+def count_change(values: Value, batch: Size, columns: Fields) -> Trace | None:
     """What it rests on that these values are not one for each row. None if they may be."""
     layout = layout_of(values)
     if not layout.shape or layout.shape[0].key == batch.key:
@@ -38,6 +40,8 @@ def count_change(values: Value, batch: Size) -> Trace | None:
     is_flat = len(layout.shape) == 2 and isinstance(element, Number)
     if _regroups(values.node, is_flat=is_flat):
         return _assuming(values, "the list has more or fewer items than the batch has rows")
+    if _leaves_rows_out(values.node, columns):
+        return _assuming(values, "some row does not meet the condition")
     return None
 
 
@@ -54,7 +58,32 @@ def _regroups(node: ast.AST | None, *, is_flat: bool) -> bool:
     if _is_stepped(first.iter):
         # Stepping through a flattened batch, as for multiple choice, gives its rows back.
         return is_flat and not inner
-    return _is_over_rows(first.iter) and bool(inner or first.ifs)
+    return _is_over_rows(first.iter) and bool(inner)
+
+
+def _leaves_rows_out(node: ast.AST | None, columns: Fields) -> bool:
+    """A mere guard against empty rows drops nothing, unless the data is known to have some."""
+    if not isinstance(node, ast.ListComp) or not _is_over_rows(node.generators[0].iter):
+        return False
+    source, conditions = node.generators[0].iter, node.generators[0].ifs
+    if any(_is_threshold(part) for condition in conditions for part in ast.walk(condition)):
+        return True
+    names = [part.value for part in ast.walk(source) if isinstance(part, ast.Constant)]
+    return any(has_blanks(columns.value(name)) for name in names) and any(
+        isinstance(condition, ast.Name) or _is_stripped(condition) for condition in conditions
+    )
+
+
+def _is_threshold(node: ast.AST) -> bool:
+    """As in `len(words) >= 5`."""
+    if not isinstance(node, ast.Compare) or not isinstance(node.ops[0], ast.Gt | ast.GtE):
+        return False
+    limit = node.comparators[0]
+    return not isinstance(limit, ast.Constant) or limit.value not in (0, 1)
+
+
+def _is_stripped(condition: ast.expr) -> bool:
+    return any(getattr(node, "attr", None) == "strip" for node in ast.walk(condition))
 
 
 def _additions(display: ast.List) -> Iterator[ast.stmt]:

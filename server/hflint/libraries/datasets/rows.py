@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 
 from hflint.flow.calls import Call
-from hflint.flow.fields import Fields
+from hflint.flow.fields import ANY_FIELDS, Fields
 from hflint.flow.machine import Flow
 from hflint.flow.mappings import Dict
 from hflint.flow.sequences import Seq
@@ -62,6 +62,14 @@ def _part(flow: Flow, dataset: Dataset, request: Request) -> Value:
 @copying("repeat", on_splits=False)
 def _repeat(flow: Flow, dataset: Dataset, request: Request) -> Value:
     return replace(dataset, rows=ANY_SIZE)
+
+
+@copying("add_item", "item", on_splits=False)
+def _add_item(flow: Flow, dataset: Dataset, request: Request) -> Value:
+    item = request.arguments.view("item")
+    added = item.fields.mapped(cells.stored) if isinstance(item, Dict) else ANY_FIELDS
+    columns = cells.stacked(dataset.columns, added)
+    return replace(dataset, columns=columns, rows=dataset.rows.plus(Size.of(1)))
 
 
 @copying("to_iterable_dataset", on_splits=False)

@@ -75,8 +75,13 @@ class DatasetDict(Dict):
         fields = each.taken.updated(each.fields) if self.fields.closed else each._filled(each.taken)
         return PerSplit(fields, flow.node, each.any_split, trace=self.trace)
 
+    def set_attribute(self, flow: Flow, me: Value, name: str, value: Value) -> None:
+        flow.escape(me)
+        flow.update(me, UNKNOWN)
+
     def has_attribute(self, flow: Flow, name: str) -> bool | None:
-        return False if name in ONLY_ON_DATASETS else hasattr(dict, name) or None
+        is_split = name in ("train", "validation", "test")
+        return False if is_split or name in ONLY_ON_DATASETS else hasattr(dict, name) or None
 
     def part(self, me: Value, name: str) -> Value:
         splits = self.splits()

@@ -150,6 +150,8 @@ class Row(Dict):
     """The `map` or `filter` that handed it to a function. It is then a lazy mapping."""
     taken_by: ast.AST | None = None
     """The subscript that took a slice."""
+    copied_by: ast.AST | None = None
+    """The subscript that took one row."""
     hidden: Fields = NO_FIELDS
     """Columns that the format leaves out. Their nodes are the call that set it."""
     dropped: Fields = NO_FIELDS
@@ -162,6 +164,13 @@ class Row(Dict):
 
     def is_instance(self, name: str) -> bool | None:
         return None if self.mapped_by else super().is_instance(name)
+
+    def set_item(self, flow: Flow, me: Value, index: Value, value: Value) -> None:
+        from hflint.libraries.datasets.events import CopyAssigned
+
+        if isinstance(flow.node, ast.Subscript) and flow.node.value is self.copied_by:
+            flow.emit(CopyAssigned(flow.node.value))
+        super().set_item(flow, me, index, value)
 
     def part(self, me: Value, name: str) -> Value:
         if name != "[]":

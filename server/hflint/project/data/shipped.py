@@ -43,6 +43,7 @@ def _column(spec: str | _Entry, labelled: bool) -> Column:
     described: _Entry = {"type": spec} if isinstance(spec, str) else spec
     kind = described.get("type", "dict" if "fields" in described else "int")
     column = Column(kind.rstrip("[]") or None, depth=kind.count("["))
+    column = column._replace(uneven=described.get("uneven", False))
     if fields := described.get("fields"):
         return column._replace(fields={name: _column(fields[name], labelled) for name in fields})
     if classes := described.get("classes"):
