@@ -14,9 +14,9 @@ _KERAS_METHODS = ("fit", "evaluate", "predict", "train_on_batch", "predict_on_ba
 
 
 def is_direct(run: Run) -> bool:
-    """Whether the program itself makes the call, rather than a Trainer or Keras."""
+    """Whether the program itself makes the call, rather than a Trainer, Keras or a pipeline."""
     if isinstance(run, Generated):
-        return True
+        return any(name in run.arguments.fields for name in ("inputs", *run.inputs))
     method = getattr(getattr(run.node, "func", None), "attr", None)
     if run.model.framework != "pt" and method in _KERAS_METHODS:
         return False
