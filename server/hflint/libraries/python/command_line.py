@@ -13,7 +13,7 @@ from hflint.flow.machine import Flow
 from hflint.flow.mappings import Dict, fields_of, is_spread
 from hflint.flow.scalars import FALSE, NONE, TRUE, Const
 from hflint.flow.sequences import Seq
-from hflint.flow.trace import assumption
+from hflint.flow.trace import Step
 from hflint.flow.values import INERT, NEVER, UNKNOWN, Methods, Symbol, Unknown, Value
 from hflint.libraries.arguments import Arguments
 from hflint.libraries.registry import models
@@ -105,7 +105,7 @@ def _assumed(flag: str, default: Value, node: ast.AST) -> Value:
         return as_default(flag, default, node)
     if not all(isinstance(item, Const) for item in default.items):
         return UNKNOWN
-    kept = assumption(node, f"`{flag}` keeps its default")
+    kept = (Step(node, f"`{flag}` keeps its default", assumed=True, is_default=True),)
     members = default.mapped(lambda item: replace(item, trace=kept))
     return replace(members, size=members.size._replace(trace=kept), trace=kept)
 
