@@ -111,7 +111,7 @@ def _column_fixes(event: TfColumnMissing) -> Iterator[Edit]:
         return
     if name != _DECODER_IDS and (meant := nearest(name, event.batch.names, cutoff=0.8)):
         yield Edit(f"Change to `{meant}`", [Rename(node, meant)])
-    elif event.keyword == "columns" and isinstance(parent_of(node), ast.List):
+    elif event.keyword == "columns" and name != "labels" and isinstance(parent_of(node), ast.List):
         yield Edit(f"Leave out `{name}`", [Remove(node)])
 
 

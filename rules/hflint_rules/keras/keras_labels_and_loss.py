@@ -55,7 +55,7 @@ from collections.abc import Iterator
 
 from hflint.edits.intents import SetKeyword
 from hflint.flow.scalars import Const, Number
-from hflint.flow.trace import Trace, combine
+from hflint.flow.trace import Trace, assumption, combine
 from hflint.flow.values import UNKNOWN, Method
 from hflint.libraries.arrays import Tensor, layout_of
 from hflint.libraries.batching.collator import IGNORED
@@ -153,11 +153,13 @@ def _failure(event: KerasRan, loss: Loss) -> tuple[str, Trace] | None:
         return None
     layout = layout_of(event.targets or UNKNOWN)
     is_classifier = event.model.head == "sequence-classification" and count is not None
-    if loss.name == _SPARSE and IGNORED in labels.occurs and loss.ignores_a_class is False:
+    is_masked = IGNORED in labels.occurs | labels.possible
+    if loss.name == _SPARSE and is_masked and loss.ignores_a_class is False:
+        node = None if IGNORED in labels.occurs else event.data_node
         return (
             "The labels are padded with -100, which the model's own loss skips but this Keras "
             f"loss refuses, so `{event.method}` fails.",
-            labels.trace,
+            combine(labels.trace, assumption(node, "some label is masked") if node else ()),
         )
     if loss.name != _SPARSE and is_classifier and count != 1 and len(layout.shape) == 1:
         return (

@@ -11,9 +11,10 @@ from hflint.flow.machine import Flow
 from hflint.flow.mappings import Dict
 from hflint.flow.scalars import Const, Text
 from hflint.flow.sequences import Seq
-from hflint.flow.sizes import Size
+from hflint.flow.sizes import ANY_SIZE, Size
 from hflint.flow.values import INERT, UNKNOWN, Method, Methods, Value
 from hflint.libraries.arrays import Stacked, Tensor, layout_of, to_tensor
+from hflint.libraries.datasets import cells
 from hflint.libraries.keras.state import NO_SELECTION, Selection
 from hflint.libraries.registry import models
 
@@ -67,7 +68,12 @@ def _same_rows(flow: Flow, me: Value, data: TfData, call: Call) -> Value:
 
 @METHODS("take", "skip")
 def _some_rows(flow: Flow, me: Value, data: TfData, call: Call) -> Value:
-    return replace(data, batch=data.batch.thinned())
+    def sampled(array: Value) -> Value:
+        if not isinstance(array, Tensor):
+            return array.thinned()
+        return replace(array, element=cells.sampled(array.element, call.node, ANY_SIZE))
+
+    return replace(data, batch=each_array(data.batch, sampled))
 
 
 @METHODS("batch")

@@ -8,7 +8,7 @@ from hflint.flow.machine import Flow
 from hflint.flow.mappings import Dict
 from hflint.flow.scalars import NONE, Const
 from hflint.flow.sequences import Seq
-from hflint.flow.values import INERT, UNKNOWN, Value
+from hflint.flow.values import INERT, UNKNOWN, Unknown, Value
 from hflint.libraries.arguments import Arguments
 from hflint.libraries.arrays import Tensor
 from hflint.libraries.events import LossNeeded
@@ -16,6 +16,7 @@ from hflint.libraries.keras.data import TfData, each_array
 from hflint.libraries.keras.losses import loss_of
 from hflint.libraries.keras.state import NO_SELECTION, Compilation, KerasRan
 from hflint.libraries.transformers.models.state import Model
+from hflint.libraries.transformers.tokenizers.state import Encoding
 
 _OWN_LOSS = ("auto", "auto_with_warning", "passthrough")
 
@@ -30,7 +31,7 @@ def compile_model(flow: Flow, me: Value, model: Model, call: Call) -> Value:
 
 def run(flow: Flow, me: Value, model: Model, call: Call, method: str) -> Value:
     given = Arguments.of(flow, call, "x", *(() if method == "predict" else ("y",)))
-    data, selection = given.view("x"), NO_SELECTION
+    data, selection = _inputs(flow, given), NO_SELECTION
     targets = None if given.given("y") is False else given.view("y")
     if isinstance(data, TfData):
         selection = data.selection
@@ -56,6 +57,16 @@ def run(flow: Flow, me: Value, model: Model, call: Call, method: str) -> Value:
             loss = flow.snapshot(flow.attribute(output, "loss"))
         flow.emit(LossNeeded(loss))
     return INERT
+
+
+def _inputs(flow: Flow, given: Arguments) -> Value:
+    """Keras takes no BatchEncoding, so programs hand it the dict inside one, `encoding.data`."""
+    data = given.view("x")
+    is_inner = getattr(given.node_of("x"), "attr", None) == "data"
+    if not (is_inner and isinstance(data, Unknown) and data.owner):
+        return data
+    encoding = flow.snapshot(data.owner)
+    return Dict(encoding.fields) if isinstance(encoding, Encoding) else data
 
 
 def _from_numpy(array: Value) -> Value:

@@ -39,5 +39,6 @@ def _compute_loss(flow: Flow, me: Value, model: Model, call: Call) -> Value:
     return INERT
 
 
-for _name in ("compile", "fit", "evaluate", "predict", "summary", "prepare_tf_dataset"):
+_RUNNING = ("fit", "evaluate", "predict", "train_on_batch", "test_on_batch")
+for _name in ("compile", "summary", "prepare_tf_dataset", *_RUNNING):
     METHODS(_name)(_keras_method(_name))

@@ -78,6 +78,8 @@ def language_modeling_batch(flow: Flow, event: Collated, collator: Collator) -> 
     labels = ids if isinstance(ids, Tensor) else Tensor(event.collator.framework, dtype="int64")
     if event.collator.options.value("mlm").truth():
         labels = replace(labels, element=_with(labels.element, IGNORED))
+    elif (uneven := layout_of(event.fields.value("input_ids")).shape[:1]) and uneven[0].varies:
+        labels = _padding_ignored(labels, event, uneven[0])
     entry = Entry(
         _noted(labels, event, flow, "makes `labels` from `input_ids`"),
         event.collator.node,
@@ -165,6 +167,14 @@ def _padded_labels(flow: Flow, event: Collated, cell: Value, width: Size | None)
     trace = combine(doubt, assumptions(filler.trace), (step,))
     element = _with(tensor.element, filler.value)
     return replace(tensor, element=replace(element, trace=combine(element.trace, trace)))
+
+
+def _padding_ignored(labels: Tensor, event: Collated, lengths: Size) -> Tensor:
+    if event.batch_size.peak < 2:
+        return labels
+    element = _with(labels.element, IGNORED)
+    trace = combine(element.trace, assumptions(lengths.trace), event.batch_size.trace)
+    return replace(labels, element=replace(element, trace=trace))
 
 
 def _with(element: Value, number: int) -> Number:
