@@ -197,9 +197,9 @@ def _indexed_for_a_loss(event: Backward) -> ModelCalled | None:
     called = tensor.origin.called if isinstance(tensor.origin, Output) else tensor.origin
     if not isinstance(called, ModelCalled) or event.has_gradient is not False or not tensor.shape:
         return None
-    is_many = any(size.low > 1 for size in tensor.shape) or called.model.head in LANGUAGE_MODELS
     if called.model.head == "base":
         return called if called.inputs.has("labels") else None
+    is_many = any(size.low > 1 for size in tensor.shape) or called.model.head in LANGUAGE_MODELS
     names = called.model.label_names or ()
     return called if is_many and any(called.inputs.has(name) is False for name in names) else None
 

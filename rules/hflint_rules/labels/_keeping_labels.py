@@ -13,13 +13,16 @@ from hflint.libraries.datasets.state import Dataset, Row
 from hflint.libraries.transformers.models.events import ModelCalled
 from hflint.libraries.transformers.tokenizers.state import TokenId, token_in
 from hflint.rule import Edit
-from hflint.source.syntax import parent_of, start_of, statement_of, syntax_of, text_of
+from hflint.source.syntax import ancestors, parent_of, start_of, statement_of, syntax_of, text_of
 from hflint_rules._wording import listing, nearest
 from hflint_rules.labels import _batch
 
 
 def ways_to_keep_labels(called: ModelCalled) -> Iterator[Edit]:
-    if called.node and called.step is None:
+    if called.node and called.step:
+        for labels in _held_back(called.node):
+            yield Edit(f"Pass `labels={labels}`", [SetKeyword(called.node, "labels", labels)])
+    elif called.node:
         for labels in dict.fromkeys(
             [*_left_out_of_the_call(called), *_unused_tensors(called.node)]
         ):
@@ -70,6 +73,15 @@ def _left_out_of_the_call(called: ModelCalled) -> Iterator[str]:
             yield labels
 
 
+def _held_back(call: ast.AST) -> Iterator[str]:
+    """The user's `forward` or `compute_loss` has the labels, and calls the model without them."""
+    function = next((n for n in ancestors(call) if isinstance(n, ast.FunctionDef)), None)
+    if function is None or function.name not in ("forward", "compute_loss"):
+        return
+    yield from (parameter.arg for parameter in function.args.args if parameter.arg == "labels")
+    yield from _variables_for("labels", function, call)
+
+
 def _member(loop: ast.For, ids: ast.AST, position: int, count: int) -> Iterator[str]:
     """A member of the tuple that `ids` is the first of."""
     if indexed := _with_key(ids, 0, position):
@@ -89,8 +101,8 @@ def _with_key(expression: ast.AST, old: str | int, new: str | int) -> str | None
     return None
 
 
-def _variables_for(key: str, loop: ast.For, call: ast.AST) -> Iterator[str]:
-    for statement in ast.walk(loop):
+def _variables_for(key: str, within: ast.AST, call: ast.AST) -> Iterator[str]:
+    for statement in ast.walk(within):
         match statement:
             case ast.Assign([ast.Name(name)], value) if start_of(statement) < start_of(call):
                 if any(isinstance(n, ast.Constant) and n.value == key for n in ast.walk(value)):

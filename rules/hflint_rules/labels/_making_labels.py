@@ -29,8 +29,7 @@ def ways_to_add_labels(called: ModelCalled, names: Names) -> Iterator[Edit]:
         if _takes_labels_as_they_are(called):
             yield from _in_getitem(called)
             yield from _in_tokenizing_function(called, in_row)
-        if called.step is None:
-            yield from _in_call(called, in_batch or in_row)
+        yield from _in_call(called, in_batch or in_row)
     if head in ("causal-lm", "masked-lm") and (source := in_batch or in_row):
         yield from _by_collator(called, source, names)
     if head not in ("causal-lm", "masked-lm"):
@@ -142,7 +141,7 @@ def _in_getitem(called: ModelCalled) -> Iterator[Edit]:
 
 def _in_tokenizing_function(called: ModelCalled, source: Tokenization | None) -> Iterator[Edit]:
     is_table = called.feed and isinstance(called.feed.dataset, Dataset)
-    call = source and source.arguments.node
+    call = source.arguments.node if source else None
     if not is_table or source is None or call is None or source.batched is None:
         return
     statement = statement_of(call)
@@ -227,7 +226,7 @@ def _in_call(called: ModelCalled, source: Tokenization | None) -> Iterator[Edit]
 
 def _by_collator(called: ModelCalled, source: Tokenization, names: Names) -> Iterator[Edit]:
     feed = called.feed
-    call = feed and feed.arguments and feed.arguments.node
+    call = feed.arguments.node if feed and feed.arguments else None
     if (
         feed is None
         or call is None
@@ -237,7 +236,7 @@ def _by_collator(called: ModelCalled, source: Tokenization, names: Names) -> Ite
         return
     kept = _batch.row_of(called).without(*feed.dropped)
     has_text = any(isinstance(layout_of(entry.value).element, Text) for _, entry in kept.items())
-    made = feed.collator.made and feed.collator.made.node
+    made = feed.collator.made.node if feed.collator.made else None
     at = made if made and names.of(source.tokenizer.ref, made) else call
     tokenizer = names.of(source.tokenizer.ref, at)
     if tokenizer is None or has_text:

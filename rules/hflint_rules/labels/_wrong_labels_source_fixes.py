@@ -37,9 +37,9 @@ def from_input_ids(called: ModelCalled, labels: Tensor) -> Iterator[Edit]:
         code = f'{text_of(method.value)}.map(lambda row: {{"labels": {ids}}}{removed})'
         yield Edit(title, [Replace(node, code)])
         return
-    ids = _batch.written_in_call(called, "input_ids")
-    if isinstance(node, ast.Name) and node is _batch.written_in_call(called, "labels") and ids:
-        yield Edit(title, [Replace(node, text_of(ids))])
+    given = _batch.written_in_call(called, "input_ids")
+    if isinstance(node, ast.Name) and node is _batch.written_in_call(called, "labels") and given:
+        yield Edit(title, [Replace(node, text_of(given))])
         return
     code, count = re.subn(rf"\b{token.role}\b", "input_ids", text_of(node))
     if count == 1 and not isinstance(node, ast.Name):

@@ -36,6 +36,7 @@ from collections.abc import Iterator
 from hflint.flow.events import Misused
 from hflint.flow.trace import assumptions, combine
 from hflint.libraries.events import LossNeeded
+from hflint.libraries.torch.events import Backward
 from hflint.libraries.transformers.models.events import ModelCalled
 from hflint.rule import Report, Rule, Site
 from hflint_rules._wording import sentence
@@ -46,6 +47,7 @@ rule = Rule("headless-model", __doc__, order=40)
 
 
 @rule.on(Misused)
+@rule.on(Backward)
 @rule.on(LossNeeded)
 @rule.on(ModelCalled)
 def check(event: object, site: Site) -> Iterator[Report]:
@@ -53,7 +55,7 @@ def check(event: object, site: Site) -> Iterator[Report]:
     called = event if isinstance(event, ModelCalled) and refused else _batch.without_loss(event)
     if called is None or called.model.head != "base" or called.model.whole:
         return
-    loaded = called.model.loaded and called.model.loaded.node
+    loaded = called.model.loaded.node if called.model.loaded else None
     trace = called.model.trace
     yield Report(
         f"{sentence(_batch.model_name(called))} has no head: it takes no labels and returns "

@@ -3,7 +3,8 @@
 Unless `problem_type` says otherwise, a classifier picks its loss from the labels: one output means
 regression, 64-bit integers mean one class for each row, and anything else means several labels
 for each row. So class numbers must be `int64`, and rows of zeros and ones must be floats. Text is
-never a label.
+never a label. The default collator makes floats of a list called `label`, and takes `label_ids`
+for a list.
 
 ```text error
 ValueError: too many dimensions 'str'
@@ -138,7 +139,7 @@ def check_label_ids(event: Collated, site: Site) -> Iterator[Report]:
         yield Report(
             f"`label_ids` is one number, but {event.collator.name} takes it for a list and fails. "
             "One class for each row goes in `label`.",
-            [feed and feed.dataset_node],
+            [feed.dataset_node if feed else None],
             event.row.trace,
             lambda names: fixes.as_label(entry, feed),
         )
@@ -190,7 +191,7 @@ def _mismatch(called: ModelCalled, labels: Tensor) -> Mismatch | None:
 def _text_report(column: str, feed: Feed | None, trace: Trace) -> Report:
     return Report(
         f"`{column}` holds text, which cannot become a tensor of labels. The model needs numbers.",
-        [feed and feed.dataset_node],
+        [feed.dataset_node if feed else None],
         trace,
         lambda names: fixes.for_text(column, feed, names) if feed else (),
     )

@@ -82,7 +82,7 @@ def check(called: ModelCalled, site: Site) -> Iterator[Report]:
 
 def _give_the_collator_the_model(called: ModelCalled, names: Names) -> Iterator[Edit]:
     feed, cls = called.feed, called.model.cls
-    trainer = feed and feed.arguments and feed.arguments.node
+    trainer = feed.arguments.node if feed and feed.arguments else None
     if feed is None or trainer is None or not isinstance(feed.collator, Collator):
         return
     if cls and cls.shifts_labels is False:

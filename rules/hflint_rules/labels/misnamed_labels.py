@@ -3,7 +3,7 @@
 `forward` takes `labels`. Trainer also keeps `label` and `label_ids`, which its collators rename,
 and drops every other column, whatever `label_names` says. A plain DataLoader renames nothing, so
 there even `label` is wrong: transformers 4 mostly refuses the keyword, and 5 swallows it and
-returns no loss.
+returns no loss. With `label_names=["label"]` training works, and evaluation finds no labels.
 
 ```text error
 TypeError: DistilBertForSequenceClassification.forward() got an unexpected keyword argument 'label'

@@ -51,6 +51,7 @@ from hflint.libraries.torch.methods import DETACHED
 from hflint.libraries.transformers.models.events import ModelCalled, NothingToOptimize
 from hflint.libraries.transformers.models.heads import TEXT_HEADS
 from hflint.libraries.transformers.models.state import Adapter, Model
+from hflint.libraries.transformers.trainer.events import ForeignTraining
 from hflint.rule import Report, Rule, Site
 from hflint_rules.peft import _nothing_to_train_fixes as fixes
 from hflint_rules.peft._training import call_behind, loss_in
@@ -89,6 +90,14 @@ def check_gradient(event: Backward | LossNeeded, site: Site) -> Iterator[Report]
             trace=loss.trace,
             fixes=lambda _: fixes.attaching(cut),
         )
+
+
+@rule.on(ForeignTraining)
+def check_trl(event: ForeignTraining, site: Site) -> Iterator[Report]:
+    """With its default of gradient checkpointing, SFTTrainer runs all the same."""
+    if isinstance(event.model, Model) and event.model.trainable is False:
+        report = _frozen(event.model, "so training changes nothing, or fails.", ())
+        yield report._replace(severity="warning")
 
 
 @rule.on(Backward)

@@ -11,12 +11,14 @@ from hflint.flow.scalars import Number, widened
 from hflint.flow.sequences import Seq
 from hflint.flow.values import Value
 from hflint.libraries.arrays import Tensor, kind_of
+from hflint.libraries.batching.feed import Feed, TrainerStep
 from hflint.libraries.datasets.state import Dataset
 from hflint.libraries.transformers.trainer.events import LossComputed, OwnModelCalled
 from hflint.libraries.transformers.trainer.own_outputs import OwnOutput
 from hflint.rule import Edit
 from hflint.source.syntax import text_of
 from hflint_rules.trainer._returns import return_of, variable_of
+from hflint_rules.trainer._settings import set_argument
 
 _MODEL_INPUTS = frozenset(
     {"input_ids", "attention_mask", "token_type_ids", "position_ids", "head_mask", "inputs_embeds"}
@@ -52,6 +54,19 @@ def match_names(called: OwnModelCalled) -> Iterator[Edit]:
                     feed.dataset_node, after=f'.rename_column("{column}", "{waiting[0]}")'
                 )
                 yield Edit(f"Rename the column `{column}` to `{waiting[0]}`", [rename])
+
+
+def keep_inputs(feed: Feed, step: TrainerStep) -> Iterator[Edit]:
+    """With nothing dropped by the Trainer, the datasets must hold only what the model takes."""
+    keep = set_argument(step.settings, "remove_unused_columns", "False")
+    if not keep or not isinstance(feed.dataset, Dataset) or feed.dataset_node is None:
+        return
+    taken = (n for n in feed.dataset.columns.names if n in _MODEL_INPUTS | {"label", "labels"})
+    select = ".select_columns([" + ", ".join(f'"{name}"' for name in taken) + "])"
+    tables = [feed.dataset_node]
+    if step.phase == "train" and isinstance(step.arguments.view("eval_dataset"), Dataset):
+        tables += filter(None, [step.arguments.node_of("eval_dataset")])
+    yield Edit("Keep the model's inputs", [*keep, *(Wrap(t, after=select) for t in tables)])
 
 
 def return_loss(called: OwnModelCalled) -> Iterator[Edit]:

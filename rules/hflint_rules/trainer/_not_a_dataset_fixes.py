@@ -80,6 +80,16 @@ def _name_members(dataset: Value, row: Value) -> Iterator[Edit]:
     """A `TensorDataset` becomes a `StackDataset`, and a tuple in `__getitem__` a dict."""
     if not isinstance(row, Seq) or not row.is_exact:
         return
+    if (
+        isinstance(row.node, ast.Tuple)
+        and len(row.node.elts) == 2
+        and isinstance(row.items[0], Dict)
+    ):
+        inputs, labels = map(text_of, row.node.elts)
+        yield Edit(
+            "Make each row a dict", [Replace(row.node, f'{{**{inputs}, "labels": {labels}}}')]
+        )
+        return
     keys = [_key_for(member) for member in row.items]
     if len(set(keys)) != len(keys) or "input_ids" not in keys:
         return

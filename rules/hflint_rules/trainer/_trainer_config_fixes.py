@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from hflint.edits.intents import Intent, Rename, Replace, Wrap
 from hflint.edits.spelling import spell
 from hflint.libraries.arguments import Arguments
+from hflint.libraries.datasets.state import Dataset
 from hflint.libraries.transformers.trainer.events import TrainerBuilt
 from hflint.libraries.transformers.trainer.settings import Settings
 from hflint.rule import Edit, Names
@@ -135,3 +136,17 @@ def _setting(settings: Settings, changes: dict[str, str], beside: str = "") -> I
             return
         intents += edit
     yield Edit(f"Set {listing(f'{name}={code}' for name, code in changes.items())}", intents)
+
+
+def from_dict(options: ast.AST, trainer: str) -> Iterator[Edit]:
+    package, _, name = trainer.partition(".")
+    if package == "transformers":
+        cls, imports = spell(options, package, name.replace("Trainer", "TrainingArguments"))
+        yield Edit(f"Make `{cls}` of it", [Wrap(options, f"{cls}(**", ")"), *imports])
+
+
+def name_dataset(arguments: Arguments, keyword: str) -> Iterator[Edit]:
+    """The third position is the collator's."""
+    node, positional = arguments.node_of("data_collator"), getattr(arguments.node, "args", [])
+    if node and positional[2:] == [node] and isinstance(arguments.view("data_collator"), Dataset):
+        yield Edit(f"Pass it as `{keyword}`", [Wrap(node, f"{keyword}=")])

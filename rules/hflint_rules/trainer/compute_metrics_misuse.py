@@ -3,7 +3,10 @@
 It is called with one `EvalPrediction`, which has `predictions` and `label_ids` and unpacks into
 these two NumPy arrays. `trainer.predict` returns the same two and `metrics`. If the model has
 several outputs, as encoder-decoders do, `predictions` is a tuple that starts with the logits. The
-result must be a dict from names to numbers.
+result must be a dict from names to numbers, and `evaluate` returns those names after `eval_`.
+
+NumPy arrays have no `.cpu()` or `.softmax()`, and take `axis` where torch takes `dim`. F1,
+precision and recall need an `average` if there are more than two classes.
 
 ```text error
 'EvalPrediction' object has no attribute

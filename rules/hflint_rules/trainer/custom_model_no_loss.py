@@ -52,12 +52,16 @@ grad can be implicitly created only for scalar outputs
 
 from collections.abc import Iterator
 
+from hflint.flow.classes import Instance
 from hflint.flow.mappings import Dict
 from hflint.flow.sequences import Seq
 from hflint.flow.trace import Trace, assumptions, combine
 from hflint.flow.values import Value
 from hflint.libraries.arrays import Tensor
-from hflint.libraries.transformers.models.events import AbsentField, Score
+from hflint.libraries.batching.events import Collated
+from hflint.libraries.transformers.models.events import AbsentField, ModelCalled, Score
+from hflint.libraries.transformers.models.heads import TEXT_HEADS
+from hflint.libraries.transformers.tokenizers.state import Tokenizer
 from hflint.libraries.transformers.trainer.events import LossComputed, OwnLossTaken, OwnModelCalled
 from hflint.rule import Report, Rule, Site
 from hflint_rules._wording import listing
@@ -82,6 +86,29 @@ def parameters(event: OwnModelCalled, site: Site) -> Iterator[Report]:
         _feed_trace(event),
         lambda names: fixes.match_names(event),
     )
+
+
+@rule.on(Collated)
+@rule.on(ModelCalled)
+def inputs_dropped(event: Collated | ModelCalled, site: Site) -> Iterator[Report]:
+    """`**kwargs` keeps no column, so a padding collator or the inner model gets no ids."""
+    feed, step = event.feed, event.step
+    model = step.arguments.view("model") if step else None
+    if feed is None or step is None or not isinstance(model, Instance):
+        return
+    if isinstance(event, Collated):
+        is_stuck = event.is_direct and isinstance(event.collator.tokenizer, Tokenizer)
+    else:
+        is_stuck = event.model.head in TEXT_HEADS and set(event.inputs) <= {"labels"}
+        is_stuck = is_stuck and event.inputs.closed
+    if is_stuck and feed.dropped.has("input_ids"):
+        yield Report(
+            f"The Trainer drops `input_ids`, because `{model.cls.node.name}.forward` has no "
+            f"parameter of that name, so {failing(step)} fails.",
+            [step.arguments.node_of("model")],
+            step.settings.assumed("remove_unused_columns"),
+            lambda names: fixes.keep_inputs(feed, step),
+        )
 
 
 @rule.on(OwnLossTaken)

@@ -46,6 +46,7 @@ args = TrainingArguments(
 
 from collections.abc import Iterator
 
+from hflint.flow.mappings import Dict
 from hflint.flow.trace import Step, combine
 from hflint.libraries.transformers.models.state import Model
 from hflint.libraries.transformers.trainer import settings as classes
@@ -129,6 +130,13 @@ def model_argument(event: TrainerBuilt, site: Site) -> Iterator[Report]:
 @rule.on(TrainerBuilt)
 def settings_class(event: TrainerBuilt, site: Site) -> Iterator[Report]:
     given = event.arguments.view("args")
+    if type(given) is Dict and (node := event.arguments.node_of("args")):
+        yield Report(
+            f"{sentence(quoted(node, '`args`'))} is a dict, but the trainer needs training "
+            "arguments, so building it fails.",
+            [node],
+            fixes=lambda names: fixes.from_dict(node, event.cls),
+        )
     is_plain = isinstance(given, Settings) and given.cls == classes.PLAIN
     if event.cls == SEQ2SEQ and is_plain and site.facts.at_least("transformers", "4.28"):
         yield Report(
@@ -197,7 +205,10 @@ def early_stopping(event: TrainingStarted, site: Site) -> Iterator[Report]:
 def no_dataset(event: DatasetTaken, site: Site) -> Iterator[Report]:
     keyword = {"train": "train_dataset", "evaluate": "eval_dataset"}.get(event.step.phase or "")
     if keyword and event.dataset.value.is_none() and event.step.arguments.entry(keyword) is None:
-        yield Report(f"The trainer has no `{keyword}`, so this call fails.")
+        yield Report(
+            f"The trainer has no `{keyword}`, so this call fails.",
+            fixes=lambda names: fixes.name_dataset(event.step.arguments, keyword),
+        )
 
 
 def _is_multiple(save_steps: float, eval_steps: float) -> bool:

@@ -13,6 +13,7 @@ from hflint.libraries.arguments import Arguments
 from hflint.libraries.datasets.state import Dataset
 from hflint.libraries.dispatch import facts_of
 from hflint.libraries.registry import models, models_family
+from hflint.libraries.transformers.models.state import Model
 from hflint.libraries.transformers.tokenizers.state import Tokenizer
 from hflint.libraries.transformers.trainer import training  # noqa: F401  It registers the methods.
 from hflint.libraries.transformers.trainer.batches import step_of
@@ -66,7 +67,10 @@ def _model(flow: Flow, name: str, arguments: Arguments) -> Value:
     if arguments.given("peft_config"):
         model = flow.invoke(Symbol("peft.get_peft_model"), model, arguments.value("peft_config"))
     # The trainer sets pad and end tokens, switches checkpointing on, and may cast the weights.
+    before = flow.view_as(model, Model)
     flow.escape(model)
+    if name == "SFTTrainer" and before and before.ref and (after := flow.view_as(model, Model)):
+        flow.update(before.ref, replace(after, trainable=before.trainable, freeze=before.freeze))
     return model
 
 

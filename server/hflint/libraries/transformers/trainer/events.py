@@ -28,6 +28,12 @@ class TrainingStarted(NamedTuple):
     callbacks: tuple[Value, ...]
 
 
+class ForeignTraining(NamedTuple):
+    """Another library's trainer starts on this model. Its loss is not followed."""
+
+    model: Value
+
+
 class DatasetTaken(NamedTuple):
     """A Trainer is about to take rows from this."""
 

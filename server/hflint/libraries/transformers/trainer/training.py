@@ -12,7 +12,11 @@ from hflint.libraries.dispatch import facts_of
 from hflint.libraries.events import LibraryCalled
 from hflint.libraries.transformers.trainer import batches
 from hflint.libraries.transformers.trainer.evaluation import evaluate_sets, leaves_metrics_alone
-from hflint.libraries.transformers.trainer.events import BestMetricSought, TrainingStarted
+from hflint.libraries.transformers.trainer.events import (
+    BestMetricSought,
+    ForeignTraining,
+    TrainingStarted,
+)
 from hflint.libraries.transformers.trainer.loss import compute_loss
 from hflint.libraries.transformers.trainer.overrides import check_training_overrides
 from hflint.libraries.transformers.trainer.settings import Settings, settings_of
@@ -42,6 +46,9 @@ def _train(flow: Flow, me: Value, trainer: Trainer, call: Call) -> Value:
     if trainer.is_stock:
         flow.emit(LibraryCalled(f"{PLAIN}.train", Arguments.of(flow, call)))
     flow.emit(TrainingStarted(trainer.arguments, settings, callbacks.items))
+    # A subclass or a callback may unfreeze the model as training starts.
+    if not trainer.is_stock and trainer.owner.is_none() and callbacks.size.exact == 0:
+        flow.emit(ForeignTraining(flow.snapshot(trainer.model)))
     check_training_overrides(flow, trainer)
     _align_pad_token(flow, trainer)
     training_step(flow, trainer, training_batch(flow, trainer))
