@@ -83,7 +83,8 @@ def test_an_edit_runs_only_the_statements_that_depend_on_it(tmp_path):
         session.analyse(document, workspace.project(document, TARGETS["5"], None))
         return session.occurrences
 
-    body = "".join(f"list_{n} = [{n}]\n" for n in range(40)) + "copy = list(list_3)\n"
+    lists = "".join(f"list_{n} = [{n}]\n" for n in range(40))
+    body = f"import transformers\n{lists}copy = list(list_3)\n"
     before = occurrences(in_main(body))
     after = occurrences(in_main(body.replace("[3]", "[33]")))
     renewed = [o.event.target.id for o in after if o not in before and hasattr(o.event, "target")]

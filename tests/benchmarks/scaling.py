@@ -44,5 +44,6 @@ if __name__ == "__main__":
         (seconds, memory), (longer, more) = cost(make(2_000)), cost(make(20_000))
         print(
             f"{name}: {seconds:.2f} s and {memory:.0f} MB for 2,000 lines; "
-            f"{longer / seconds:.1f} times the time and {more / memory:.1f} times the memory for 20,000"
+            f"{longer / seconds:.1f} times the time and "
+            f"{more / memory:.1f} times the memory for 20,000"
         )

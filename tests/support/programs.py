@@ -17,6 +17,8 @@ TARGETS = {
     "tf": {"transformers": "4.49.0", "datasets": "4.8.5"},
     "none": {},
 }
+# Each program has a folder of its own, so only the shipped facts are shared.
+_WORKSPACE = Workspace()
 
 
 @contextmanager
@@ -33,7 +35,7 @@ def analyse_in(folder, source, under="5", session=None, rules=None):
     """The result and the session. A crash in hflint fails the test."""
     document = Document.script(str(folder / "main.py"), source)
     session = session or Session(all_rules() if rules is None else rules)
-    result = session.analyse(document, Workspace().project(document, TARGETS[under], None))
+    result = session.analyse(document, _WORKSPACE.project(document, TARGETS[under], None))
     assert not result.crashes, result.crashes[0]
     return result, session
 

@@ -133,10 +133,11 @@ def _collation(row: Fields, batch: Fields) -> str:
 def _loss(trained: Value, trip: Trip) -> str:
     needed = trained.label_names if isinstance(trained, Model) else None
     if trip.has_loss is None:
-        return "unknown"
-    if trip.has_loss:
         doubtful = [name for name in needed or () if trip.batch.has(name) is None]
-        return f"only if the batch has {listing(doubtful)}" if doubtful else "yes"
+        is_traced = bool(doubtful and trip.batch.names)
+        return f"only if the batch has {listing(doubtful)}" if is_traced else "unknown"
+    if trip.has_loss:
+        return "yes"
     if needed == ():
         return "**none**, as the model has no head"
     missing = [name for name in needed or () if trip.inputs.has(name) is False]

@@ -50,6 +50,4 @@ def _column(spec: str | _Entry, labelled: bool) -> Column:
         names = tuple(classes) if isinstance(classes, list) else None
         values = frozenset(range(len(names) if names else classes) if labelled else {-1})
         return column._replace(values=values, all_values=True, class_names=names, has_missing=False)
-    if words := described.get("words"):
-        return column._replace(words=tuple(words))
     return column
