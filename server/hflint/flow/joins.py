@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from dataclasses import fields, replace
 from functools import cache, reduce
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar, cast
 
 from hflint.flow.fields import Fields
 from hflint.flow.sizes import Size
@@ -53,7 +53,7 @@ class Join(NamedTuple):
             if name == "trace":
                 changes[name] = combine(mine, assumptions(right.trace))
             elif mine is not theirs[name] and mine != theirs[name]:
-                is_any_value = name in _untyped_fields(type(left))
+                is_any_value = name in _untyped_fields(cast(Any, type(left)))
                 changes[name] = (self._values if is_any_value else self._records)(
                     mine, theirs[name]
                 )
@@ -121,7 +121,7 @@ def contradicts(guard: Guard, path: Guard) -> bool:
 
 
 @cache
-def _untyped_fields(kind: type[Value]) -> frozenset[str]:
+def _untyped_fields(kind: Any) -> frozenset[str]:
     """The fields that are declared to hold any value at all."""
     declared = {field.name: field.type for field in fields(kind)}
     any_value = (Value, Value | None, "Value", "Value | None")

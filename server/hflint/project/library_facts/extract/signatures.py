@@ -18,7 +18,9 @@ _DEPRECATED_SUBJECT = (
     r"(?: and [`'](?:--)?\w+[`'])?(?: argument| parameter)? (?:is|are|was|has been) deprecated"
 )
 _DEPRECATED_HELP = r"(?i)\W*(?:this (?:argument|parameter) is )?deprecated"
-_REPLACEMENT = r"(?i)(?:\buse(?: of)?|in favor of|alias of) (?:the )?[`']?(?:--)?(\w+)(?:[`']|\.| instead)"
+_REPLACEMENT = (
+    r"(?i)(?:\buse(?: of)?|in favor of|alias of) (?:the )?[`']?(?:--)?(\w+)(?:[`']|\.| instead)"
+)
 
 
 @dataclass
