@@ -69,3 +69,9 @@ def test_mistakes_are_followed_through_its_parts():
 def test_the_old_auto_class_loads_the_head_of_the_checkpoint(checkpoint, name):
     source = f'{IMPORTS}AutoModelWithLMHead.from_pretrained("{checkpoint}")'
     assert infer(source, under="4").name == name
+
+
+def test_an_unknown_model_without_a_tokenizer_can_only_be_a_name():
+    source = "from transformers import pipeline\npipeline('fill-mask', model=mystery{}).model"
+    assert infer(source.format("")).head == "masked-lm"
+    assert not hasattr(infer(source.format(", tokenizer=other")), "head")

@@ -10,7 +10,7 @@ from hflint.flow.fields import NO_FIELDS, Entry, Fields
 from hflint.flow.machine import Flow
 from hflint.flow.mappings import fields_of
 from hflint.flow.scalars import Text, widened
-from hflint.flow.values import INERT, UNKNOWN, Symbol, Value
+from hflint.flow.values import INERT, UNKNOWN, Symbol, Unknown, Value
 from hflint.libraries.arguments import Arguments
 from hflint.libraries.dispatch import facts_of
 from hflint.libraries.events import LibraryCalled
@@ -111,7 +111,12 @@ def _model(flow: Flow, task: str | None, arguments: Arguments) -> Value:
         options = fields_of(flow, arguments.value("model_kwargs"))
         passed = Arguments(arguments.node, options.mapped(flow.snapshot), options)
         flow.emit(LibraryCalled("transformers.AutoModel.from_pretrained", passed))
-    if arguments.given("model") is not False and not _is_name(arguments.view("model")):
+    given = arguments.view("model")
+    # Given a model object and no tokenizer a text pipeline raises, so it must have been a name.
+    is_name = _is_name(given) or (
+        isinstance(given, Unknown) and arguments.entry("tokenizer") is None
+    )
+    if arguments.given("model") is not False and not is_name:
         return arguments.value("model")
     auto = _AUTO_CLASSES.get(task or "")
     if auto is None or arguments.given("framework") or _is_refused(flow, auto, arguments):
