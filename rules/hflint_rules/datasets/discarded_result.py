@@ -4,7 +4,8 @@
 return a new one. `set_format`, `set_transform` and `reset_format` are the exceptions: they work in
 place and return None. A `map` that is run only for its side effects is not reported, and neither
 is the last statement of a notebook's cell, whose value is displayed. A row that is taken from a
-dataset is a copy too, so `dataset[0]["label"] = 1` changes nothing.
+dataset is a copy too, so `dataset[0]["label"] = 1` changes nothing, and neither does assigning to
+the rows in a `for` loop.
 
 ## Example
 

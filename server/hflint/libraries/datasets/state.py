@@ -16,6 +16,7 @@ from hflint.flow.sequences import Seq
 from hflint.flow.sizes import ANY_SIZE, Size
 from hflint.flow.trace import Step, Trace, combine
 from hflint.flow.values import INERT, UNKNOWN, Method, Methods, Value
+from hflint.libraries.datasets.lost_writes import is_lost
 from hflint.libraries.indexing import as_number
 
 Format = Literal["python", "pt", "np", "tf", "transform", "table"]
@@ -102,7 +103,12 @@ class Dataset(Value):
     def iterate(self, flow: Flow, me: Value) -> Seq | None:
         from hflint.libraries.datasets import access
 
-        return flow.sequence(access.row_of(flow, self), self.rows) if self.is_single else None
+        if not self.is_single:
+            return None
+        node, row = flow.node, access.row_of(flow, self)
+        if isinstance(row, Row) and self.streaming is False:
+            row = replace(row, copied_by=node)
+        return flow.sequence(row, self.rows)
 
     def length(self, flow: Flow, me: Value) -> Value | None:
         return flow.fail(Misused(self, "length")) if self.streaming else as_number(self.rows)
@@ -151,7 +157,7 @@ class Row(Dict):
     taken_by: ast.AST | None = None
     """The subscript that took a slice."""
     copied_by: ast.AST | None = None
-    """The subscript that took one row."""
+    """The subscript that took one row, or the expression that iterated the dataset."""
     hidden: Fields = NO_FIELDS
     """Columns that the format leaves out. Their nodes are the call that set it."""
     dropped: Fields = NO_FIELDS
@@ -168,7 +174,7 @@ class Row(Dict):
     def set_item(self, flow: Flow, me: Value, index: Value, value: Value) -> None:
         from hflint.libraries.datasets.events import CopyAssigned
 
-        if isinstance(flow.node, ast.Subscript) and flow.node.value is self.copied_by:
+        if isinstance(flow.node, ast.Subscript) and is_lost(flow.node, self.copied_by):
             flow.emit(CopyAssigned(flow.node.value))
         super().set_item(flow, me, index, value)
 
