@@ -57,6 +57,9 @@ def when_hidden(name: Const, call: ast.AST | None) -> Iterator[Edit]:
     for shown in given or getattr(call, "args", [])[1:2]:
         if isinstance(shown, ast.List | ast.Tuple):
             yield Edit(f"Add `{name.value}` to the format", [Append(shown, f'"{name.value}"')])
+        elif isinstance(shown, ast.BinOp) or getattr(shown, "attr", None) == "model_input_names":
+            longer = Replace(shown, f'{text_of(shown)} + ["{name.value}"]')
+            yield Edit(f"Add `{name.value}` to the format", [longer])
 
 
 def when_passed(event: ColumnMissing, call: ast.AST) -> Iterator[Edit]:
@@ -126,6 +129,17 @@ def _no_removal(event: ColumnMissing, call: ast.AST) -> Iterator[Edit]:
 def _renames(name: Const, candidates: list[str]) -> Iterator[Edit]:
     if literal := literal_of(name):
         yield from (Edit(f"Use `{other}`", [Rename(literal, other)]) for other in candidates[:3])
+    elif isinstance(name.node, ast.Constant):
+        yield from _other_placeholders(name.node, name.value, candidates[:3])
+
+
+def _other_placeholders(template: ast.Constant, name: str, others: list[str]) -> Iterator[Edit]:
+    text, old = text_of(template), f"{{{name}}}"
+    # The lines of a longer string would be indented anew.
+    if old not in text or f"{{{old}" in text or "\n" in text:
+        return
+    for other in filter(str.isidentifier, others):
+        yield Edit(f"Use `{other}`", [Replace(template, text.replace(old, f"{{{other}}}"))])
 
 
 def _unread_first(name: Const, candidates: list[str]) -> list[str]:

@@ -1,10 +1,12 @@
 """The methods of `str`."""
 
+import ast
 from collections.abc import Callable
 from dataclasses import replace
 from string import Formatter
 
 from hflint.flow.calls import Call
+from hflint.flow.events import KeyMissing
 from hflint.flow.machine import Flow
 from hflint.flow.scalars import MAX_TEXT, STRING_METHODS, Const, Text, concatenate, widened
 from hflint.flow.sequences import Seq
@@ -97,6 +99,25 @@ def _format(flow: Flow, me: Value, template: Value, call: Call) -> Value:
             continue
         position = next(automatic) if not field else int(field) if field.isdecimal() else None
         entry = call.get(field, position)
+        if field.isidentifier() and entry is None:
+            _fail_on_mapping(flow, call, Const(field, template.node, trace=template.trace))
+            return Text()
         value = flow.view(entry.value) if entry else INERT
         parts.append(formatted(value, bool(specification or conversion)))
     return concatenate(parts)
+
+
+def _fail_on_mapping(flow: Flow, call: Call, placeholder: Const) -> None:
+    """Blame the mapping in `format(**mapping)`, if it can be looked at again with no effect."""
+    from hflint.flow.expressions import evaluate
+
+    node = call.node
+    if not isinstance(node, ast.Call) or getattr(node.func, "attr", None) != "format":
+        return
+    spread = [keyword.value for keyword in node.keywords if keyword.arg is None]
+    if len(spread) != 1 or any(isinstance(part, ast.Call) for part in ast.walk(spread[0])):
+        return
+    with flow.muted():
+        mapping = flow.snapshot(evaluate(flow, spread[0]))
+    flow.node = spread[0]
+    flow.emit(KeyMissing(mapping, placeholder))

@@ -7,11 +7,13 @@ from hflint.flow.calls import Call
 from hflint.flow.fields import Entry, Fields
 from hflint.flow.machine import Flow
 from hflint.flow.scalars import Const, Number, Text
+from hflint.flow.sequences import Seq
 from hflint.flow.trace import Step, assumptions, combine
 from hflint.flow.values import INERT, UNKNOWN, Method, Unknown, Value
 from hflint.libraries.dispatch import facts_of
 from hflint.libraries.events import NameMissing
 from hflint.libraries.transformers.tokenizers.state import METHODS, TokenCount, Tokenizer
+from hflint.source.syntax import parent_of
 
 ROLES = frozenset(
     {"bos_token", "eos_token", "unk_token", "sep_token", "pad_token", "cls_token", "mask_token"}
@@ -42,6 +44,8 @@ def read(flow: Flow, me: Value, tokenizer: Tokenizer, name: str) -> Value:
         return Method(me, name)
     if name == "vocab":
         return flow.invoke(Method(me, "get_vocab"))
+    if name == "model_input_names":
+        return _input_names(flow, me, tokenizer)
     if name == "vocab_size":
         return TokenCount("int", tokenizer=tokenizer)
     if name == "model_max_length" and isinstance(flow.view(tokenizer.max_length), Const):
@@ -113,6 +117,18 @@ def _retrained(flow: Flow, me: Value, tokenizer: Tokenizer, call: Call) -> Value
     ref = flow.token()
     flow.update(ref, replace(tokenizer.forgetful(), ref=ref, checkpoint=None, loaded=None))
     return ref
+
+
+def _input_names(flow: Flow, me: Value, tokenizer: Tokenizer) -> Value:
+    if tokenizer.input_names is None:
+        return INERT
+    above = parent_of(flow.node)
+    is_written = isinstance(above, ast.Subscript) and not isinstance(above.ctx, ast.Load)
+    if is_written or (isinstance(above, ast.Attribute) and above.attr != "copy"):
+        # As in `tokenizer.model_input_names.remove("token_type_ids")`.
+        flow.update(me, replace(tokenizer, input_names=None))
+        return INERT
+    return Seq.of("list", [Const(name, trace=tokenizer.assumed) for name in tokenizer.input_names])
 
 
 def _token(flow: Flow, tokenizer: Tokenizer, role: str) -> Value:
