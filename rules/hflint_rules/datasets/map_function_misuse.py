@@ -3,7 +3,8 @@
 `map` stores what the function returns. A list, a string or a number raises TypeError. None is
 allowed, for functions that only have side effects, so a forgotten `return` silently leaves the
 dataset as it was, even if the function changed its argument. The function is given only the row,
-unless `fn_kwargs`, `with_indices` or `input_columns` says otherwise.
+unless `fn_kwargs`, `with_indices` or `input_columns` says otherwise. `map` calls the function
+itself, so it needs `map(encode)` and not `map(encode(dataset))`.
 
 ## Example
 
@@ -33,7 +34,7 @@ TypeError: Provided `function` which is applied to all elements of table returns
 import ast
 from collections.abc import Iterator
 
-from hflint.edits.intents import InsertAfter, SetKeyword, Wrap
+from hflint.edits.intents import InsertAfter, Replace, SetKeyword, Wrap
 from hflint.flow.mappings import Dict
 from hflint.flow.scalars import Const, Number, Text, widened
 from hflint.flow.sequences import Seq
@@ -41,11 +42,12 @@ from hflint.flow.trace import assumptions
 from hflint.flow.values import Value
 from hflint.libraries.arrays import Tensor, layout_of
 from hflint.libraries.datasets import callbacks
-from hflint.libraries.datasets.events import Mapped, SignatureUnsuited
+from hflint.libraries.datasets.events import FunctionUncallable, Mapped, SignatureUnsuited
 from hflint.libraries.transformers.tokenizers.state import TokenId
 from hflint.rule import Edit, Report, Rule, Site
 from hflint.source.syntax import parent_of, statement_of, syntax_of, text_of
 from hflint_rules._wording import listing, quoted, sentence
+from hflint_rules.datasets._places import receiver_of
 
 rule = Rule("map-function-misuse", __doc__, order=40)
 
@@ -99,6 +101,32 @@ def other_parameters(event: SignatureUnsuited, site: Site) -> Iterator[Report]:
         given.assumed("with_indices", "with_rank", "input_columns", "fn_kwargs"),
         lambda _: _pass_namesakes(event, site.node),
     )
+
+
+@rule.on(FunctionUncallable)
+def not_a_function(event: FunctionUncallable, site: Site) -> Iterator[Report]:
+    node = event.arguments.node_of("function")
+    what = "is the result of a call, not a" if isinstance(node, ast.Call) else "is not a"
+    yield Report(
+        f"{sentence(quoted(node, 'this'))} {what} function, so `{event.method}` raises TypeError "
+        "when it calls it.",
+        [node],
+        event.arguments.assumed("function"),
+        lambda _: _pass_uncalled(node, site.node),
+    )
+
+
+def _pass_uncalled(given: ast.AST | None, call: ast.AST) -> Iterator[Edit]:
+    """For a function of one parameter that was called on the dataset, or on nothing."""
+    dataset = receiver_of(call)
+    if not isinstance(given, ast.Call) or given.keywords or dataset is None:
+        return
+    if [text_of(argument) for argument in given.args] not in ([], [text_of(dataset)]):
+        return
+    name = text_of(given.func)
+    functions = (s for s in syntax_of(call).body if isinstance(s, ast.FunctionDef))
+    if any(function.name == name and len(function.args.args) == 1 for function in functions):
+        yield Edit(f"Pass `{name}` itself", [Replace(given, name)])
 
 
 def _pass_namesakes(event: SignatureUnsuited, call: ast.AST) -> Iterator[Edit]:

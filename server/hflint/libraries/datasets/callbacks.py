@@ -6,6 +6,9 @@ import ast
 
 from hflint.flow.calls import Call
 from hflint.flow.functions import Definition, Function, Partial
+from hflint.flow.mappings import Dict
+from hflint.flow.scalars import Number, Text, widened
+from hflint.flow.sequences import Seq
 from hflint.flow.values import Value
 
 
@@ -13,6 +16,11 @@ def definition_of(function: Value) -> Definition | None:
     while isinstance(function, Partial):
         function = function.function
     return function.node if isinstance(function, Function) else None
+
+
+def is_data(function: Value) -> bool:
+    """Whether it certainly cannot be called. None stands for the identity."""
+    return isinstance(widened(function), Dict | Seq | Text | Number) and function.is_none() is False
 
 
 def mismatch(function: Value, call: Call) -> tuple[tuple[str, ...], int] | None:

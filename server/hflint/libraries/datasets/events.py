@@ -125,6 +125,13 @@ class SignatureUnsuited(NamedTuple):
     spare: int
 
 
+class FunctionUncallable(NamedTuple):
+    """A `map` or a `filter` is given data in place of a function."""
+
+    method: str
+    arguments: Arguments
+
+
 class IterableIndexed(NamedTuple):
     dataset: Dataset
     key: Value

@@ -18,7 +18,7 @@ from hflint.flow.trace import assumptions, combine
 from hflint.flow.values import UNKNOWN, Value
 from hflint.libraries.datasets import access, callbacks, cells, features, storing
 from hflint.libraries.datasets.columns import Names, after_removing, checked_names, quoted, without
-from hflint.libraries.datasets.events import MapBatch, Mapped, SignatureUnsuited
+from hflint.libraries.datasets.events import FunctionUncallable, MapBatch, Mapped, SignatureUnsuited
 from hflint.libraries.datasets.methods import Request, copying
 from hflint.libraries.datasets.state import Dataset, Row
 
@@ -181,6 +181,8 @@ def _batch_size(dataset: Dataset, request: Request) -> Size:
 
 def _run(flow: Flow, dataset: Dataset, request: Request, batch: Size | None) -> _Run:
     arguments = request.arguments
+    if callbacks.is_data(arguments.view("function")):
+        return _Run(flow.fail(FunctionUncallable(request.method, arguments)), NO_FIELDS, NO_FIELDS)
     # `set_format(columns=...)` hides nothing from the function.
     visible = replace(dataset, shown="all" if dataset.shown is not None else None)
     if arguments.flag("batched") is None:
