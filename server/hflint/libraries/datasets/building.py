@@ -92,7 +92,9 @@ def _from_pandas(flow: Flow, call: Call) -> Value:
     if frame.index is None and (preserves.is_none() or preserves.truth() is not False):
         columns = columns.with_rest(OPEN)
     elif preserves.truth() is not False or (preserves.is_none() and frame.index != "range"):
-        is_certain = preserves.truth() is True
+        is_certain = preserves.truth() is True or (
+            preserves.is_none() is True and frame.index == "shuffled"
+        )
         columns = columns.put(
             INDEX_COLUMN, Entry(cells.NumberCell("int"), call.node, None, is_certain)
         )

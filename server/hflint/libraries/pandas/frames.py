@@ -24,6 +24,8 @@ from hflint.libraries.pandas.state import FRAME_METHODS as METHODS
 from hflint.libraries.pandas.state import DataFrame, Series
 
 Change = Callable[[Flow, DataFrame, Arguments], DataFrame]
+# Fewer rows may be drawn evenly spaced by chance, and pandas 3 then keeps their index a range.
+_NEVER_EVENLY_SPACED = 8
 
 
 def _changing(names: str, *parameters: str) -> Callable[[Change], Change]:
@@ -101,10 +103,22 @@ def _sample(flow: Flow, frame: DataFrame, arguments: Arguments) -> DataFrame:
         return DataFrame()
     share = arguments.view("frac")
     if isinstance(share, Const) and share.value == 1 and arguments.flag("replace") is False:
-        return replace(frame, index=frame.index and "unnamed")
-    count = arguments.constant("n", int)
-    rows = ANY_SIZE if count is None else Size.of(count, arguments.assumed("n"))
-    return selection.sampled(flow, frame, rows)
+        drawn = replace(frame, index=frame.index and "unnamed")
+    else:
+        count = arguments.constant("n", int)
+        rows = ANY_SIZE if count is None else Size.of(count, arguments.assumed("n"))
+        drawn = selection.sampled(flow, frame, rows)
+    is_shuffled = frame.index and _draws_many(frame, arguments)
+    return replace(drawn, index="shuffled") if is_shuffled else drawn
+
+
+def _draws_many(frame: DataFrame, arguments: Arguments) -> bool:
+    if arguments.assumed("n", "frac"):
+        return False
+    share = arguments.view("frac")
+    if not isinstance(share, Const) or type(share.value) not in (int, float):
+        return (arguments.constant("n", int) or 0) >= _NEVER_EVENLY_SPACED
+    return frame.rows == ANY_SIZE or bool(frame.rows.low * share.value >= _NEVER_EVENLY_SPACED)
 
 
 @_changing("head tail", "n")

@@ -30,8 +30,8 @@ class DataFrame(Value):
     columns: Fields = ANY_FIELDS
     """For each, a snapshot of the cell in any row."""
     rows: Size = ANY_SIZE
-    index: Literal["range", "unnamed"] | None = None
-    """`unnamed`: row numbers that need no longer be a range."""
+    index: Literal["range", "unnamed", "shuffled"] | None = None
+    """`unnamed`: row numbers that need no longer be a range. `shuffled`: they are none."""
     node: ast.AST | None = None
 
     mutable: ClassVar[bool] = True
