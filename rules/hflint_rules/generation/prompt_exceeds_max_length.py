@@ -28,6 +28,7 @@ ValueError: Input length of input_ids is ..., but `max_length` is set to 3.
 from collections.abc import Iterator
 
 from hflint.edits.intents import Intent, Rename
+from hflint.flow.scalars import Number
 from hflint.flow.trace import Trace, assumption, assumptions, combine
 from hflint.libraries.arrays import Tensor
 from hflint.libraries.transformers.generation.events import Generated
@@ -69,6 +70,23 @@ def _no_room(event: Generated, site: Site) -> Iterator[Report]:
     )
 
 
+@rule.on(Generated)
+def _limited_to_the_prompt(event: Generated, site: Site) -> Iterator[Report]:
+    ids, limit = event.inputs.value("input_ids"), event.settings.value("max_length")
+    if event.model.head != "causal-lm" or not isinstance(ids, Tensor) or not ids.shape:
+        return
+    width, doubt = ids.shape[-1], _without_max_new_tokens(event)
+    if not isinstance(limit, Number) or limit.size != width or width.key is None or doubt is None:
+        return
+    yield Report(
+        "`max_length` is the length of the prompt, and it counts the prompt too, so `generate` "
+        "has no room and fails. `max_new_tokens` counts only the new text.",
+        at=[event.arguments.node_of("max_length")],
+        trace=combine(assumptions(event.model.config.trace), doubt, ids.trace),
+        fixes=lambda _: [Edit("Use `max_new_tokens`", [key])] if (key := _renamed(event)) else [],
+    )
+
+
 def _without_max_new_tokens(event: Generated) -> Trace | None:
     """The assumptions under which no `max_new_tokens` overrides `max_length`."""
     settings = event.settings
@@ -85,10 +103,15 @@ def _is_taken_for_unset(event: Generated, limit: float, site: Site) -> bool:
 
 
 def _as_new_tokens(event: Generated, limit: float) -> Intent:
+    passed = event.arguments.fields
+    return _renamed(event) or overriding(event.node, passed, "max_new_tokens", str(limit))
+
+
+def _renamed(event: Generated) -> Intent | None:
     entry = event.settings.get("max_length")
     key = entry and entry.key_node
     passed = event.arguments.fields
     is_written = "max_new_tokens" in passed or node_of(event.settings, "max_new_tokens")
     if key and path_of(key) == path_of(event.node) and not is_written:
         return Rename(key, "max_new_tokens")
-    return overriding(event.node, passed, "max_new_tokens", str(limit))
+    return None
