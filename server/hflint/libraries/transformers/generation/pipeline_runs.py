@@ -41,8 +41,11 @@ def run(
         flow.emit(TemplateApplied(state, options))
     if state and _is_batched(inputs, options, is_chat=is_chat):
         flow.emit(PaddingAsked(state, options, by_pipeline=True))
-    ids = _tokenized(flow, tokenizer, given, options) if state and not is_chat else UNKNOWN
-    if not isinstance(loaded := flow.snapshot(model), Model):
+    loaded = flow.snapshot(model)
+    framework = loaded.framework if isinstance(loaded, Model) else None
+    is_tokenized = state and not is_chat
+    ids = _tokenized(flow, tokenizer, given, options, framework) if is_tokenized else UNKNOWN
+    if not isinstance(loaded, Model):
         return
     prompts = Fields.of({"input_ids": ids})
     if task != _GENERATION:
@@ -70,7 +73,9 @@ def _is_batched(inputs: Value, options: Arguments, *, is_chat: bool) -> bool:
     return not is_one_chat and (options.constant("batch_size", int) or 1) > 1
 
 
-def _tokenized(flow: Flow, tokenizer: Value, given: Entry, options: Arguments) -> Value:
+def _tokenized(
+    flow: Flow, tokenizer: Value, given: Entry, options: Arguments, framework: str | None
+) -> Value:
     """The ids of any one text: a pipeline tokenizes them one by one."""
     text = flow.snapshot(given.value)
     text = text.member() if isinstance(text, Seq) else text
@@ -78,7 +83,7 @@ def _tokenized(flow: Flow, tokenizer: Value, given: Entry, options: Arguments) -
     if not isinstance(widened(text), Text) or not is_plain:
         return UNKNOWN
     keywords = options.held.keeping(lambda name: name in _TOKENIZER_OPTIONS)
-    keywords = keywords.put("return_tensors", Entry(Const("pt")))
+    keywords = keywords.put("return_tensors", Entry(Const(framework) if framework else UNKNOWN))
     call = Call(flow.node, (Entry(text, given.node),), keywords)
     encoding = flow.call(Method(tokenizer, "__call__"), call)
     return flow.snapshot(fields_of(flow, encoding).value("input_ids"))
