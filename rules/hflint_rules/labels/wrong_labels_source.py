@@ -41,8 +41,10 @@ from hflint.flow.sequences import Seq
 from hflint.flow.trace import assumptions, combine
 from hflint.libraries.arrays import Tensor
 from hflint.libraries.batching.collator import Collator
+from hflint.libraries.events import LossNeeded
 from hflint.libraries.torch.events import Backward
-from hflint.libraries.transformers.models.events import ModelCalled
+from hflint.libraries.torch.ignored import AllIgnored
+from hflint.libraries.transformers.models.events import ModelCalled, Score
 from hflint.libraries.transformers.tokenizers.state import TokenId
 from hflint.rule import Report, Rule, Site
 from hflint_rules.labels import _batch
@@ -107,13 +109,28 @@ def check_ignored(event: ModelCalled | Backward, site: Site) -> Iterator[Report]
         return
     is_trained = called is not event or (called.step is not None and called.step.phase == "train")
     if is_trained and _is_all_ignored(called):
-        yield Report(
-            f"Every label is {_batch.IGNORED}, so the loss is NaN and "
-            f"{_batch.model_name(called)} learns nothing.",
-            [fixes.made_at(called), *_batch.handed_over(called)],
-            _batch.certain(labels.trace),
-            severity="warning",
-        )
+        yield _learns_nothing(called, labels)
+
+
+@rule.on(Backward)
+@rule.on(LossNeeded)
+def check_filled(event: Backward | LossNeeded, site: Site) -> Iterator[Report]:
+    loss = event.tensor if isinstance(event, Backward) else event.loss
+    if not isinstance(loss, Tensor) or not isinstance(called := loss.origin, ModelCalled):
+        return
+    is_own_loss = isinstance(loss.element, Score) and loss.element.field == "loss"
+    if is_own_loss and isinstance(labels := _batch.given_labels(called), AllIgnored):
+        yield _learns_nothing(called, labels)
+
+
+def _learns_nothing(called: ModelCalled, labels: Tensor) -> Report:
+    return Report(
+        f"Every label is {_batch.IGNORED}, so the loss is NaN and "
+        f"{_batch.model_name(called)} learns nothing.",
+        [fixes.made_at(called), *_batch.handed_over(called)],
+        _batch.certain(labels.trace),
+        severity="warning",
+    )
 
 
 def _follows_the_tokens(called: ModelCalled, labels: Tensor) -> bool:

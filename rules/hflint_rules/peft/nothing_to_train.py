@@ -47,6 +47,7 @@ from hflint.flow.trace import Step, Trace, combine
 from hflint.libraries.arguments import Arguments
 from hflint.libraries.events import LossNeeded
 from hflint.libraries.torch.events import Backward
+from hflint.libraries.torch.freezing import FrozenModule
 from hflint.libraries.torch.methods import DETACHED
 from hflint.libraries.transformers.models.events import ModelCalled, NothingToOptimize
 from hflint.libraries.transformers.models.heads import TEXT_HEADS
@@ -54,7 +55,7 @@ from hflint.libraries.transformers.models.state import Adapter, Model
 from hflint.libraries.transformers.trainer.events import ForeignTraining
 from hflint.rule import Report, Rule, Site
 from hflint_rules.peft import _nothing_to_train_fixes as fixes
-from hflint_rules.peft._training import call_behind, loss_in
+from hflint_rules.peft._training import call_behind, loss_in, stays_frozen
 
 rule = Rule("nothing-to-train", __doc__, order=55)
 _CAUSES = {
@@ -89,6 +90,20 @@ def check_gradient(event: Backward | LossNeeded, site: Site) -> Iterator[Report]
             f"The output of {model.name} is detached, {_FAILS}",
             trace=loss.trace,
             fixes=lambda _: fixes.attaching(cut),
+        )
+
+
+@rule.on(Backward)
+@rule.on(FrozenModule)
+def check_own_module(event: Backward | FrozenModule, site: Site) -> Iterator[Report]:
+    if isinstance(event, Backward) and event.tensor.requires_grad is not False:
+        return
+    frozen = event.tensor.origin if isinstance(event, Backward) else event
+    if isinstance(frozen, FrozenModule) and stays_frozen(frozen):
+        yield Report(
+            f"Every parameter of `{frozen.module.cls.node.name}` is frozen, {_FAILS}",
+            trace=(Step(frozen.node, "Every parameter is frozen."),),
+            explains=[frozen.node],
         )
 
 

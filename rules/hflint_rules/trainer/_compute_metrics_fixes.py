@@ -5,13 +5,19 @@ from collections.abc import Iterator
 
 from hflint.edits.intents import Rename, Replace, SetKeyword, Wrap
 from hflint.edits.spelling import spell
+from hflint.flow.mappings import Dict
 from hflint.flow.values import Value
-from hflint.libraries.transformers.trainer.events import MetricsComputed
+from hflint.libraries.arrays import Tensor
+from hflint.libraries.transformers.trainer.events import MetricsComputed, MetricsUncallable
 from hflint.rule import Edit
-from hflint.source.syntax import text_of
+from hflint.source.syntax import ancestors, text_of
 from hflint_rules._wording import nearest
 
 _MEANT = {"logits": "predictions", "preds": "predictions", "labels": "label_ids"}
+_METRIC_OPTIONS = {
+    **dict.fromkeys(("accuracy_score", "balanced_accuracy_score", "matthews_corrcoef"), ""),
+    **dict.fromkeys(("f1_score", "precision_score", "recall_score"), ', average="macro"'),
+}
 
 
 def name_results(node: ast.expr | None, result: Value) -> Iterator[Edit]:
@@ -34,6 +40,26 @@ def pass_both(event: MetricsComputed) -> Iterator[Edit]:
     if event.node and len(event.unfilled) == 1:
         call = Wrap(event.node, "lambda result: ", "(result.predictions, result.label_ids)")
         yield Edit("Pass it the predictions and the labels", [call])
+
+
+def adapt_metric(event: MetricsUncallable, metric: str) -> Iterator[Edit]:
+    scores, labels = event.predictions, event.labels
+    if not isinstance(scores, Tensor) or not isinstance(labels, Tensor):
+        return
+    has_classes = (scores.rank, labels.rank, labels.dtype) == (2, 1, "int64")
+    if event.node and has_classes and metric in _METRIC_OPTIONS:
+        before = f'lambda result: {{"{metric.removesuffix("_score")}": '
+        after = f"(result.label_ids, result.predictions.argmax(-1){_METRIC_OPTIONS[metric]})}}"
+        yield Edit("Pass it the labels and the classes", [Wrap(event.node, before, after)])
+
+
+def pass_function(event: MetricsUncallable) -> Iterator[Edit]:
+    made = event.given.node if isinstance(event.given, Dict) else None
+    if made is None or not isinstance(event.node, ast.Call):
+        return
+    maker = next((node for node in ancestors(made) if isinstance(node, ast.FunctionDef)), None)
+    if maker and maker.name == text_of(event.node.func) and len(maker.args.args) == 1:
+        yield Edit(f"Pass `{maker.name}` itself", [Replace(event.node, maker.name)])
 
 
 def use_member(node: ast.AST, name: str, members: tuple[str, ...]) -> Iterator[Edit]:

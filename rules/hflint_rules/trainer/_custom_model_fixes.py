@@ -92,6 +92,11 @@ def return_loss(called: OwnModelCalled) -> Iterator[Edit]:
         yield from _compute_loss(called, node, *scores)
 
 
+def average(loss: Tensor) -> Iterator[Edit]:
+    if isinstance(loss.node, ast.Call):
+        yield Edit("Take the mean", [Wrap(loss.node, after=".mean()")])
+
+
 def honour_return_outputs(event: LossComputed) -> Iterator[Edit]:
     function = event.function
     node = return_of(function, event.result)

@@ -49,13 +49,13 @@ from hflint.edits.intents import Replace, Wrap
 from hflint.flow.events import Misused
 from hflint.flow.scalars import Const, Number, Text
 from hflint.flow.sequences import Seq
-from hflint.flow.trace import combine
+from hflint.flow.trace import assumptions, combine
 from hflint.flow.values import Value
 from hflint.libraries.arrays import Tensor
-from hflint.libraries.sklearn.metrics import ClassesCompared
+from hflint.libraries.sklearn.metrics import ClassesCompared, metric_name
 from hflint.libraries.torch.events import ArrayMade, TensorExpected
 from hflint.libraries.transformers.models.outputs import TENSOR_MEMBERS
-from hflint.libraries.transformers.trainer.events import MetricsComputed
+from hflint.libraries.transformers.trainer.events import MetricsComputed, MetricsUncallable
 from hflint.libraries.transformers.trainer.predictions import Gathered, Gathering, Metrics, Outputs
 from hflint.libraries.transformers.trainer.signatures import function_of
 from hflint.rule import Edit, Report, Rule, Site
@@ -87,6 +87,25 @@ def signature_and_result(event: MetricsComputed, site: Site) -> Iterator[Report]
             [node, event.node],
             fixes=lambda names: fixes.name_results(node, event.result),
         )
+
+
+@rule.on(MetricsUncallable)
+def uncallable(event: MetricsUncallable, site: Site) -> Iterator[Report]:
+    if metric := metric_name(event.given):
+        yield Report(
+            f"The Trainer passes `{metric}` one EvalPrediction, but it needs the labels and the "
+            "predicted classes, so evaluation fails.",
+            [event.node],
+            fixes=lambda names: fixes.adapt_metric(event, metric),
+        )
+        return
+    yield Report(
+        f"`compute_metrics` takes a function, but {quoted(event.node, 'this')} is "
+        f"{_kind(event.given) or 'a dict'}, which the Trainer cannot call.",
+        [event.node],
+        assumptions(event.given.trace),
+        lambda names: fixes.pass_function(event),
+    )
 
 
 @rule.on(Misused)

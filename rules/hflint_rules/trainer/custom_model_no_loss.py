@@ -4,6 +4,7 @@ The Trainer calls `forward` with the batch as keywords, the labels under the nam
 the result it takes the key `loss` of a dict, or else item 0. So `forward` must return a dict with
 `loss` or a tuple that starts with it: bare logits will not do, and neither will a bare loss. An
 overridden `compute_loss` returns the loss, and `(loss, outputs)` when `return_outputs` is set.
+The loss is one number, so one made with `reduction="none"` must still be averaged.
 
 ```text error
 invalid index of a 0-dim tensor
@@ -55,14 +56,20 @@ from collections.abc import Iterator
 from hflint.flow.classes import Instance
 from hflint.flow.mappings import Dict
 from hflint.flow.sequences import Seq
-from hflint.flow.trace import Trace, assumptions, combine
+from hflint.flow.trace import Trace, assumption, assumptions, combine
 from hflint.flow.values import Value
 from hflint.libraries.arrays import Tensor
 from hflint.libraries.batching.events import Collated
+from hflint.libraries.torch.elements import UnreducedLoss
 from hflint.libraries.transformers.models.events import AbsentField, ModelCalled, Score
 from hflint.libraries.transformers.models.heads import TEXT_HEADS
 from hflint.libraries.transformers.tokenizers.state import Tokenizer
-from hflint.libraries.transformers.trainer.events import LossComputed, OwnLossTaken, OwnModelCalled
+from hflint.libraries.transformers.trainer.events import (
+    BatchLossReached,
+    LossComputed,
+    OwnLossTaken,
+    OwnModelCalled,
+)
 from hflint.rule import Report, Rule, Site
 from hflint_rules._wording import listing
 from hflint_rules.trainer import _custom_model_fixes as fixes
@@ -147,6 +154,22 @@ def override(event: LossComputed, site: Site) -> Iterator[Report]:
         [return_of(event.function, result), event.function.node.args.args[-1]],
         fixes=lambda names: fixes.honour_return_outputs(event),
     )
+
+
+@rule.on(BatchLossReached)
+def unreduced(event: BatchLossReached, site: Site) -> Iterator[Report]:
+    """On several GPUs in one process the Trainer takes the mean itself."""
+    loss = event.loss
+    if not isinstance(loss, Tensor) or not isinstance(loss.element, UnreducedLoss):
+        return
+    if any(size.exact != 1 for size in loss.shape or ()):
+        yield Report(
+            'The loss is made with `reduction="none"` and never averaged, but the Trainer needs '
+            "one number, so training fails.",
+            [loss.node],
+            assumption(site.node, "the process trains on one device"),
+            lambda names: fixes.average(loss),
+        )
 
 
 def _problem(output: Value, loss: Value) -> str | None:

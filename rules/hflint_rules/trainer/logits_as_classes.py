@@ -38,12 +38,14 @@ Classification metrics can't handle a mix of ... and continuous-multioutput targ
 import ast
 from collections.abc import Iterator
 
-from hflint.edits.intents import SetKeyword, Wrap
+from hflint.edits.intents import Replace, SetKeyword, Wrap
 from hflint.flow.sequences import Seq
 from hflint.flow.values import Value
 from hflint.libraries.arrays import Tensor, kind_of, layout_of
 from hflint.libraries.sklearn.metrics import ClassesCompared
+from hflint.libraries.torch.elements import RowPosition
 from hflint.libraries.transformers.models.events import Score
+from hflint.libraries.transformers.trainer.predictions import Gathering
 from hflint.rule import Edit, Names, Report, Rule, Site
 from hflint.source.syntax import text_of
 from hflint_rules._wording import quoted, sentence
@@ -84,6 +86,26 @@ def argmax_of_everything(event: ClassesCompared, site: Site) -> Iterator[Report]
             f"class for each row, and `{event.metric}` fails.",
             [event.compared[0].node],
             fixes=lambda names: [Edit("Take a class for each row", [axis])],
+        )
+
+
+@rule.on(ClassesCompared)
+def argmax_down_the_rows(event: ClassesCompared, site: Site) -> Iterator[Report]:
+    arrays = [entry.value for entry in event.compared if isinstance(entry.value, Tensor)]
+    picked = next((array for array in arrays if isinstance(array.element, RowPosition)), None)
+    has_labels = any(isinstance(array.origin, Gathering) and array.rank == 1 for array in arrays)
+    # The metrics of `evaluate` tell only of their predictions.
+    is_row_by_row = has_labels or len(event.compared) == 1
+    if picked and is_row_by_row and isinstance(call := picked.node, ast.Call):
+        written = (*call.args, *(keyword.value for keyword in call.keywords))
+        axes = [node for node in written if text_of(node) in ("0", "-2")][:1]
+        yield Report(
+            f"{quoted(call, '`argmax`')} runs down the rows, so `{event.metric}` gets a row for "
+            "each class instead of a class for each row.",
+            [entry.node for entry in event.compared if entry.value is picked],
+            fixes=lambda names: [
+                Edit("Take a class for each row", [Replace(axis, "-1")]) for axis in axes
+            ],
         )
 
 

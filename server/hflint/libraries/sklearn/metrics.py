@@ -7,7 +7,7 @@ from hflint.flow.fields import Entry
 from hflint.flow.machine import Flow
 from hflint.flow.scalars import Number, Text
 from hflint.flow.sequences import Seq
-from hflint.flow.values import INERT, Value
+from hflint.flow.values import INERT, Symbol, Value
 from hflint.libraries.arguments import Arguments
 from hflint.libraries.registry import CallModel, models
 
@@ -27,6 +27,12 @@ class ClassesCompared(NamedTuple):
     """Snapshots of the arguments."""
     binary_labels: Value | None = None
     """The true classes, if the metric is left to its default of taking only two."""
+
+
+def metric_name(value: Value) -> str | None:
+    """If the value is one of these functions."""
+    module, _, name = value.path.rpartition(".") if isinstance(value, Symbol) else ("", "", "")
+    return name if module == "sklearn.metrics" and name in _SCORES + _AVERAGED + _OTHERS else None
 
 
 def _metric(name: str) -> CallModel:

@@ -8,12 +8,14 @@ from hflint.flow.machine import Flow
 from hflint.flow.scalars import Const, Number
 from hflint.flow.sequences import Seq
 from hflint.flow.sizes import ANY_SIZE, Size
-from hflint.flow.trace import Step, combine
+from hflint.flow.trace import Step, assumptions, combine
 from hflint.flow.values import INERT, UNKNOWN, Symbol, Unknown, Value
 from hflint.libraries.arrays import METHODS, AxisMissing, Stacked, Tensor, layout_of, to_tensor
 from hflint.libraries.dtypes import CLASSES, cast, dtype_of
 from hflint.libraries.registry import CallModel, models, models_family
+from hflint.libraries.torch.elements import UnreducedLoss
 from hflint.libraries.torch.events import TensorExpected
+from hflint.libraries.torch.ignored import all_ignored
 from hflint.libraries.torch.methods import ELEMENTWISE, REDUCTIONS, computed
 from hflint.libraries.torch.reshaping import axis_of, has_axis, shape_from
 
@@ -28,6 +30,7 @@ _LOSSES = frozenset(
     {"cross_entropy", "nll_loss", "mse_loss", "l1_loss", "binary_cross_entropy"}
     | {"binary_cross_entropy_with_logits"}
 )
+_CLASS_LOSSES = ("cross_entropy", "CrossEntropyLoss", "nll_loss", "NLLLoss")
 
 
 def expect_tensor(flow: Flow, entry: Entry | None, function: str) -> Tensor | None:
@@ -43,10 +46,30 @@ def expect_tensor(flow: Flow, entry: Entry | None, function: str) -> Tensor | No
     return None
 
 
-def loss_of(flow: Flow, call: Call, name: str, *, reduces: bool) -> Value:
+def is_reducing(flow: Flow, call: Call) -> bool | None:
+    """Whether a loss with these options is one number."""
+    if call.keywords.get("reduce"):
+        return None
+    given = call.keywords.get("reduction")
+    if given is None:
+        return True
+    view = flow.view(call.keywords.value("reduction"))
+    if not isinstance(view, Const) or assumptions(view.trace) or call.keywords.get("size_average"):
+        return None
+    return bool(view.value != "none")
+
+
+def loss_of(flow: Flow, call: Call, name: str, *, reduces: bool | None) -> Value:
     scores = expect_tensor(flow, call.get("input", 0), name)
     target = expect_tensor(flow, call.get("target", 1), name)
     loss = Tensor("pt", () if reduces else None, Number("float"), node=call.node)
+    if reduces is False and target and target.shape and target.dtype == "int64":
+        loss = replace(loss, shape=target.shape, element=UnreducedLoss("float"))
+    elif reduces is False and scores and scores.shape and name not in _CLASS_LOSSES:
+        is_alike = target is not None and target.rank == scores.rank
+        loss = replace(
+            loss, shape=scores.shape if is_alike else None, element=UnreducedLoss("float")
+        )
     if scores is None:
         return loss
     if scores.rank == 0 and name in ("cross_entropy", "CrossEntropyLoss"):
@@ -125,9 +148,11 @@ def _full(flow: Flow, call: Call) -> Value:
 def _like(flow: Flow, call: Call) -> Value:
     model = expect_tensor(flow, call.get("input", 0), "ones_like")
     dtype = None if model is None or call.keywords.get("dtype") else model.dtype
-    return cast(
+    made = cast(
         Tensor("pt", model.shape if model else None, requires_grad=False, node=call.node), dtype
     )
+    filler = call.get("fill_value", 1)
+    return (filler and all_ignored(made, flow.view(filler.value))) or made
 
 
 def _members(flow: Flow, call: Call, function: str) -> tuple[Seq, Tensor | None]:
@@ -196,7 +221,7 @@ def _on_a_tensor(flow: Flow, path: str, call: Call) -> Value | None:
     if module not in ("torch", "torch.nn.functional"):
         return None
     if name in _LOSSES:
-        return loss_of(flow, call, name, reduces=call.keywords.get("reduction") is None)
+        return loss_of(flow, call, name, reduces=is_reducing(flow, call))
     if name in _PRODUCTS:
         factor = expect_tensor(flow, call.get("input", 0), name)
         expect_tensor(flow, call.get("other", 1), name)

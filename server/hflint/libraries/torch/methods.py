@@ -17,8 +17,10 @@ from hflint.libraries.arrays import METHODS, AxisMissing, Tensor, kind_of, to_li
 from hflint.libraries.dtypes import cast, dtype_of, torch_dtype
 from hflint.libraries.gradients import is_recording
 from hflint.libraries.torch.conversion import convert
+from hflint.libraries.torch.elements import RowPosition
 from hflint.libraries.torch.events import Backward
 from hflint.libraries.torch.reshaping import Shape, axis_of, has_axis
+from hflint.libraries.transformers.models.events import Score
 
 ELEMENTWISE = ("softmax", "log_softmax", "sigmoid", "tanh", "relu", "exp", "log", "abs", "sqrt")
 REDUCTIONS = ("mean", "sum", "std", "norm")
@@ -178,7 +180,15 @@ def _position(flow: Flow, me: Value, tensor: Tensor, call: Call) -> Value:
         return flow.fail(Misused(tensor, "call", "dim"))
     _need_an_axis(flow, tensor, "picking a class")
     shape = _reduced(flow, tensor, call)
-    return Tensor(tensor.framework, shape, Number("int"), "int64", False, call.node)
+    is_down_rows = _has_a_row_of_scores_each(tensor) and axis_of(flow, call, tensor.rank) == 0
+    position = RowPosition("int") if is_down_rows else Number("int")
+    return Tensor(tensor.framework, shape, position, "int64", False, call.node)
+
+
+def _has_a_row_of_scores_each(tensor: Tensor) -> bool:
+    """An evaluation gathers one row or more. Transposed, the first axis is exact or unknown."""
+    is_scores = tensor.framework == "np" and isinstance(tensor.element, Score)
+    return is_scores and tensor.rank == 2 and (tensor.shape or ())[0] == Size(1)
 
 
 @METHODS("eq", "ne", "gt", "ge", "lt", "le")

@@ -17,7 +17,8 @@ from hflint.libraries.arguments import Arguments
 from hflint.libraries.arrays import AxisMissing, Tensor
 from hflint.libraries.gradients import is_recording
 from hflint.libraries.registry import CallModel, models
-from hflint.libraries.torch.functions import expect_tensor, loss_of
+from hflint.libraries.torch.freezing import OwnParameter, frozen_module, without_gradient
+from hflint.libraries.torch.functions import expect_tensor, is_reducing, loss_of
 from hflint.libraries.torch.methods import computed
 from hflint.libraries.transformers.models.events import Score
 
@@ -45,7 +46,9 @@ class TorchModule(Value):
         )
 
     def call(self, flow: Flow, me: Value, call: Call) -> Value:
-        return flow.call(flow.attribute(self.owner, "forward"), call)
+        result = flow.call(flow.attribute(self.owner, "forward"), call)
+        frozen = frozen_module(flow, self.owner)
+        return without_gradient(flow, frozen, call, result) if frozen else result
 
 
 @METHODS(*_CHAINING)
@@ -60,7 +63,15 @@ def _chain(flow: Flow, me: Value, module: TorchModule, call: Call) -> Value:
     return module.owner
 
 
-@METHODS("parameters", "named_parameters", "modules", "named_modules", "children")
+@METHODS("parameters")
+def _parameters(flow: Flow, me: Value, module: TorchModule, call: Call) -> Value:
+    if any(call.values()):
+        return _parts(flow, me, module, call)
+    each = OwnParameter(owner=module.owner, reached_by="parameters", inert=True, listing=call.node)
+    return flow.sequence(each, Size(1))
+
+
+@METHODS("named_parameters", "modules", "named_modules", "children")
 def _parts(flow: Flow, me: Value, module: TorchModule, call: Call) -> Value:
     return flow.sequence(Unknown(owner=module.owner, reached_by="parameters", inert=True))
 
@@ -82,13 +93,15 @@ class Layer(Value):
         return _Returning(self) if name in _CHAINING else INERT
 
     def set_attribute(self, flow: Flow, me: Value, name: str, value: Value) -> None:
-        pass
+        if name == "reduction":
+            flow.remember((Layer, name), UNKNOWN)
 
     def call(self, flow: Flow, me: Value, call: Call) -> Value:
         if self.name is None:
             return INERT
         if self.name in _LOSSES:
-            return loss_of(flow, call, self.name, reduces=bool(self.reduces))
+            reduces = None if flow.recall((Layer, "reduction")) else self.reduces
+            return loss_of(flow, call, self.name, reduces=reduces)
         tensor = expect_tensor(flow, call.get("input", 0), self.name)
         if tensor and tensor.rank == 0 and self.name.endswith("Softmax"):
             flow.emit(AxisMissing(tensor, "a softmax"))
@@ -140,7 +153,7 @@ def _layer(name: str) -> CallModel:
         if call.subclass:
             return UNKNOWN
         if name != "Linear":
-            return Layer(name, reduces=call.keywords.get("reduction") is None)
+            return Layer(name, reduces=is_reducing(flow, call))
         arguments = Arguments.of(flow, call, "in_features", "out_features")
         outputs = arguments.constant("out_features", int)
         return Layer(

@@ -16,11 +16,12 @@ from hflint.libraries.batching.feed import TrainerStep
 from hflint.libraries.datasets.state import Row
 from hflint.libraries.events import LibraryCalled
 from hflint.libraries.gradients import GradMode
+from hflint.libraries.sklearn.metrics import metric_name
 from hflint.libraries.transformers.models.outputs import Output
 from hflint.libraries.transformers.trainer import predictions
 from hflint.libraries.transformers.trainer.batches import next_batch, own_dataset, step_of
 from hflint.libraries.transformers.trainer.construction import EarlyStopping
-from hflint.libraries.transformers.trainer.events import MetricsComputed
+from hflint.libraries.transformers.trainer.events import MetricsComputed, MetricsUncallable
 from hflint.libraries.transformers.trainer.loss import compute_loss, run_model
 from hflint.libraries.transformers.trainer.predictions import Gathered, Gathering, Metrics
 from hflint.libraries.transformers.trainer.settings import settings_of
@@ -146,7 +147,8 @@ def _has_labels(flow: Flow, inputs: Fields, names: tuple[str, ...] | None) -> bo
 def _compute_metrics(
     flow: Flow, trainer: Trainer, evaluation: Evaluation, step: TrainerStep
 ) -> Fields:
-    given = trainer.arguments.given("compute_metrics")
+    is_metric = metric_name(trainer.arguments.view("compute_metrics")) is not None
+    given = is_metric or trainer.arguments.given("compute_metrics")
     if given is False or evaluation.has_labels is False:
         return NO_FIELDS
     modes = ("prediction_loss_only", "batch_eval_metrics")
@@ -157,12 +159,18 @@ def _compute_metrics(
     function = trainer.arguments.value("compute_metrics")
     node = trainer.arguments.node_of("compute_metrics")
     is_single_call = step.settings.flag("batch_eval_metrics") is False
-    if lacking := unfilled(flow.view(function), given=1):
+    view = flow.view(function)
+    if type(view) in (Dict, Number) or is_metric:
         if is_single_call:
-            flow.emit(MetricsComputed(flow.view(function), node, UNKNOWN, lacking))
+            arrays = flow.snapshot(evaluation.predictions), flow.snapshot(evaluation.labels)
+            flow.emit(MetricsUncallable(view, node, *arrays))
+        return ANY_FIELDS
+    if lacking := unfilled(view, given=1):
+        if is_single_call:
+            flow.emit(MetricsComputed(view, node, UNKNOWN, lacking))
         return ANY_FIELDS
     result = flow.snapshot(flow.invoke(function, Gathered("EvalPrediction", members, is_whole)))
-    flow.emit(MetricsComputed(flow.view(function), node, result))
+    flow.emit(MetricsComputed(view, node, result))
     return result.fields if isinstance(result, Dict) else ANY_FIELDS
 
 

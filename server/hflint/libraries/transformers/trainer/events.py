@@ -97,6 +97,21 @@ class LossComputed(NamedTuple):
     wants_outputs: bool
 
 
+class BatchLossReached(NamedTuple):
+    """A Trainer is about to back-propagate this, for a batch of several rows."""
+
+    loss: Value
+
+
+class MetricsUncallable(NamedTuple):
+    """`compute_metrics` is no function, or is one of scikit-learn's that takes two arrays."""
+
+    given: Value
+    node: ast.AST | None
+    predictions: Value
+    labels: Value
+
+
 class MetricsComputed(NamedTuple):
     """The user's `compute_metrics` returned this."""
 

@@ -19,7 +19,12 @@ from hflint.libraries.arrays import Tensor
 from hflint.libraries.batching.feed import Feed, TrainerStep
 from hflint.libraries.events import LossNeeded
 from hflint.libraries.torch.events import TensorExpected
-from hflint.libraries.transformers.trainer.events import LossComputed, OwnLossTaken, OwnModelCalled
+from hflint.libraries.transformers.trainer.events import (
+    BatchLossReached,
+    LossComputed,
+    OwnLossTaken,
+    OwnModelCalled,
+)
 from hflint.libraries.transformers.trainer.overrides import call_for_loss
 from hflint.libraries.transformers.trainer.settings import settings_of
 from hflint.libraries.transformers.trainer.signatures import function_of, own_forward
@@ -32,8 +37,12 @@ def compute_loss(flow: Flow, trainer: Trainer, batch: Value, step: TrainerStep) 
     """Emits `LossNeeded`. Gives the model's output if the step is an evaluation."""
     training = step.phase == "train"
     override = trainer.override(flow, "compute_loss")
+    trains_on_several = training and _has_several_rows(flow, batch)
     if override is None:
-        return _stock_loss(flow, trainer, trainer.model, batch, step)[1]
+        loss, output = _stock_loss(flow, trainer, trainer.model, batch, step)
+        if trains_on_several:
+            flow.emit(BatchLossReached(flow.snapshot(loss)))
+        return output
     if isinstance(override, Unknown):
         return UNKNOWN
     keywords = {} if training else {"return_outputs": TRUE}
@@ -43,6 +52,8 @@ def compute_loss(flow: Flow, trainer: Trainer, batch: Value, step: TrainerStep) 
     snapshot = flow.snapshot(result)
     if found := function_of(override):
         flow.emit(LossComputed(found[0], snapshot, wants_outputs=not training))
+    if trains_on_several:
+        flow.emit(BatchLossReached(snapshot))
     if training:
         flow.emit(LossNeeded(snapshot))
     elif isinstance(snapshot, Seq):
@@ -60,6 +71,12 @@ def run_model(flow: Flow, model: Value, inputs: Fields, step: TrainerStep) -> Va
 def feed_of(flow: Flow, inputs: Fields) -> Feed | None:
     tensors = (flow.view_as(entry.value, Tensor) for _, entry in inputs.items())
     return next((t.origin for t in tensors if t and isinstance(t.origin, Feed)), None)
+
+
+def _has_several_rows(flow: Flow, batch: Value) -> bool:
+    tensors = (flow.view_as(entry.value, Tensor) for _, entry in fields_of(flow, batch).items())
+    rows = [tensor.shape[0] for tensor in tensors if tensor and tensor.shape]
+    return bool(rows) and all(max(size.low, size.peak) > 1 for size in rows)
 
 
 def _run(

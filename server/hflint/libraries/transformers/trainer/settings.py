@@ -101,6 +101,12 @@ class Settings(Value):
 
     def set_attribute(self, flow: Flow, me: Value, name: str, value: Value) -> None:
         flow.remember((me, name), Unknown(key=flow.token(), inert=True))
+        if name == "evaluation_strategy":
+            # Since it was renamed, only the constructor has read the old name.
+            is_renamed = facts_of(flow).at_least("transformers", "4.41")
+            if is_renamed:
+                return
+            value = UNKNOWN if is_renamed is None else value
         flow.update(me, replace(self, arguments=assigned(flow, self.arguments, name, value)))
 
     def truth(self) -> bool | None:

@@ -10,6 +10,7 @@ from hflint.flow.values import INERT, Handler, Value
 from hflint.libraries.arguments import Arguments
 from hflint.libraries.dispatch import facts_of
 from hflint.libraries.events import LibraryCalled
+from hflint.libraries.torch.freezing import frozen_module
 from hflint.libraries.transformers.trainer import batches
 from hflint.libraries.transformers.trainer.evaluation import evaluate_sets, leaves_metrics_alone
 from hflint.libraries.transformers.trainer.events import (
@@ -47,8 +48,13 @@ def _train(flow: Flow, me: Value, trainer: Trainer, call: Call) -> Value:
         flow.emit(LibraryCalled(f"{PLAIN}.train", Arguments.of(flow, call)))
     flow.emit(TrainingStarted(trainer.arguments, settings, callbacks.items))
     # A subclass or a callback may unfreeze the model as training starts.
-    if not trainer.is_stock and trainer.owner.is_none() and callbacks.size.exact == 0:
-        flow.emit(ForeignTraining(flow.snapshot(trainer.model)))
+    if trainer.owner.is_none() and callbacks.size.exact == 0:
+        if not trainer.is_stock:
+            flow.emit(ForeignTraining(flow.snapshot(trainer.model)))
+        elif trainer.arguments.given("compute_loss_func") is False and (
+            frozen := frozen_module(flow, trainer.model)
+        ):
+            flow.emit(frozen)
     check_training_overrides(flow, trainer)
     _align_pad_token(flow, trainer)
     training_step(flow, trainer, training_batch(flow, trainer))

@@ -1,0 +1,64 @@
+"""A tensor that holds nothing but the label that losses skip."""
+
+from dataclasses import dataclass
+
+from hflint.flow.joins import Join
+from hflint.flow.machine import Flow
+from hflint.flow.scalars import Const
+from hflint.flow.sequences import Seq
+from hflint.flow.sizes import Size
+from hflint.flow.trace import assumptions
+from hflint.flow.values import Value
+from hflint.libraries.arrays import Tensor
+from hflint.libraries.batching.collator import IGNORED
+
+_HARMLESS = ("to", "cuda", "long", "clone", "shape")
+
+
+@dataclass(frozen=True)
+class AllIgnored(Tensor):
+    """Labels are often written into it through a view, so nearly any use makes it plain."""
+
+    def attribute(self, flow: Flow, me: Value, name: str) -> Value:
+        if name in _HARMLESS:
+            return super().attribute(flow, me, name)
+        return self._used(flow, me).attribute(flow, me, name)
+
+    def item(self, flow: Flow, me: Value, index: Value) -> Value:
+        return self._used(flow, me).item(flow, me, index)
+
+    def set_item(self, flow: Flow, me: Value, index: Value, value: Value) -> None:
+        self.thinned().set_item(flow, me, index, value)
+
+    def iterate(self, flow: Flow, me: Value) -> Seq | None:
+        return self._used(flow, me).iterate(flow, me)
+
+    def operate(self, flow: Flow, me: Value, operator: str, other: Value) -> Value | None:
+        return self._used(flow, me).operate(flow, me, operator, other)
+
+    def touched(self, flow: Flow, name: str) -> Value:
+        return self.thinned()
+
+    def escaped(self, flow: Flow) -> Value:
+        return self.thinned()
+
+    def merged(self, other: Value, join: Join) -> Value | None:
+        return self.thinned().merged(other, join)
+
+    def thinned(self) -> Tensor:
+        return Tensor(**vars(self))
+
+    def reshaped(
+        self, flow: Flow, shape: tuple[Size, ...] | None, element: Value | None = None
+    ) -> Tensor:
+        is_moved = element is None and shape == self.shape
+        return self if is_moved else self.thinned().reshaped(flow, shape, element)
+
+    def _used(self, flow: Flow, me: Value) -> Tensor:
+        flow.update(me, self.thinned())
+        return self.thinned()
+
+
+def all_ignored(tensor: Tensor, filler: Value) -> AllIgnored | None:
+    is_ignored = isinstance(filler, Const) and filler.value == IGNORED
+    return AllIgnored(**vars(tensor)) if is_ignored and not assumptions(filler.trace) else None
