@@ -32,7 +32,9 @@ def _collector(kind: Kind, *, ordered: bool = True) -> CallModel:
         if kind == "set":
             distinct = all(isinstance(item, Const) for item in members.items) and members.is_exact
             unique: dict[Hashable, Value] = {getattr(i, "value", None): i for i in members.items}
-            members = Seq.of(kind, unique.values()) if distinct else members.some()
+            trace = assumptions(combine(members.trace, members.size.trace))
+            once = replace(Seq.of(kind, unique.values()), trace=trace)
+            members = once if distinct else members.some()
         return replace(members, kind=kind, ordered=members.ordered and ordered, node=None)
 
     return collect
@@ -63,7 +65,21 @@ def _dict_with_any_key(flow: Flow, call: Call) -> Value:
 
 @models("builtins.len")
 def _len(flow: Flow, call: Call) -> Value:
+    members = flow.view_as(_first(call), Seq)
+    if members and members.kind == "set" and (numbers := _integers(members)):
+        return Const(len(set(numbers)), trace=assumptions(members.trace))
     return flow.length(_first(call))
+
+
+def _integers(members: Seq) -> list[int]:
+    """All of its members, if they are integers that rest on no assumption. Else none."""
+    known = [
+        item.value
+        for item in members.items
+        if isinstance(item, Const) and type(item.value) is int and not assumptions(item.trace)
+    ]
+    is_whole = members.is_exact and len(known) == len(members.items)
+    return known if is_whole and not assumptions(members.size.trace) else []
 
 
 @models("builtins.range", "tqdm.trange")
@@ -172,7 +188,15 @@ def _flatten(flow: Flow, call: Call) -> Value:
     return flow.sequence(flow.iterate(flow.settle(flow.iterate(_first(call)).member())).member())
 
 
-@models("builtins.min", "builtins.max")
+@models("builtins.max")
+def _max(flow: Flow, call: Call) -> Value:
+    members = flow.view_as(_first(call), Seq) if len(list(call.values())) == 1 else None
+    if members and not call.more_positional and (numbers := _integers(members)):
+        return Const(max(numbers), trace=assumptions(members.trace))
+    return _extreme(flow, call)
+
+
+@models("builtins.min")
 def _extreme(flow: Flow, call: Call) -> Value:
     views = [flow.view(entry.value) for entry in call.positional]
     is_number = [isinstance(v, Number) or type(getattr(v, "value", None)) is int for v in views]
