@@ -50,7 +50,7 @@ class Store:
     def forget_absent_and_reads(self) -> None:
         """Between runs, so that the keys of deleted code do not pile up."""
         self.reads.clear()
-        if len(self.data) > 4 * len(self._writes) + 20_000:
+        if len(self.data) > 2 * len(self._writes) + 1000:
             self.data = {key: value for key, value in self.data.items() if value is not None}
 
     def inputs(self, read_mark: int, mark: int) -> Changes:
