@@ -38,7 +38,9 @@ def run(
     inputs, state = flow.snapshot(given.value), flow.view_as(tokenizer, Tokenizer)
     is_chat = task == _GENERATION and _is_chat(inputs)
     if state and is_chat:
-        flow.emit(TemplateApplied(state, options))
+        # The pipeline's other options never reach the template.
+        passed = options.held.keeping(lambda name: name == "chat_template")
+        flow.emit(TemplateApplied(state, Arguments.of(flow, Call(call.node, (), passed))))
     if state and _is_batched(inputs, options, is_chat=is_chat):
         flow.emit(PaddingAsked(state, options, by_pipeline=True))
     loaded = flow.snapshot(model)
