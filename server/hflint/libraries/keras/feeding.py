@@ -49,6 +49,10 @@ def to_tf_dataset(flow: Flow, dataset: Value, call: Call) -> Value:
     if columns is None or labels is None or not given.given("batch_size"):
         return flow.call_unknown(call, inert=True)
     wanted = {name.value for name in (*columns, *labels)}
+    table = flow.view_as(dataset, Dataset)
+    if table and table.format in ("python", "pt", "tf", "table"):
+        # It starts with `with_format("numpy")`, which shows the hidden columns again.
+        dataset = flow.new(replace(table, format="python", shown="all", shows_others=False))
     receiver = Entry(dataset, getattr(getattr(call.node, "func", None), "value", None))
     keep = (lambda name: name in wanted or name in _ALWAYS_KEPT) if columns else None
     feed, batch = _collated(flow, receiver, given, _STACKING, _size(given, None), keep)
