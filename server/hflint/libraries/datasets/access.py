@@ -19,8 +19,6 @@ from hflint.libraries.datasets.events import ColumnMissing, IterableIndexed
 from hflint.libraries.datasets.state import Column, Dataset, Format, Row
 from hflint.libraries.dispatch import facts_of
 
-ONE_ROW = Size.of(1)
-
 
 def rows_keeping(flow: Flow, dataset: Dataset, keep: Callable[[str], bool | None]) -> Value:
     """One row, after columns were removed. As under Trainer, a transform sees only what is left."""

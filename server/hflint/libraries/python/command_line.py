@@ -10,7 +10,7 @@ from hflint.flow.calls import Call
 from hflint.flow.fields import NO_FIELDS, Entry, Fields
 from hflint.flow.functions import as_default
 from hflint.flow.machine import Flow
-from hflint.flow.mappings import Dict, fields_of, is_spread
+from hflint.flow.mappings import Dict, is_spread
 from hflint.flow.scalars import FALSE, NONE, TRUE, Const
 from hflint.flow.sequences import Seq
 from hflint.flow.trace import Step
@@ -45,9 +45,6 @@ class Namespace(Value):
     def set_attribute(self, flow: Flow, me: Value, name: str, value: Value) -> None:
         flow.update(me, replace(self, fields=self.fields.put(name, Entry(value, flow.assigned))))
 
-    def touched(self, flow: Flow, name: str) -> Value:
-        return self.escaped(flow)
-
     def escaped(self, flow: Flow) -> Value:
         """What is only assumed stays assumed; what was known no longer is."""
         return Namespace(self.fields.keeping(lambda name: bool(self.fields.value(name).trace)))
@@ -74,8 +71,7 @@ def _parser(flow: Flow, call: Call) -> Value:
 
 @models("argparse.Namespace", "types.SimpleNamespace")
 def _namespace(flow: Flow, call: Call) -> Value:
-    given = fields_of(flow, flow.new(Dict(call.keywords)))
-    return Namespace(given.with_rest(None), given.closed)
+    return Namespace(call.keywords.with_rest(None), call.keywords.closed)
 
 
 @METHODS("add_argument")

@@ -15,6 +15,7 @@ from hflint.flow.sequences import Seq
 from hflint.flow.values import UNKNOWN, Value
 from hflint.libraries.arrays import Tensor, layout_of
 from hflint.libraries.batching.feed import Feed, TrainerStep
+from hflint.libraries.batching.stacking import innermost
 from hflint.libraries.gradients import is_recording
 from hflint.libraries.transformers.models import heads
 from hflint.libraries.transformers.models.events import ModelCalled
@@ -43,7 +44,7 @@ def _forward(flow: Flow, me: Value, model: Model, call: Call) -> Value:
     if model.head is None and model.cls is None and not model.remote_code and model.owner:
         return flow.call_unknown(call)
     inputs = _bound(flow, model, call).mapped(flow.snapshot)
-    step = next((c for c in reversed(flow.contexts) if isinstance(c, TrainerStep)), None)
+    step = innermost(flow, TrainerStep)
     feed = next(_feeds(inputs), None)
     recording = _is_recording(flow, call, step)
     called = ModelCalled(_current(flow, model), inputs, call.node, feed, step, recording)

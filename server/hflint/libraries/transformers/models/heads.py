@@ -45,7 +45,6 @@ CLASSIFIERS = frozenset(
     {"sequence-classification", "token-classification"}
     | {"image-classification", "audio-classification"}
 )
-GENERATORS = frozenset({"causal-lm", "seq2seq-lm", "speech-seq2seq", "image-text-to-text"})
 
 _TEXT = ("input_ids", "attention_mask")
 _USUAL: dict[str, tuple[str, ...]] = {

@@ -14,7 +14,6 @@ from hflint.flow.values import INERT, UNKNOWN, Method, Symbol, Unknown, Value
 from hflint.libraries.arguments import Arguments
 from hflint.libraries.dispatch import facts_of
 from hflint.libraries.dtypes import dtype_of
-from hflint.libraries.events import NameMissing
 from hflint.libraries.transformers.models.loading import allocate, describe
 from hflint.libraries.transformers.models.state import METHODS, Model
 from hflint.libraries.transformers.models.weights import Submodule
@@ -31,10 +30,6 @@ _READ_ONLY = frozenset(
 _PLAIN_SETTINGS = frozenset({"is_parallelizable", "model_parallel", "name_or_path", "seqlen"})
 _BACKBONES = frozenset(
     {"base_model", "bert", "distilbert", "roberta", "electra", "albert", "deberta", "mpnet"}
-)
-_REMOVED_METHODS = frozenset(
-    {"get_extended_attention_mask", "get_head_mask", "invert_attention_mask", "prune_heads"}
-    | {"to_bettertransformer", "reverse_bettertransformer"}
 )
 _HEAD_LAYERS = frozenset({"classifier", "score", "classification_head", "num_labels"})
 # Any layer can be reached through these.
@@ -59,10 +54,6 @@ def read(flow: Flow, me: Value, model: Model, name: str) -> Value:
         return model.num_labels
     if name in _READ_ONLY:
         return INERT
-    if name in _REMOVED_METHODS and model.cls and model.owner is None:
-        member = f"transformers.{model.cls.name}.{name}"
-        if facts_of(flow).exists(member) is False:
-            return flow.fail(NameMissing(member, model))
     if name == "encoder" and (encoder := _encoder(flow, me, model)):
         return encoder
     if (name in _BACKBONES or name == "transformer") and (base := _base(flow, me, model, name)):

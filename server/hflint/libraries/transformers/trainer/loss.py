@@ -17,6 +17,7 @@ from hflint.flow.values import INERT, UNKNOWN, Unknown, Value
 from hflint.libraries.arguments import Arguments
 from hflint.libraries.arrays import Tensor
 from hflint.libraries.batching.feed import Feed, TrainerStep
+from hflint.libraries.batching.stacking import innermost
 from hflint.libraries.events import LossNeeded
 from hflint.libraries.torch.events import TensorExpected
 from hflint.libraries.transformers.trainer.events import (
@@ -155,7 +156,7 @@ def _loss_in(flow: Flow, output: Value) -> Value:
 
 @METHODS("compute_loss")
 def _inherited_loss(flow: Flow, me: Value, trainer: Trainer, call: Call) -> Value:
-    step = next((c for c in reversed(flow.contexts) if isinstance(c, TrainerStep)), None)
+    step = innermost(flow, TrainerStep)
     if not trainer.is_stock:
         return INERT
     step = step or TrainerStep(
