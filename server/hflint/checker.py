@@ -30,7 +30,7 @@ class Checker:
         self.workspace = workspace or Workspace()
         self._sessions: dict[str, Session] = {}
         self._names = frozenset(rule.name for rule in listed_rules())
-        self._about_versions = frozenset(rule.name for rule in all_rules() if rule.versions)
+        self._about_versions = frozenset(rule.name for rule in all_rules() if rule.about_versions)
 
     def check(
         self,

@@ -13,8 +13,8 @@ E = TypeVar("E")
 Severity = Literal["error", "warning", "information"]
 
 
-class Edit(NamedTuple):
-    """One way to mend a mistake."""
+class Remedy(NamedTuple):
+    """One way to mend a mistake. The analysis renders its intents into the edits of a fix."""
 
     title: str
     intents: Sequence[Intent]
@@ -23,11 +23,15 @@ class Edit(NamedTuple):
 
 
 class Names(Protocol):
+    """The user's variables, for a fix that has to mention an object."""
+
     def of(self, ref: Value | None, at: ast.AST) -> str | None:
         """An expression that gives this object at that place, such as `self.tokenizer`."""
 
 
 class Report(NamedTuple):
+    """What a check says of one event. The analysis turns those that are causes into findings."""
+
     message: str
     """What is wrong, in the user's own names and values, then what will happen."""
     at: Sequence[ast.AST | None] = ()
@@ -35,7 +39,7 @@ class Report(NamedTuple):
     operation that emitted the event, else the nearest call that leads there."""
     trace: Trace = ()
     """Everything that the conclusion rests on. An assumption here makes an error a warning."""
-    fixes: Callable[[Names], Iterable[Edit]] | None = None
+    fixes: Callable[[Names], Iterable[Remedy]] | None = None
     """Called only when fixes are wanted. The preferred one comes first."""
     severity: Severity = "error"
     """`error`: it raises. `warning`: it runs and is wrong. `information`: it is deprecated."""
@@ -52,6 +56,12 @@ class Site(NamedTuple):
     callers: tuple[ast.AST, ...]
     """The calls that lead there, outermost first."""
     facts: Facts
+    length_limit: int | None = None
+    """Set if a test on the way here, such as `len(ids) <= 512`, has turned longer rows away."""
+
+    def admits(self, length: int) -> bool:
+        """Whether a row of this length can get here."""
+        return self.length_limit is None or length <= self.length_limit
 
 
 Check = Callable[[E, Site], Iterable[Report]]
@@ -60,15 +70,17 @@ Check = Callable[[E, Site], Iterable[Report]]
 class Rule:
     """A name, a manual page, and checks on events. Checks are pure: their results are reused."""
 
-    def __init__(self, name: str, page: str | None, *, order: int = 50, versions: bool = False):
+    def __init__(
+        self, name: str, page: str | None, *, order: int = 50, about_versions: bool = False
+    ) -> None:
         """Where several rules report one event, the lowest `order` wins: it would raise first.
 
-        A rule about `versions` is silent behind a version test, and hides no other finding.
+        A rule `about_versions` is silent behind a version test, and hides no other finding.
         """
         self.name = name
         self.page = page or ""
         self.order = order
-        self.versions = versions
+        self.about_versions = about_versions
         self.checks: list[tuple[type, Check[Any]]] = []
 
     def on(self, event: type[E]) -> Callable[[Check[E]], Check[Any]]:

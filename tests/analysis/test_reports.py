@@ -60,3 +60,23 @@ def test_what_is_wrong_on_one_path_only_is_not_reported_after_the_paths_meet():
         model(**batch)
     """
     assert codes(source) == []
+
+
+@pytest.mark.parametrize(
+    ("test", "call", "expected"),
+    [
+        ("length <= 512", "model(**inputs)", []),
+        ("not length > 512", "model(**inputs)", []),
+        ("length > 3", "model(**inputs)", ["missing-truncation"]),
+        ("length <= 512", "model(inputs)", ["encoding-not-unpacked"]),
+    ],
+)
+def test_a_length_test_excuses_only_the_length(test, call, expected):
+    source = f"""
+    for text in ["short", "a long text " * 400] * 20:
+        inputs = tokenizer(text, return_tensors="pt")
+        length = len(inputs["input_ids"][0])
+        if {test}:
+            {call}
+    """
+    assert [code for code, _ in codes(source)] == expected

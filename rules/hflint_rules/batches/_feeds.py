@@ -14,7 +14,7 @@ from hflint.libraries.batching.feed import Feed
 from hflint.libraries.datasets.state import Dataset
 from hflint.libraries.transformers.models.state import Model
 from hflint.libraries.transformers.tokenizers.state import TokenId, Tokenization, Tokenizer
-from hflint.rule import Edit, Names
+from hflint.rule import Names, Remedy
 from hflint.source.syntax import parent_of
 from hflint_rules._wording import listing, quoted
 
@@ -54,7 +54,7 @@ def pad_token_set(tokenizer: Tokenizer, name: str, before: ast.AST) -> list[Inte
     return [InsertBefore(before, f"{name}.pad_token = {name}.eos_token")]
 
 
-def collator_given(feed: Feed, tokenizer: Value, cls: str, names: Names) -> Iterator[Edit]:
+def collator_given(feed: Feed, tokenizer: Value, cls: str, names: Names) -> Iterator[Remedy]:
     """Hand over a padding collator of this class, in place of any other."""
     call = call_of(feed)
     if call is None or not isinstance(tokenizer, Tokenizer):
@@ -79,19 +79,21 @@ def collator_given(feed: Feed, tokenizer: Value, cls: str, names: Names) -> Iter
     if target is None and keyword is None:
         return
     change = Replace(target, code) if target else SetKeyword(call, keyword or "", code)
-    yield Edit(f"Collate with `{code}`", [*imports, *pad_token_set(tokenizer, name, place), change])
+    yield Remedy(
+        f"Collate with `{code}`", [*imports, *pad_token_set(tokenizer, name, place), change]
+    )
 
 
-def columns_removed(feed: Feed, keys: Sequence[str]) -> Iterator[Edit]:
+def columns_removed(feed: Feed, keys: Sequence[str]) -> Iterator[Remedy]:
     row = feed.row if isinstance(feed.row, Dict) else Dict()
     spelled = [entry.key_node for key in keys if (entry := row.fields.get(key))]
     if isinstance(feed.dataset, Dataset) and feed.dataset.format != "transform":
         if feed.dataset_node:
             listed = ", ".join(f'"{key}"' for key in keys)
             removal = Wrap(feed.dataset_node, after=f".remove_columns([{listed}])")
-            yield Edit(f"Remove {listing(keys)} from the dataset", [removal])
+            yield Remedy(f"Remove {listing(keys)} from the dataset", [removal])
     elif spelled and all(node and _is_removable(node) for node in spelled):
-        yield Edit(
+        yield Remedy(
             f"Leave {listing(keys)} out of the rows", [Remove(node) for node in spelled if node]
         )
 

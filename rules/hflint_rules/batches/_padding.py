@@ -8,11 +8,11 @@ from hflint.libraries.arrays import layout_of
 from hflint.libraries.batching.events import Collated
 from hflint.libraries.batching.feed import Feed
 from hflint.libraries.transformers.tokenizers.state import TokenId, Tokenization
-from hflint.rule import Edit, Names
+from hflint.rule import Names, Remedy
 from hflint_rules.batches._feeds import collator_given, model_of, pad_token_set, tokenization_of
 
 
-def padding_collator(event: Collated, feed: Feed, names: Names) -> Iterator[Edit]:
+def padding_collator(event: Collated, feed: Feed, names: Names) -> Iterator[Remedy]:
     """The library's collator that pads everything that is ragged in these rows."""
     source = tokenization_of(event.fields.value("input_ids"))
     tokenizer = source.tokenizer if source else event.collator.tokenizer
@@ -23,7 +23,7 @@ def padding_collator(event: Collated, feed: Feed, names: Names) -> Iterator[Edit
 
 def padded_by_tokenizer(
     sources: list[Tokenization], names: Names, *, whole: bool
-) -> Iterator[Edit]:
+) -> Iterator[Remedy]:
     """With `whole`, one call sees all the rows, so it can pad to the longest."""
     intents: list[Intent] = []
     whole = whole and all(isinstance(source.arguments.view("text"), Seq) for source in sources)
@@ -39,7 +39,7 @@ def padded_by_tokenizer(
         if not whole and not source.arguments.flag("truncation"):
             intents.append(SetKeyword(call, "truncation", "True"))
     if intents:
-        yield Edit(f"Tokenize with `padding={padding}`", intents)
+        yield Remedy(f"Tokenize with `padding={padding}`", intents)
 
 
 def _collator_class(event: Collated, feed: Feed) -> str:

@@ -14,25 +14,25 @@ from hflint.libraries.arrays import layout_of
 from hflint.libraries.batching.feed import Feed
 from hflint.libraries.datasets.state import Column, Dataset
 from hflint.libraries.torch.events import TensorExpected
-from hflint.rule import Edit
+from hflint.rule import Remedy
 from hflint.source.syntax import parent_of
 from hflint_rules.batches._feeds import call_of
 
 TAKE_SEVERAL = ("stack", "cat", "pad_sequence", "TensorDataset")
 
 
-def tensors_in_rows(feed: Feed) -> Iterator[Edit]:
+def tensors_in_rows(feed: Feed) -> Iterator[Remedy]:
     """Make the rows of a loader's dataset hold tensors."""
     call, row = call_of(feed), feed.row
     is_table = isinstance(feed.dataset, Dataset) and feed.dataset.format != "transform"
     chosen = feed.dataset.formatted_by if isinstance(feed.dataset, Dataset) else None
     if is_table and isinstance(chosen, ast.Call) and chosen.keywords and not chosen.args:
         # A second format would undo the choice of columns that this call makes.
-        yield Edit("Ask the dataset for torch tensors", [SetKeyword(chosen, "type", '"torch"')])
+        yield Remedy("Ask the dataset for torch tensors", [SetKeyword(chosen, "type", '"torch"')])
         return
     if is_table and feed.dataset_node:
         formatted = Wrap(feed.dataset_node, after='.with_format("torch")')
-        yield Edit("Ask the dataset for torch tensors", [formatted])
+        yield Remedy("Ask the dataset for torch tensors", [formatted])
         return
     if not isinstance(row, Dict):
         return
@@ -42,10 +42,10 @@ def tensors_in_rows(feed: Feed) -> Iterator[Edit]:
         yield _converting("Put tensors in the rows", written)
     elif call and feed.collator_node is None:
         name, imports = spell(call, "transformers", "default_data_collator")
-        yield Edit(f"Collate with `{name}`", [*imports, SetKeyword(call, "collate_fn", name)])
+        yield Remedy(f"Collate with `{name}`", [*imports, SetKeyword(call, "collate_fn", name)])
 
 
-def tensors_in_call(call: ast.AST, inputs: Fields, accepted: list[str]) -> Iterator[Edit]:
+def tensors_in_call(call: ast.AST, inputs: Fields, accepted: list[str]) -> Iterator[Remedy]:
     """Convert the lists in a call of a model, and make one row a batch."""
     layout = layout_of(inputs.value("input_ids"))
     if not isinstance(call, ast.Call) or not accepted or layout.ragged:
@@ -63,10 +63,10 @@ def tensors_in_call(call: ast.AST, inputs: Fields, accepted: list[str]) -> Itera
         value = "[value]" if is_one_row else "value"
         before = f"{{key: {torch}.tensor({value}) for key, value in "
         converted = Wrap(spread[0], before, f".items() if key in [{keys}]}}")
-        yield Edit("Convert the lists", [*imports, converted])
+        yield Remedy("Convert the lists", [*imports, converted])
 
 
-def tensor_arguments(event: TensorExpected) -> Iterator[Edit]:
+def tensor_arguments(event: TensorExpected) -> Iterator[Remedy]:
     node, is_even = event.node, not layout_of(event.value).ragged
     call = node and parent_of(node)
     if event.function == "TensorDataset" and isinstance(call, ast.Call) and is_even:
@@ -74,14 +74,14 @@ def tensor_arguments(event: TensorExpected) -> Iterator[Edit]:
         torch, imports = spell(call, "torch")
         given = [argument for argument in call.args if not isinstance(argument, ast.Starred)]
         wraps = [Wrap(argument, f"{torch}.as_tensor(", ")") for argument in given]
-        yield Edit("Convert the lists", [*imports, *wraps])
+        yield Remedy("Convert the lists", [*imports, *wraps])
     elif isinstance(node, ast.ListComp) and event.function in TAKE_SEVERAL:
         yield _converting("Convert each row", [node.elt])
     elif node and event.function not in TAKE_SEVERAL and is_even:
         yield _converting("Convert the list", [node])
 
 
-def columns_read(values: list[Value]) -> Iterator[Edit]:
+def columns_read(values: list[Value]) -> Iterator[Remedy]:
     """Read each lazy column as one tensor."""
     intents: list[Intent] = []
     for column in values:
@@ -91,19 +91,19 @@ def columns_read(values: list[Value]) -> Iterator[Edit]:
             before, after = ("", "[:]") if is_formatted else (f"{torch}.tensor(", "[:])")
             intents += [*(() if is_formatted else imports), Wrap(column.node, before, after)]
     if intents:
-        yield Edit("Read the column as a tensor", list(dict.fromkeys(intents)))
+        yield Remedy("Read the column as a tensor", list(dict.fromkeys(intents)))
 
 
-def tensor_before_attribute(node: ast.AST, value: Value) -> Iterator[Edit]:
+def tensor_before_attribute(node: ast.AST, value: Value) -> Iterator[Remedy]:
     if isinstance(node, ast.Attribute) and not layout_of(value).ragged:
         yield _converting("Convert the list", [node.value])
 
 
-def _converting(title: str, nodes: list[ast.AST], *, add_axis: bool = False) -> Edit:
+def _converting(title: str, nodes: list[ast.AST], *, add_axis: bool = False) -> Remedy:
     torch, imports = spell(nodes[0], "torch")
     before, after = (f"{torch}.tensor([", "])") if add_axis else (f"{torch}.tensor(", ")")
     wraps: list[Intent] = [Wrap(node, before, after) for node in nodes]
-    return Edit(title, [*imports, *wraps])
+    return Remedy(title, [*imports, *wraps])
 
 
 def _is_numbers(cell: Value) -> bool:

@@ -9,7 +9,7 @@ from hflint.flow.values import Symbol
 from hflint.libraries.batching.events import Collated
 from hflint.libraries.batching.feed import Feed
 from hflint.libraries.transformers.tokenizers.state import Tokenizer
-from hflint.rule import Edit, Names
+from hflint.rule import Names, Remedy
 from hflint_rules.batches._feeds import (
     collator_given,
     columns_removed,
@@ -20,7 +20,7 @@ from hflint_rules.batches._feeds import (
 from hflint_rules.batches._padding import padding_collator
 
 
-def suited(event: Collated, names: Names) -> Iterator[Edit]:
+def suited(event: Collated, names: Names) -> Iterator[Remedy]:
     feed, collator = event.feed, event.collator
     if feed is None or not event.is_direct:
         # The user's own code calls it, so it is mended where it is made.
@@ -40,7 +40,7 @@ def suited(event: Collated, names: Names) -> Iterator[Edit]:
         yield from collator_given(feed, collator.tokenizer, "DataCollatorForSeq2Seq", names)
 
 
-def instance(feed: Feed, names: Names) -> Iterator[Edit]:
+def instance(feed: Feed, names: Names) -> Iterator[Remedy]:
     node, collator = feed.collator_node, feed.collator
     if isinstance(collator, Tokenizer):
         yield from collator_given(feed, collator, "DataCollatorWithPadding", names)
@@ -49,7 +49,7 @@ def instance(feed: Feed, names: Names) -> Iterator[Edit]:
         return
     cls = collator.path.rpartition(".")[2] if isinstance(collator, Symbol) else None
     if cls == "DefaultDataCollator" or (isinstance(collator, Class) and _takes_nothing(collator)):
-        yield Edit("Make an instance of it", [Wrap(node, after="()")])
+        yield Remedy("Make an instance of it", [Wrap(node, after="()")])
         return
     source = (
         tokenization_of(feed.row.fields.value("input_ids")) if isinstance(feed.row, Dict) else None
@@ -62,7 +62,7 @@ def instance(feed: Feed, names: Names) -> Iterator[Edit]:
         )
         options = ", mlm=False" if cls.endswith("LanguageModeling") and is_causal else ""
         made = Wrap(node, after=f"({name}{options})")
-        yield Edit("Make an instance of it", [*pad_token_set(source.tokenizer, name, node), made])
+        yield Remedy("Make an instance of it", [*pad_token_set(source.tokenizer, name, node), made])
 
 
 def _takes_nothing(cls: Class) -> bool:

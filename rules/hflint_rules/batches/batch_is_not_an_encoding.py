@@ -40,7 +40,7 @@ from hflint.libraries.arrays import Tensor
 from hflint.libraries.batching.feed import Feed
 from hflint.libraries.batching.torch_default import Unstacked
 from hflint.libraries.transformers.tokenizers.state import Encoding
-from hflint.rule import Edit, Report, Rule, Site
+from hflint.rule import Remedy, Report, Rule, Site
 from hflint.source.syntax import parent_of, text_of
 from hflint_rules._wording import quoted, sentence
 from hflint_rules.batches._feeds import dataset_name, handed_over
@@ -91,28 +91,28 @@ def _feed_of(values: list[Value]) -> Feed | None:
     return next((origin for origin in origins if isinstance(origin, Feed)), None)
 
 
-def _dict_fixes(node: ast.AST, batch: Dict) -> Iterator[Edit]:
+def _dict_fixes(node: ast.AST, batch: Dict) -> Iterator[Remedy]:
     if not isinstance(node, ast.Attribute):
         return
     owner = text_of(node.value)
     if batch.fields.has(node.attr):
         code = f'{owner}["{node.attr}"]'
-        yield Edit(f"Write `{code}`", [Replace(node, code)], safe=True)
+        yield Remedy(f"Write `{code}`", [Replace(node, code)], safe=True)
     elif move := _move(node):
         call, method = move
         code = f"{{key: value.{method} for key, value in {owner}.items()}}"
         # A BatchEncoding moves in place, so the result may be left unused.
         is_statement = isinstance(parent_of(call), ast.Expr)
-        yield Edit(
+        yield Remedy(
             "Move each tensor", [Replace(call, f"{owner}.update({code})" if is_statement else code)]
         )
 
 
-def _list_fixes(node: ast.AST) -> Iterator[Edit]:
+def _list_fixes(node: ast.AST) -> Iterator[Remedy]:
     if isinstance(node, ast.Attribute) and (move := _move(node)):
         call, method = move
         code = f"[tensor.{method} for tensor in {text_of(node.value)}]"
-        yield Edit("Move each tensor", [Replace(call, code)])
+        yield Remedy("Move each tensor", [Replace(call, code)])
 
 
 def _move(node: ast.Attribute) -> tuple[ast.Call, str] | None:

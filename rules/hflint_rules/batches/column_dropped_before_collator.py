@@ -46,7 +46,7 @@ from hflint.edits.spelling import spell
 from hflint.flow.trace import Step, combine
 from hflint.libraries.batching.events import DroppedColumnRead
 from hflint.libraries.batching.feed import TrainerStep
-from hflint.rule import Edit, Report, Rule, Site
+from hflint.rule import Remedy, Report, Rule, Site
 from hflint_rules._wording import quoted
 from hflint_rules.batches._feeds import call_of, dataset_name, handed_over
 
@@ -71,13 +71,13 @@ def dropped_column(event: DroppedColumnRead, site: Site) -> Iterator[Report]:
     )
 
 
-def _fixes(step: TrainerStep) -> Iterator[Edit]:
+def _fixes(step: TrainerStep) -> Iterator[Remedy]:
     title = f"Set `{_SETTING}=False`"
     if written := step.settings.node_of(_SETTING):
-        yield Edit(title, [Replace(written, "False")])
+        yield Remedy(title, [Replace(written, "False")])
     elif step.arguments.given("args") is False and (call := step.arguments.node):
         name, imports = spell(call, "transformers", "TrainingArguments")
         code = f'{name}("tmp_trainer", {_SETTING}=False)'
-        yield Edit(title, [*imports, SetKeyword(call, "args", code)])
+        yield Remedy(title, [*imports, SetKeyword(call, "args", code)])
     elif step.settings.node:
-        yield Edit(title, [SetKeyword(step.settings.node, _SETTING, "False")])
+        yield Remedy(title, [SetKeyword(step.settings.node, _SETTING, "False")])

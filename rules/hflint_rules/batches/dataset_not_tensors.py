@@ -53,7 +53,7 @@ from hflint.libraries.torch.events import TensorExpected
 from hflint.libraries.transformers.generation.events import Generated
 from hflint.libraries.transformers.models.events import ModelCalled
 from hflint.libraries.transformers.tokenizers.state import TokenId
-from hflint.rule import Edit, Names, Report, Rule, Site
+from hflint.rule import Names, Remedy, Report, Rule, Site
 from hflint_rules._wording import quoted, sentence
 from hflint_rules.batches._feeds import dataset_name, handed_over, later_batches
 from hflint_rules.batches._tensors import (
@@ -156,7 +156,7 @@ def _unstacked(value: Unstacked, outcome: str) -> Report:
     )
 
 
-def _stored(value: Value, outcome: str, edits: Callable[[Names], Iterable[Edit]]) -> Report:
+def _stored(value: Value, outcome: str, edits: Callable[[Names], Iterable[Remedy]]) -> Report:
     return Report(
         f"These token ids come from a dataset with no format, so they are a list and {outcome}.",
         trace=value.trace,

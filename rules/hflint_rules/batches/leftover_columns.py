@@ -59,7 +59,7 @@ from hflint.libraries.transformers.generation.events import Generated
 from hflint.libraries.transformers.models.events import ModelCalled
 from hflint.libraries.transformers.models.state import Model
 from hflint.libraries.transformers.tokenizers.events import PaddingAsked
-from hflint.rule import Edit, Report, Rule, Site
+from hflint.rule import Remedy, Report, Rule, Site
 from hflint_rules._wording import listing, sentence
 from hflint_rules.batches._feeds import (
     call_of,
@@ -185,8 +185,8 @@ def _text_keys(row: Value) -> list[str]:
     ]
 
 
-def _filtered(rows: ast.AST | None, keys: list[str]) -> Iterator[Edit]:
+def _filtered(rows: ast.AST | None, keys: list[str]) -> Iterator[Remedy]:
     if rows is not None:
         listed = ", ".join(f'"{key}"' for key in keys)
         before = f"[{{k: v for k, v in row.items() if k not in [{listed}]}} for row in "
-        yield Edit(f"Leave {listing(keys)} out of the rows", [Wrap(rows, before, "]")])
+        yield Remedy(f"Leave {listing(keys)} out of the rows", [Wrap(rows, before, "]")])

@@ -51,7 +51,7 @@ from hflint.libraries.arrays import Stacked
 from hflint.libraries.batching.collator import LABEL_KEYS, PADDED_KEYS
 from hflint.libraries.batching.events import Collated
 from hflint.libraries.transformers.tokenizers.state import TokenId
-from hflint.rule import Edit, Names, Report, Rule, Site
+from hflint.rule import Names, Remedy, Report, Rule, Site
 from hflint_rules._wording import listing
 from hflint_rules.batches._feeds import (
     call_of,
@@ -108,7 +108,7 @@ def _collator(event: Collated) -> str:
     return "the default collator" if is_default else f"`{event.collator.name}`"
 
 
-def _batch_fixes(event: Collated, names: Names) -> list[Edit]:
+def _batch_fixes(event: Collated, names: Names) -> list[Remedy]:
     by_tokenizer = list(_by_tokenizer(event, names))
     # A padding collator renames a key that the user's loop may read, and refuses strings.
     if by_tokenizer and event.collator.kind == "torch" and event.fields.has("label"):
@@ -117,7 +117,7 @@ def _batch_fixes(event: Collated, names: Names) -> list[Edit]:
     return by_tokenizer + by_collator if event.strings() else by_collator + by_tokenizer
 
 
-def _by_tokenizer(event: Collated, names: Names) -> Iterator[Edit]:
+def _by_tokenizer(event: Collated, names: Names) -> Iterator[Remedy]:
     cells = [cell.entry.value for cell, _ in event.ragged()]
     sources = [source for cell in cells if (source := tokenization_of(cell))]
     if len(sources) < len(cells):
@@ -129,7 +129,7 @@ def _by_tokenizer(event: Collated, names: Names) -> Iterator[Edit]:
         yield edit._replace(intents=[*edit.intents, *(conversion.intents if conversion else ())])
 
 
-def _by_collator(event: Collated, names: Names) -> Iterator[Edit]:
+def _by_collator(event: Collated, names: Names) -> Iterator[Remedy]:
     feed = event.feed if event.is_direct else None
     if feed is None or any(c.key not in (*PADDED_KEYS, *LABEL_KEYS) for c, _ in event.ragged()):
         return

@@ -58,7 +58,7 @@ from hflint.libraries.arrays import layout_of
 from hflint.libraries.batching.collator import IGNORED, LABEL_KEYS
 from hflint.libraries.batching.events import Collated, CollatorMade, NotACollator
 from hflint.libraries.transformers.tokenizers.state import TokenId, Tokenizer
-from hflint.rule import Edit, Report, Rule, Site
+from hflint.rule import Remedy, Report, Rule, Site
 from hflint_rules._wording import quoted
 from hflint_rules.batches import _wrong_collator_fixes as fixes
 from hflint_rules.batches._feeds import call_of, dataset_name, handed_over, model_of
@@ -88,7 +88,7 @@ def no_mask_token(event: CollatorMade, site: Site) -> Iterator[Report]:
             f"With {how} DataCollatorForLanguageModeling masks tokens, but {name} has no mask "
             "token, so making the collator raises ValueError.",
             trace=combine(tokenizer.trace, masks.trace),
-            fixes=lambda _: [Edit("Pass `mlm=False`", [SetKeyword(site.node, "mlm", "False")])],
+            fixes=lambda _: [Remedy("Pass `mlm=False`", [SetKeyword(site.node, "mlm", "False")])],
         )
 
 
@@ -158,7 +158,7 @@ def _other_objective(event: Collated) -> Iterator[Report]:
         "learns to copy it.",
         at=[call],
         trace=combine(model.trace, masks.trace),
-        fixes=lambda _: [Edit("Pass `mlm=True`", [SetKeyword(call, "mlm", "True")])],
+        fixes=lambda _: [Remedy("Pass `mlm=True`", [SetKeyword(call, "mlm", "True")])],
         severity="warning",
     )
 

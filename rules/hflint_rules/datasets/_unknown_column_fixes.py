@@ -11,7 +11,7 @@ from hflint.flow.sequences import Seq
 from hflint.flow.values import Value
 from hflint.libraries.datasets.callbacks import strings_in
 from hflint.libraries.datasets.events import ColumnMissing
-from hflint.rule import Edit
+from hflint.rule import Remedy
 from hflint.source.syntax import ancestors, parent_of, text_of
 from hflint_rules._wording import nearest
 from hflint_rules.datasets._places import literal_of, receiver_of, without_call
@@ -36,12 +36,12 @@ def missed_separator(name: str, columns: Fields) -> str | None:
     return next((mark for mark in "\t;|" if mark in header and name in header.split(mark)), None)
 
 
-def when_read(name: Const, columns: Fields, removed: Fields = NO_FIELDS) -> Iterator[Edit]:
+def when_read(name: Const, columns: Fields, removed: Fields = NO_FIELDS) -> Iterator[Remedy]:
     if separator := missed_separator(name.value, columns):
         header = columns.get(columns.names[0])
         if header and isinstance(header.node, ast.Call):
             code = json.dumps(separator)
-            yield Edit(f"Read the file with `sep={code}`", [SetKeyword(header.node, "sep", code)])
+            yield Remedy(f"Read the file with `sep={code}`", [SetKeyword(header.node, "sep", code)])
         return
     if entry := removed.get(name.value):
         yield from _keep(name.value, entry.node)
@@ -52,17 +52,17 @@ def when_read(name: Const, columns: Fields, removed: Fields = NO_FIELDS) -> Iter
     )
 
 
-def when_hidden(name: Const, call: ast.AST | None) -> Iterator[Edit]:
+def when_hidden(name: Const, call: ast.AST | None) -> Iterator[Remedy]:
     given = [k.value for k in getattr(call, "keywords", ()) if k.arg == "columns"]
     for shown in given or getattr(call, "args", [])[1:2]:
         if isinstance(shown, ast.List | ast.Tuple):
-            yield Edit(f"Add `{name.value}` to the format", [Append(shown, f'"{name.value}"')])
+            yield Remedy(f"Add `{name.value}` to the format", [Append(shown, f'"{name.value}"')])
         elif isinstance(shown, ast.BinOp) or getattr(shown, "attr", None) == "model_input_names":
             longer = Replace(shown, f'{text_of(shown)} + ["{name.value}"]')
-            yield Edit(f"Add `{name.value}` to the format", [longer])
+            yield Remedy(f"Add `{name.value}` to the format", [longer])
 
 
-def when_passed(event: ColumnMissing, call: ast.AST) -> Iterator[Edit]:
+def when_passed(event: ColumnMissing, call: ast.AST) -> Iterator[Remedy]:
     name, columns = event.name, event.dataset.columns
     owner = name.node and parent_of(name.node)
     if event.elsewhere:
@@ -79,7 +79,7 @@ def when_passed(event: ColumnMissing, call: ast.AST) -> Iterator[Edit]:
         if similar(name.value, others) or (is_needed and not similar(name.value, columns)):
             yield from when_read(name, others)
         if len(listed) > 1 and name.node:
-            yield Edit(f"Leave out `{name.value}`", [Remove(name.node)])
+            yield Remedy(f"Leave out `{name.value}`", [Remove(name.node)])
         else:
             yield from _no_removal(event, call)
     else:
@@ -90,56 +90,56 @@ def when_passed(event: ColumnMissing, call: ast.AST) -> Iterator[Edit]:
         yield from _no_removal(event, call)
 
 
-def _when_renamed(event: ColumnMissing, call: ast.AST) -> Iterator[Edit]:
+def _when_renamed(event: ColumnMissing, call: ast.AST) -> Iterator[Remedy]:
     columns, receiver = event.dataset.columns, receiver_of(call)
     given = [*getattr(call, "args", ()), *(k.value for k in getattr(call, "keywords", ()))]
     new = next((getattr(node, "value", None) for node in given if node is not event.argument), None)
     if new not in columns.names:
         yield from when_read(event.name, columns)
     if intents := without_call(call):
-        yield Edit("Do not rename it", intents)
+        yield Remedy("Do not rename it", intents)
     is_tokenized = columns.has("input_ids") and columns.has("attention_mask")
     if receiver and new == "labels" and is_tokenized and not columns.has(new):
         code = text_of(receiver) + _LABELS_FROM_IDS
-        yield Edit("Make a language model's `labels` from `input_ids`", [Replace(call, code)])
+        yield Remedy("Make a language model's `labels` from `input_ids`", [Replace(call, code)])
 
 
-def _keep(name: str, literal: ast.AST | None) -> Iterator[Edit]:
+def _keep(name: str, literal: ast.AST | None) -> Iterator[Remedy]:
     """Undo the removal of a column that is needed later."""
     owner = literal and parent_of(literal)
     if literal and isinstance(owner, ast.List | ast.Tuple) and len(owner.elts) > 1:
-        yield Edit(f"Do not remove `{name}`", [Remove(literal)])
+        yield Remedy(f"Do not remove `{name}`", [Remove(literal)])
         return
     owner = parent_of(owner) if isinstance(owner, ast.List | ast.Tuple) else owner
     if isinstance(owner, ast.keyword) and owner.arg == "remove_columns":
-        yield Edit(f"Do not remove `{name}`", [Remove(owner)])
+        yield Remedy(f"Do not remove `{name}`", [Remove(owner)])
     elif isinstance(owner, ast.Call) and (intents := without_call(owner)):
-        yield Edit(f"Do not remove `{name}`", intents)
+        yield Remedy(f"Do not remove `{name}`", intents)
 
 
-def _no_removal(event: ColumnMissing, call: ast.AST) -> Iterator[Edit]:
+def _no_removal(event: ColumnMissing, call: ast.AST) -> Iterator[Remedy]:
     keyword = event.argument and parent_of(event.argument)
     title = f"Leave out `{event.name.value}`"
     if isinstance(keyword, ast.keyword) and keyword.arg == "remove_columns":
-        yield Edit(title, [Remove(keyword)])
+        yield Remedy(title, [Remove(keyword)])
     elif event.method in ("remove_columns", "rename_columns") and (intents := without_call(call)):
-        yield Edit(title, intents)
+        yield Remedy(title, intents)
 
 
-def _renames(name: Const, candidates: list[str]) -> Iterator[Edit]:
+def _renames(name: Const, candidates: list[str]) -> Iterator[Remedy]:
     if literal := literal_of(name):
-        yield from (Edit(f"Use `{other}`", [Rename(literal, other)]) for other in candidates[:3])
+        yield from (Remedy(f"Use `{other}`", [Rename(literal, other)]) for other in candidates[:3])
     elif isinstance(name.node, ast.Constant):
         yield from _other_placeholders(name.node, name.value, candidates[:3])
 
 
-def _other_placeholders(template: ast.Constant, name: str, others: list[str]) -> Iterator[Edit]:
+def _other_placeholders(template: ast.Constant, name: str, others: list[str]) -> Iterator[Remedy]:
     text, old = text_of(template), f"{{{name}}}"
     # The lines of a longer string would be indented anew.
     if old not in text or f"{{{old}" in text or "\n" in text:
         return
     for other in filter(str.isidentifier, others):
-        yield Edit(f"Use `{other}`", [Replace(template, text.replace(old, f"{{{other}}}"))])
+        yield Remedy(f"Use `{other}`", [Replace(template, text.replace(old, f"{{{other}}}"))])
 
 
 def _unread_first(name: Const, candidates: list[str]) -> list[str]:

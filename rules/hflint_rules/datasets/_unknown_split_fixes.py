@@ -7,7 +7,7 @@ from hflint.edits.intents import InsertBefore, Intent, Remove, Rename, Replace, 
 from hflint.flow.scalars import Const
 from hflint.flow.trace import Trace
 from hflint.libraries.datasets.splits import DatasetDict, PerSplit
-from hflint.rule import Edit
+from hflint.rule import Remedy
 from hflint.source.syntax import parent_of, statement_of, syntax_of, text_of
 from hflint_rules._wording import nearest
 from hflint_rules.datasets._places import is_plain, literal_of, receiver_of
@@ -23,12 +23,12 @@ def splits_meant(name: str, splits: Sequence[str]) -> list[str]:
     return [split for split in dict.fromkeys(found) if split]
 
 
-def another_split(name: Const, splits: DatasetDict | PerSplit) -> Iterator[Edit]:
+def another_split(name: Const, splits: DatasetDict | PerSplit) -> Iterator[Remedy]:
     literal, names = literal_of(name), splits.fields.names
     if literal is None:
         return
     meant = splits_meant(str(name.value), names) or list(names if name.value == "train" else ())
-    yield from (Edit(f"Use `{split}`", [Rename(literal, split)]) for split in meant)
+    yield from (Remedy(f"Use `{split}`", [Rename(literal, split)]) for split in meant)
     loaded = splits.node
     if (
         not meant
@@ -38,27 +38,27 @@ def another_split(name: Const, splits: DatasetDict | PerSplit) -> Iterator[Edit]
     ):
         intents: list[Intent] = [Wrap(loaded, after=f'["train"]{_SPLIT}')]
         intents += [Rename(literal, "test")] if name.value != "test" else []
-        yield Edit("Hold out a part of `train` as `test`", intents)
+        yield Remedy("Hold out a part of `train` as `test`", intents)
 
 
-def without_splits(subscript: ast.AST, trace: Trace) -> Iterator[Edit]:
+def without_splits(subscript: ast.AST, trace: Trace) -> Iterator[Remedy]:
     dataset = receiver_of(subscript)
     if dataset is None:
         return
     uses = _split_subscripts(dataset)
     if len({text_of(use.slice) for use in uses}) < 2:
-        yield Edit("Use the dataset as it is", [Replace(subscript, text_of(dataset))])
+        yield Remedy("Use the dataset as it is", [Replace(subscript, text_of(dataset))])
         return
     yield from every_split(trace)
     if is_plain(dataset):
         code = f"{text_of(dataset)} = {text_of(dataset)}{_SPLIT}"
-        yield Edit("Split it into `train` and `test`", [InsertBefore(uses[0], code)])
+        yield Remedy("Split it into `train` and `test`", [InsertBefore(uses[0], code)])
 
 
-def every_split(trace: Trace) -> Iterator[Edit]:
+def every_split(trace: Trace) -> Iterator[Remedy]:
     keywords = [k for step in trace for k in getattr(step.node, "keywords", ()) if k.arg == "split"]
     if keywords and getattr(keywords[0].value, "value", None) == "train":
-        yield Edit("Load every split", [Remove(keywords[0])])
+        yield Remedy("Load every split", [Remove(keywords[0])])
 
 
 def _split_subscripts(dataset: ast.expr) -> list[ast.Subscript]:

@@ -39,7 +39,7 @@ from hflint.libraries.datasets.cells import Characters, FieldName, NumberCell, T
 from hflint.libraries.datasets.events import MapBatch, Mapped
 from hflint.libraries.python.patterns import TextExpected
 from hflint.libraries.transformers.tokenizers.state import Encoding, TokenId
-from hflint.rule import Edit, Report, Rule, Site
+from hflint.rule import Remedy, Report, Rule, Site
 from hflint_rules._wording import quoted, sentence
 from hflint_rules.datasets._places import subject
 
@@ -172,17 +172,17 @@ def _treats_characters_as_texts(value: Value, call: ast.AST, replaces_text: bool
     return isinstance(element, Text) and element.words > 0
 
 
-def _row_by_row(call: ast.AST) -> Iterator[Edit]:
+def _row_by_row(call: ast.AST) -> Iterator[Remedy]:
     keywords = [k for k in getattr(call, "keywords", ()) if k.arg in ("batched", "batch_size")]
     if any(keyword.arg == "batched" for keyword in keywords):
-        yield Edit("Run the function on one row at a time", [Remove(k) for k in keywords])
+        yield Remedy("Run the function on one row at a time", [Remove(k) for k in keywords])
 
 
-def _in_batches(call: ast.AST) -> Iterator[Edit]:
-    yield Edit("Add `batched=True`", [SetKeyword(call, "batched", "True")])
+def _in_batches(call: ast.AST) -> Iterator[Remedy]:
+    yield Remedy("Add `batched=True`", [SetKeyword(call, "batched", "True")])
 
 
-def _repeat_or_unbatch(event: Mapped, singles: list[Entry], call: ast.AST) -> Iterator[Edit]:
+def _repeat_or_unbatch(event: Mapped, singles: list[Entry], call: ast.AST) -> Iterator[Remedy]:
     parameters = (
         [p.arg for p in event.function.args.args if p.arg != "self"] if event.function else []
     )
@@ -194,6 +194,8 @@ def _repeat_or_unbatch(event: Mapped, singles: list[Entry], call: ast.AST) -> It
     )
     if parameters and columns and len(constants) == len(singles):
         after = f'] * len({parameters[0]}["{columns[0]}"])'
-        yield Edit("Repeat it for each row", [Wrap(node, "[", after) for node in constants if node])
+        yield Remedy(
+            "Repeat it for each row", [Wrap(node, "[", after) for node in constants if node]
+        )
     if not is_for_batches:
         yield from _row_by_row(call)

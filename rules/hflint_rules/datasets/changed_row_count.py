@@ -39,7 +39,7 @@ from hflint.flow.trace import assumptions, combine
 from hflint.libraries.datasets.events import Mapped
 from hflint.libraries.datasets.row_counts import count_change
 from hflint.libraries.transformers.tokenizers.state import Encoding
-from hflint.rule import Edit, Report, Rule, Site
+from hflint.rule import Remedy, Report, Rule, Site
 from hflint.source.syntax import parent_of, text_of
 from hflint_rules._wording import listing, quoted, sentence
 from hflint_rules.datasets._places import is_plain, receiver_of
@@ -103,7 +103,7 @@ def new_columns_differ(event: Mapped, site: Site) -> Iterator[Report]:
         )
 
 
-def _repeat_for_windows(returned: Dict, values: list[ast.AST | None]) -> Iterator[Edit]:
+def _repeat_for_windows(returned: Dict, values: list[ast.AST | None]) -> Iterator[Remedy]:
     """The tokenizer tells from which row each window comes."""
     intents = []
     for value in values:
@@ -115,10 +115,10 @@ def _repeat_for_windows(returned: Dict, values: list[ast.AST | None]) -> Iterato
             return
         loop = f'[at] for at in {text_of(encoding)}["{_ROW_OF_WINDOW}"]]'
         intents.append(Wrap(value, "[", loop))
-    yield Edit("Repeat the value for each window of its row", intents)
+    yield Remedy("Repeat the value for each window of its row", intents)
 
 
-def _remove_old_columns(event: Mapped, call: ast.AST) -> Iterator[Edit]:
+def _remove_old_columns(event: Mapped, call: ast.AST) -> Iterator[Remedy]:
     dataset, columns = receiver_of(call), event.dataset.columns
     is_listable = event.dataset.streaming is False and not (event.on_splits and columns.exact)
     if dataset and is_plain(dataset) and is_listable:
@@ -127,4 +127,4 @@ def _remove_old_columns(event: Mapped, call: ast.AST) -> Iterator[Edit]:
         code = json.dumps(columns.names, ensure_ascii=False)
     else:
         return
-    yield Edit("Remove the old columns", [SetKeyword(call, "remove_columns", code)])
+    yield Remedy("Remove the old columns", [SetKeyword(call, "remove_columns", code)])

@@ -32,7 +32,7 @@ from hflint.flow.scalars import Const
 from hflint.flow.trace import assumptions
 from hflint.libraries.datasets.events import ItemAssigned
 from hflint.libraries.datasets.state import Column
-from hflint.rule import Edit, Report, Rule, Site
+from hflint.rule import Remedy, Report, Rule, Site
 from hflint.source.syntax import parent_of, text_of
 from hflint_rules._wording import quoted, sentence
 from hflint_rules.datasets._places import is_plain, receiver_of, subject
@@ -65,17 +65,17 @@ def assigned(event: ItemAssigned, site: Site) -> Iterator[Report]:
     )
 
 
-def _read_it(column: Column, event: Misused, node: ast.AST) -> Iterator[Edit]:
+def _read_it(column: Column, event: Misused, node: ast.AST) -> Iterator[Remedy]:
     call, taken = parent_of(node), receiver_of(node)
     is_array = column.format in ("pt", "np", "tf")
     if taken and event.detail in ("tolist", "to_list") and not is_array:
         if isinstance(call, ast.Call):
-            yield Edit("Read the column as a list", [Replace(call, f"{text_of(taken)}[:]")])
+            yield Remedy("Read the column as a list", [Replace(call, f"{text_of(taken)}[:]")])
     elif column.node and (is_array or event.detail in ("+", "*") or hasattr(list, event.detail)):
-        yield Edit("Read the whole column", [Wrap(column.node, after="[:]")])
+        yield Remedy("Read the whole column", [Wrap(column.node, after="[:]")])
 
 
-def _add_column(event: ItemAssigned, target: ast.AST) -> Iterator[Edit]:
+def _add_column(event: ItemAssigned, target: ast.AST) -> Iterator[Remedy]:
     statement, dataset, key = parent_of(target), receiver_of(target), event.key
     if not isinstance(statement, ast.Assign) or dataset is None or not is_plain(dataset):
         return
@@ -84,4 +84,4 @@ def _add_column(event: ItemAssigned, target: ast.AST) -> Iterator[Edit]:
     name, column = text_of(dataset), f'"{key.value}"'
     removal = f".remove_columns({column})" if event.dataset.columns.has(key.value) else ""
     code = f"{name} = {name}{removal}.add_column({column}, {text_of(statement.value)})"
-    yield Edit("Use `add_column`", [Replace(statement, code)])
+    yield Remedy("Use `add_column`", [Replace(statement, code)])

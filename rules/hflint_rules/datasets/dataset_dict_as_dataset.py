@@ -42,7 +42,7 @@ from hflint.flow.trace import Step, combine
 from hflint.libraries.datasets.events import SplitsAsColumns, SplitsJoined
 from hflint.libraries.datasets.splits import ONLY_ON_DATASETS, DatasetDict, PerSplit, SplitName
 from hflint.libraries.datasets.state import Dataset
-from hflint.rule import Edit, Report, Rule, Site
+from hflint.rule import Remedy, Report, Rule, Site
 from hflint.source.syntax import parent_of, syntax_of, text_of
 from hflint_rules._wording import quoted, sentence
 from hflint_rules.datasets._places import receiver_of, subject
@@ -120,11 +120,11 @@ def names_of_every_split(event: SplitsAsColumns, site: Site) -> Iterator[Report]
 def joined(event: SplitsJoined, site: Site) -> Iterator[Report]:
     members, display = event.members, event.members.node
 
-    def fixes() -> Iterator[Edit]:
+    def fixes() -> Iterator[Remedy]:
         if isinstance(display, ast.List | ast.Tuple) and len(display.elts) == len(members.items):
             pairs = zip(display.elts, members.items, strict=True)
             nodes = [node for node, member in pairs if isinstance(member, DatasetDict)]
-            yield Edit("Use the split `train`", [Wrap(node, after='["train"]') for node in nodes])
+            yield Remedy("Use the split `train`", [Wrap(node, after='["train"]') for node in nodes])
 
     yield Report(
         "This list holds a DatasetDict, and only its splits can be joined, so this raises "
@@ -151,18 +151,18 @@ def _given_to_the_loader(use: ast.AST) -> ast.expr | None:
     return datasets[0] if len(datasets) == 1 else None
 
 
-def _contents(taken: ast.AST | None, *, wants_rows: bool) -> Iterator[Edit]:
+def _contents(taken: ast.AST | None, *, wants_rows: bool) -> Iterator[Remedy]:
     owner = taken and parent_of(taken)
     if isinstance(owner, ast.Assign) and taken is not owner.value:
-        yield Edit("Unpack the splits", [Wrap(owner.value, after=".values()")])
+        yield Remedy("Unpack the splits", [Wrap(owner.value, after=".values()")])
     elif taken and isinstance(owner, ast.For | ast.comprehension) and taken is owner.iter:
         after = '["train"]' if wants_rows else ".values()"
-        yield Edit(f"Loop over `{text_of(taken)}{after}`", [Wrap(taken, after=after)])
+        yield Remedy(f"Loop over `{text_of(taken)}{after}`", [Wrap(taken, after=after)])
 
 
-def _one_split(node: ast.AST | None, splits: Dict) -> Iterator[Edit]:
+def _one_split(node: ast.AST | None, splits: Dict) -> Iterator[Remedy]:
     if node is None:
         return
     names = splits.fields.names if splits.fields.closed else ("train",)
     for name in sorted(names, key=lambda name: name != "train")[:3]:
-        yield Edit(f"Use the split `{name}`", [Wrap(node, after=f'["{name}"]')])
+        yield Remedy(f"Use the split `{name}`", [Wrap(node, after=f'["{name}"]')])

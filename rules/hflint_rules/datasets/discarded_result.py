@@ -32,7 +32,7 @@ from collections.abc import Iterator
 
 from hflint.edits.intents import Rename, Wrap
 from hflint.libraries.datasets.events import CopyAssigned, FormatSet, ResultDropped
-from hflint.rule import Edit, Report, Rule, Site
+from hflint.rule import Remedy, Report, Rule, Site
 from hflint.source.syntax import parent_of, text_of
 from hflint_rules._wording import quoted, sentence
 from hflint_rules.datasets._places import is_plain, receiver_of
@@ -67,10 +67,10 @@ def copy_changed(event: CopyAssigned, site: Site) -> Iterator[Report]:
 
 @rule.on(FormatSet)
 def none_is_used(event: FormatSet, site: Site) -> Iterator[Report]:
-    def fixes() -> Iterator[Edit]:
+    def fixes() -> Iterator[Remedy]:
         if isinstance(site.node, ast.Call) and isinstance(site.node.func, ast.Attribute):
             method = _COPYING.get(event.method, "with_format")
-            yield Edit(f"Use `{method}`", [Rename(site.node.func, method)])
+            yield Remedy(f"Use `{method}`", [Rename(site.node.func, method)])
 
     yield Report(
         f"`{event.method}` changes the dataset in place and returns None, so what is used from "
@@ -80,14 +80,14 @@ def none_is_used(event: FormatSet, site: Site) -> Iterator[Report]:
     )
 
 
-def _keep(method: str, call: ast.AST, dataset: ast.expr) -> Iterator[Edit]:
+def _keep(method: str, call: ast.AST, dataset: ast.expr) -> Iterator[Remedy]:
     if not isinstance(call, ast.Call) or not is_plain(dataset):
         return
     if not _is_loop_variable(dataset):
         name = text_of(dataset)
-        yield Edit(f"Assign the result to `{name}`", [Wrap(call, f"{name} = ")])
+        yield Remedy(f"Assign the result to `{name}`", [Wrap(call, f"{name} = ")])
     if method in _IN_PLACE and receiver_of(call) is dataset:
-        yield Edit(f"Use `{_IN_PLACE[method]}`", [Rename(call.func, _IN_PLACE[method])])
+        yield Remedy(f"Use `{_IN_PLACE[method]}`", [Rename(call.func, _IN_PLACE[method])])
 
 
 def _is_loop_variable(dataset: ast.expr) -> bool:

@@ -30,7 +30,7 @@ from hflint.flow.trace import combine
 from hflint.libraries.arrays import layout_of
 from hflint.libraries.datasets.events import ColumnExists
 from hflint.libraries.transformers.tokenizers.state import TokenId
-from hflint.rule import Edit, Report, Rule, Site
+from hflint.rule import Remedy, Report, Rule, Site
 from hflint_rules._wording import sentence
 from hflint_rules.datasets._places import receiver_of, subject, without_call, written_in
 
@@ -48,14 +48,14 @@ def name_in_use(event: ColumnExists, site: Site) -> Iterator[Report]:
     )
 
 
-def _fixes(event: ColumnExists, call: ast.AST) -> Iterator[Edit]:
+def _fixes(event: ColumnExists, call: ast.AST) -> Iterator[Remedy]:
     name, receiver = event.name.value, receiver_of(call)
     if receiver is None:
         return
     remove = Wrap(receiver, after=f'.remove_columns("{name}")')
     edits = [
-        Edit(f"Remove the old `{name}` first", [remove]),
-        Edit(f"Keep the `{name}` that is there", without_call(call)),
+        Remedy(f"Remove the old `{name}` first", [remove]),
+        Remedy(f"Keep the `{name}` that is there", without_call(call)),
     ]
     # Token ids were made on purpose, by an earlier `map`.
     is_wanted = isinstance(layout_of(event.dataset.columns.value(name)).element, TokenId)

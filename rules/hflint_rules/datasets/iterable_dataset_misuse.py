@@ -38,7 +38,7 @@ from hflint.flow.events import Misused
 from hflint.flow.scalars import Const
 from hflint.libraries.datasets.events import IterableIndexed
 from hflint.libraries.datasets.state import NEED_RANDOM_ACCESS, Dataset
-from hflint.rule import Edit, Report, Rule, Site
+from hflint.rule import Remedy, Report, Rule, Site
 from hflint.source.syntax import parent_of, text_of
 from hflint_rules._wording import quoted, sentence
 from hflint_rules.datasets._places import receiver_of, subject
@@ -66,10 +66,10 @@ def needs_random_access(event: Misused, site: Site) -> Iterator[Report]:
 
 @rule.on(IterableIndexed)
 def indexed(event: IterableIndexed, site: Site) -> Iterator[Report]:
-    def fixes() -> Iterator[Edit]:
+    def fixes() -> Iterator[Remedy]:
         dataset = receiver_of(site.node)
         if dataset and isinstance(event.key, Const) and event.key.value == 0:
-            yield Edit(
+            yield Remedy(
                 "Read the first row", [Replace(site.node, f"next(iter({text_of(dataset)}))")]
             )
         yield from _load_whole(event.dataset)
@@ -84,16 +84,16 @@ def indexed(event: IterableIndexed, site: Site) -> Iterator[Report]:
         )
 
 
-def _take(node: ast.AST) -> Iterator[Edit]:
+def _take(node: ast.AST) -> Iterator[Remedy]:
     call = parent_of(node)
     if not isinstance(node, ast.Attribute) or node.attr != "select":
         return
     rows = call.args[0] if isinstance(call, ast.Call) and call.args else None
     if isinstance(rows, ast.Call) and text_of(rows.func) == "range" and len(rows.args) == 1:
-        yield Edit("Use `take`", [Rename(node, "take"), Replace(rows, text_of(rows.args[0]))])
+        yield Remedy("Use `take`", [Rename(node, "take"), Replace(rows, text_of(rows.args[0]))])
 
 
-def _load_whole(dataset: Dataset) -> Iterator[Edit]:
+def _load_whole(dataset: Dataset) -> Iterator[Remedy]:
     keywords = [k for step in dataset.trace for k in getattr(step.node, "keywords", ())]
     for keyword in [keyword for keyword in keywords if keyword.arg == "streaming"][:1]:
-        yield Edit("Load the whole dataset", [Remove(keyword)])
+        yield Remedy("Load the whole dataset", [Remove(keyword)])

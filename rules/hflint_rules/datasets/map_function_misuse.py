@@ -44,7 +44,7 @@ from hflint.libraries.arrays import Tensor, layout_of
 from hflint.libraries.datasets import callbacks
 from hflint.libraries.datasets.events import FunctionUncallable, Mapped, SignatureUnsuited
 from hflint.libraries.transformers.tokenizers.state import TokenId
-from hflint.rule import Edit, Report, Rule, Site
+from hflint.rule import Remedy, Report, Rule, Site
 from hflint.source.syntax import parent_of, statement_of, syntax_of, text_of
 from hflint_rules._wording import listing, quoted, sentence
 from hflint_rules.datasets._places import receiver_of
@@ -116,7 +116,7 @@ def not_a_function(event: FunctionUncallable, site: Site) -> Iterator[Report]:
     )
 
 
-def _pass_uncalled(given: ast.AST | None, call: ast.AST) -> Iterator[Edit]:
+def _pass_uncalled(given: ast.AST | None, call: ast.AST) -> Iterator[Remedy]:
     """For a function of one parameter that was called on the dataset, or on nothing."""
     dataset = receiver_of(call)
     if not isinstance(given, ast.Call) or given.keywords or dataset is None:
@@ -126,10 +126,10 @@ def _pass_uncalled(given: ast.AST | None, call: ast.AST) -> Iterator[Edit]:
     name = text_of(given.func)
     functions = (s for s in syntax_of(call).body if isinstance(s, ast.FunctionDef))
     if any(function.name == name and len(function.args.args) == 1 for function in functions):
-        yield Edit(f"Pass `{name}` itself", [Replace(given, name)])
+        yield Remedy(f"Pass `{name}` itself", [Replace(given, name)])
 
 
-def _pass_namesakes(event: SignatureUnsuited, call: ast.AST) -> Iterator[Edit]:
+def _pass_namesakes(event: SignatureUnsuited, call: ast.AST) -> Iterator[Remedy]:
     """Variables that are assigned before the call, and named as the parameters are."""
     if not event.unfilled or event.arguments.given("fn_kwargs") is not False:
         return
@@ -139,7 +139,7 @@ def _pass_namesakes(event: SignatureUnsuited, call: ast.AST) -> Iterator[Edit]:
     assigned = {text_of(t) for s in earlier if isinstance(s, ast.Assign) for t in s.targets}
     if assigned.issuperset(event.unfilled):
         code = "{" + ", ".join(f'"{name}": {name}' for name in event.unfilled) + "}"
-        yield Edit(f"Pass `fn_kwargs={code}`", [SetKeyword(call, "fn_kwargs", code)])
+        yield Remedy(f"Pass `fn_kwargs={code}`", [SetKeyword(call, "fn_kwargs", code)])
 
 
 def _kind(value: Value) -> str | None:
@@ -149,7 +149,7 @@ def _kind(value: Value) -> str | None:
     return next((phrase for kind, phrase in kinds if isinstance(value, kind)), None)
 
 
-def _name_the_column(event: Mapped) -> Iterator[Edit]:
+def _name_the_column(event: Mapped) -> Iterator[Remedy]:
     result = callbacks.only_result(event.function)
     if result is None or event.function is None or isinstance(result, ast.Tuple):
         return
@@ -164,17 +164,17 @@ def _name_the_column(event: Mapped) -> Iterator[Edit]:
         name = read.pop() if len(read) == 1 else "text"
     else:
         name = next((key for key in ("label", "labels") if key in read), "value")
-    yield Edit(f"Return it as the column `{name}`", [Wrap(result, f'{{"{name}": ', "}")])
+    yield Remedy(f"Return it as the column `{name}`", [Wrap(result, f'{{"{name}": ', "}")])
 
 
-def _return_it(event: Mapped) -> Iterator[Edit]:
+def _return_it(event: Mapped) -> Iterator[Remedy]:
     function = event.function
     if not isinstance(function, ast.FunctionDef):
         return
     last, local = function.body[-1], callbacks.unreturned(function)
     names = [parameter.arg for parameter in function.args.args if parameter.arg != "self"]
     if event.lost in ("expression", None) and isinstance(last, ast.Expr):
-        yield Edit("Return the result", [Wrap(last.value, "return ")])
+        yield Remedy("Return the result", [Wrap(last.value, "return ")])
     elif event.lost and not isinstance(last, ast.Return) and (local or names):
         name = local.id if local and event.lost == "local" else names[0]
-        yield Edit(f"Return `{name}`", [InsertAfter(last, f"return {name}")])
+        yield Remedy(f"Return `{name}`", [InsertAfter(last, f"return {name}")])

@@ -35,7 +35,7 @@ from hflint.flow.trace import Trace, assumptions, combine
 from hflint.libraries.datasets.events import ColumnMissing, SplitMissing
 from hflint.libraries.datasets.splits import DatasetDict, PerSplit
 from hflint.libraries.datasets.state import Column, Dataset
-from hflint.rule import Edit, Report, Rule, Site
+from hflint.rule import Remedy, Report, Rule, Site
 from hflint.source.syntax import text_of
 from hflint_rules._wording import listing, sentence
 from hflint_rules.datasets._places import literal_of, receiver_of, subject, written_in
@@ -88,7 +88,7 @@ def split_as_an_attribute(event: Misused, site: Site) -> Iterator[Report]:
             f"The splits of {subject(site.node, 'a DatasetDict')} are keys and not attributes, so "
             "this raises AttributeError.",
             trace=assumptions(event.value.trace),
-            fixes=lambda _: [Edit(f"Write `{code}`", [Replace(site.node, code)], safe=True)],
+            fixes=lambda _: [Remedy(f"Write `{code}`", [Replace(site.node, code)], safe=True)],
         )
 
 
@@ -107,17 +107,17 @@ def dataset_used_as_splits(event: Misused, site: Site) -> Iterator[Report]:
             f"{sentence(subject(owner))} is a single Dataset, so its `column_names` is a list "
             "with no splits, and this raises TypeError.",
             trace=value.trace,
-            fixes=lambda _: [Edit("Use the whole list", [Replace(site.node, text_of(owner))])],
+            fixes=lambda _: [Remedy("Use the whole list", [Replace(site.node, text_of(owner))])],
         )
 
 
 @rule.on(SplitMissing)
 def not_in_the_data(event: SplitMissing, site: Site) -> Iterator[Report]:
-    def fixes() -> Iterator[Edit]:
+    def fixes() -> Iterator[Remedy]:
         if literal := literal_of(event.request):
             for split in splits_meant(event.name, event.splits) or event.splits[:1]:
                 text = event.request.value.replace(event.name, split)
-                yield Edit(f"Load `{split}`", [Rename(literal, text)])
+                yield Remedy(f"Load `{split}`", [Rename(literal, text)])
 
     yield Report(
         f"The data has no split `{event.name}`, so `load_dataset` fails. It has "

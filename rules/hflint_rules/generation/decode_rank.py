@@ -44,7 +44,7 @@ from hflint.libraries.arrays import layout_of
 from hflint.libraries.transformers.tokenizers.decoding import DecodedRow
 from hflint.libraries.transformers.tokenizers.events import Decoded
 from hflint.libraries.transformers.tokenizers.state import Encoding, token_in
-from hflint.rule import Edit, Report, Rule, Site
+from hflint.rule import Remedy, Report, Rule, Site
 from hflint.source.syntax import parent_of
 from hflint_rules._wording import quoted, sentence
 
@@ -56,7 +56,7 @@ def _wrong_rank(event: Decoded, site: Site) -> Iterator[Report]:
     ids, node = event.ids.value, event.ids.node
     subject = sentence(quoted(node, "the argument"))
     if isinstance(ids, Encoding) and event.method == "decode":
-        edits = [Edit("Decode the ids", [Wrap(node, after='["input_ids"]')])] if node else []
+        edits = [Remedy("Decode the ids", [Wrap(node, after='["input_ids"]')])] if node else []
         message = f"{subject} is a whole encoding, but `decode` takes only ids and fails."
         yield Report(message, [node], ids.trace, lambda _: edits)
         return
@@ -70,7 +70,7 @@ def _wrong_rank(event: Decoded, site: Site) -> Iterator[Report]:
         yield Report(message, [node], ids.trace, lambda _: _for_batch(site.node, layout.shape[0]))
     # Decoding a prompt token by token is a usual way to look at it.
     elif event.method == "batch_decode" and len(layout.shape) == 1 and token.role == "sequences":
-        edits = [Edit("Decode it as a batch of one", [Wrap(node, "[", "]")])] if node else []
+        edits = [Remedy("Decode it as a batch of one", [Wrap(node, "[", "]")])] if node else []
         message = f"{subject} is one sequence, so `batch_decode` gives a string for each token."
         yield Report(message, [node], ids.trace, lambda _: edits, "warning")
 
@@ -89,17 +89,19 @@ def _list_for_text(event: Misused, site: Site) -> Iterator[Report]:
         )
 
 
-def _for_batch(call: ast.AST, rows: Size) -> Iterator[Edit]:
+def _for_batch(call: ast.AST, rows: Size) -> Iterator[Remedy]:
     edits = list(_first_row(call))
     is_used_as_text = isinstance(parent_of(call), ast.Attribute)
     if isinstance(call, ast.Call) and isinstance(call.func, ast.Attribute) and not is_used_as_text:
-        every_row = Edit("Use `batch_decode`", [Rename(call.func, "batch_decode")])
+        every_row = Remedy("Use `batch_decode`", [Rename(call.func, "batch_decode")])
         edits.insert(0 if rows.peak > 1 else 1, every_row)
     yield from edits
 
 
-def _first_row(call: ast.AST | None) -> Iterator[Edit]:
+def _first_row(call: ast.AST | None) -> Iterator[Remedy]:
     if not isinstance(call, ast.Call) or not call.args:
         return
     is_batch_decode = isinstance(call.func, ast.Attribute) and call.func.attr == "batch_decode"
-    yield Edit("Take the first row", [Wrap(call if is_batch_decode else call.args[0], after="[0]")])
+    yield Remedy(
+        "Take the first row", [Wrap(call if is_batch_decode else call.args[0], after="[0]")]
+    )

@@ -41,7 +41,7 @@ from hflint.libraries.transformers.generation.results import (
     Unrequested,
 )
 from hflint.libraries.transformers.tokenizers.events import Decoded
-from hflint.rule import Edit, Report, Rule, Site
+from hflint.rule import Remedy, Report, Rule, Site
 from hflint.source.syntax import text_of
 from hflint_rules._wording import quoted, sentence
 from hflint_rules.generation._settings import set_setting
@@ -82,11 +82,11 @@ def _ids_for_output(
     if not isinstance(generation, Generation):
         return
     intents = _turned_on(generation, _AS_OUTPUT, REQUESTS.get(field))
-    edits = [Edit(f"Pass `{_AS_OUTPUT}=True`", intents)]
+    edits = [Remedy(f"Pass `{_AS_OUTPUT}=True`", intents)]
     if field == "sequences" and subject is not None:
         # Other code may use the result as the tensor that it is.
         wants_more = any(name in generation.settings for name in REQUESTS.values())
-        direct = Edit("Use the tensor itself", [Replace(use, text_of(subject))])
+        direct = Remedy("Use the tensor itself", [Replace(use, text_of(subject))])
         edits.insert(len(edits) if wants_more else 0, direct)
     yield Report(
         f"Without `{_AS_OUTPUT}=True`, `generate` returns a tensor of ids, which has no `{field}`.",
@@ -103,12 +103,12 @@ def _unrequested(value: Unrequested) -> Iterator[Report]:
     yield Report(
         f"`generate` was called without `{setting}=True`, so `{value.field}` is None.",
         trace=value.trace,
-        fixes=lambda _: [Edit(f"Pass `{setting}=True`", intents)],
+        fixes=lambda _: [Remedy(f"Pass `{setting}=True`", intents)],
     )
 
 
 def _output_for_ids(output: GenerateOutput, node: ast.AST | None) -> Report:
-    edits = [Edit("Use `.sequences`", [Wrap(node, after=".sequences")])] if node else []
+    edits = [Remedy("Use `.sequences`", [Wrap(node, after=".sequences")])] if node else []
     return Report(
         f"{sentence(quoted(node, 'this'))} is an output, because of `{_AS_OUTPUT}=True`, and fails "
         "as a tensor. The ids are in `.sequences`.",

@@ -33,7 +33,7 @@ from hflint.edits.intents import Intent, Rename
 from hflint.libraries.transformers.generation.events import Generated
 from hflint.libraries.transformers.generation.settings import CONFIG_SETTINGS
 from hflint.libraries.transformers.models.config import Config
-from hflint.rule import Edit, Report, Rule, Site
+from hflint.rule import Remedy, Report, Rule, Site
 from hflint.source.syntax import parent_of
 from hflint_rules._wording import listing
 
@@ -62,7 +62,9 @@ def _on_config(event: Generated, site: Site) -> Iterator[Report]:
         for owner in owners
         if isinstance(owner, ast.Attribute) and owner.attr == "config"
     ]
-    edits = [Edit("Set it on `generation_config`", intents)] if len(intents) == len(owners) else []
+    edits = (
+        [Remedy("Set it on `generation_config`", intents)] if len(intents) == len(owners) else []
+    )
     yield Report(
         f"The model's config holds {listing(targets)}, so `generate` fails in this version of "
         "transformers. Generation settings belong on `generation_config`.",

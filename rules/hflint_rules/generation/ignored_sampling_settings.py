@@ -37,7 +37,7 @@ from collections.abc import Iterator
 from hflint.flow.fields import Fields
 from hflint.flow.trace import assumptions, combine
 from hflint.libraries.transformers.generation.events import Generated
-from hflint.rule import Edit, Report, Rule, Site
+from hflint.rule import Remedy, Report, Rule, Site
 from hflint_rules._wording import listing
 from hflint_rules.generation._settings import assumed, is_sampling, node_of, number, set_setting
 
@@ -73,7 +73,7 @@ def _without_sampling(event: Generated, site: Site) -> Iterator[Report]:
         at=[event.arguments.node_of(ignored[0])],
         trace=combine(assumptions(event.model.config.trace), assumed(settings, *ignored)),
         severity="warning",
-        fixes=lambda _: [Edit("Pass `do_sample=True`", [intent])],
+        fixes=lambda _: [Remedy("Pass `do_sample=True`", [intent])],
     )
 
 

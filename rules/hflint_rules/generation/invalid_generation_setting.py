@@ -33,7 +33,7 @@ from typing import NamedTuple
 from hflint.edits.intents import Intent, Remove, Rename, Replace, Wrap
 from hflint.flow.fields import Fields
 from hflint.libraries.transformers.generation.events import Generated
-from hflint.rule import Edit, Report, Rule, Site
+from hflint.rule import Remedy, Report, Rule, Site
 from hflint.source.syntax import statement_of, text_of
 from hflint_rules.generation._settings import assumed, is_sampling, node_of, number, set_setting
 
@@ -43,7 +43,7 @@ rule = Rule("invalid-generation-setting", __doc__)
 class _Problem(NamedTuple):
     name: str
     requirement: str
-    fix: Edit | None = None
+    fix: Remedy | None = None
 
 
 @rule.on(Generated)
@@ -75,7 +75,7 @@ def _problems(settings: Fields, event: Generated) -> Iterator[_Problem]:
     if number(settings, "temperature") != 0:
         yield from _not_a_positive_float(settings, "temperature")
     elif not _is_made_greedy(event):
-        greedy = Edit("Turn sampling off for this temperature", _greedy(event))
+        greedy = Remedy("Turn sampling off for this temperature", _greedy(event))
         yield _Problem("temperature", "sampling needs one above zero", greedy)
     top_k = number(settings, "top_k")
     if top_k and (isinstance(top_k, float) or top_k < 0):
@@ -92,7 +92,7 @@ def _not_a_positive_float(settings: Fields, name: str) -> Iterator[_Problem]:
     if node is not None and value > 0:
         is_literal = isinstance(node, ast.Constant)
         intent = Replace(node, f"{value}.0") if is_literal else Wrap(node, "float(", ")")
-        fix = Edit("Make it a float", [intent], safe=True)
+        fix = Remedy("Make it a float", [intent], safe=True)
     yield _Problem(name, "it must be a float above zero", fix)
 
 
@@ -115,12 +115,12 @@ def _greedy(event: Generated) -> list[Intent]:
     return intents
 
 
-def _as_count(settings: Fields, value: float) -> Edit | None:
+def _as_count(settings: Fields, value: float) -> Remedy | None:
     entry = settings.get("top_k")
     if entry is None or entry.node is None:
         return None
     if 0 < value < 1 and entry.key_node and node_of(settings, "top_p") is None:
-        return Edit("Pass it as `top_p`", [Rename(entry.key_node, "top_p")])
+        return Remedy("Pass it as `top_p`", [Rename(entry.key_node, "top_p")])
     if value < 0 or isinstance(entry.node, ast.Constant):
-        return Edit("Make it a count", [Replace(entry.node, str(max(int(value), 0)))])
-    return Edit("Make it a count", [Wrap(entry.node, "int(", ")")])
+        return Remedy("Make it a count", [Replace(entry.node, str(max(int(value), 0)))])
+    return Remedy("Make it a count", [Wrap(entry.node, "int(", ")")])

@@ -35,7 +35,7 @@ from hflint.edits.spelling import spell
 from hflint.flow.trace import assumptions, combine
 from hflint.libraries.transformers.generation.events import Generated
 from hflint.libraries.transformers.models.state import Model
-from hflint.rule import Edit, Report, Rule, Site
+from hflint.rule import Remedy, Report, Rule, Site
 
 rule = Rule("missing-lm-head", __doc__, order=4)
 
@@ -56,7 +56,7 @@ def _cannot_generate(event: Generated, site: Site) -> Iterator[Report]:
     )
 
 
-def _fixes(model: Model, site: Site) -> Iterator[Edit]:
+def _fixes(model: Model, site: Site) -> Iterator[Remedy]:
     load = model.loaded and model.loaded.node
     if not isinstance(load, ast.Call) or not isinstance(load.func, ast.Attribute):
         return
@@ -65,5 +65,5 @@ def _fixes(model: Model, site: Site) -> Iterator[Edit]:
     for auto in _GENERATORS:
         if site.facts.auto_class(auto, model.model_type):
             code, imports = spell(load, "transformers", auto)
-            yield Edit(f"Load it with `{auto}`", [Replace(load.func.value, code), *imports])
+            yield Remedy(f"Load it with `{auto}`", [Replace(load.func.value, code), *imports])
             return

@@ -34,7 +34,7 @@ from hflint.libraries.arrays import Tensor
 from hflint.libraries.transformers.generation.events import Generated
 from hflint.libraries.transformers.generation.settings import UNSEEN_CHECKPOINT
 from hflint.libraries.transformers.tokenizers.texts import RAGGED
-from hflint.rule import Edit, Report, Rule, Site
+from hflint.rule import Remedy, Report, Rule, Site
 from hflint.source.syntax import path_of
 from hflint_rules._tokenizers import overriding
 from hflint_rules.generation._settings import assumed, node_of, number
@@ -53,6 +53,8 @@ def _no_room(event: Generated, site: Site) -> Iterator[Report]:
     length = max(width.low, width.peak)
     if limit is None or length < limit or doubt is None or _is_taken_for_unset(event, limit, site):
         return
+    if not site.admits(length):
+        return
     count = f"{length} tokens" if width.exact else f"at least {length} tokens"
     about_length = tuple(step for step in width.trace if step.note != RAGGED)
     yield Report(
@@ -66,7 +68,7 @@ def _no_room(event: Generated, site: Site) -> Iterator[Report]:
             doubt,
             ids.trace,
         ),
-        fixes=lambda _: [Edit("Use `max_new_tokens`", [_as_new_tokens(event, limit)])],
+        fixes=lambda _: [Remedy("Use `max_new_tokens`", [_as_new_tokens(event, limit)])],
     )
 
 
@@ -83,7 +85,7 @@ def _limited_to_the_prompt(event: Generated, site: Site) -> Iterator[Report]:
         "has no room and fails. `max_new_tokens` counts only the new text.",
         at=[event.arguments.node_of("max_length")],
         trace=combine(assumptions(event.model.config.trace), doubt, ids.trace),
-        fixes=lambda _: [Edit("Use `max_new_tokens`", [key])] if (key := _renamed(event)) else [],
+        fixes=lambda _: [Remedy("Use `max_new_tokens`", [key])] if (key := _renamed(event)) else [],
     )
 
 

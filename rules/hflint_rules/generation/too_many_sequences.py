@@ -38,7 +38,7 @@ from collections.abc import Iterator
 from hflint.flow.fields import Fields
 from hflint.flow.trace import Trace, assumptions, combine
 from hflint.libraries.transformers.generation.events import Generated, SettingsBuilt
-from hflint.rule import Edit, Names, Report, Rule, Site
+from hflint.rule import Names, Remedy, Report, Rule, Site
 from hflint.source.syntax import statement_of, text_of
 from hflint_rules.generation._settings import assumed, is_sampling, node_of, number, set_setting
 
@@ -66,16 +66,16 @@ def _check(settings: Fields, passed: Fields, call: ast.AST, checkpoint: Trace) -
     if beams == 1 and is_sampling(settings) is not False:
         return
 
-    def fixes(names: Names) -> Iterator[Edit]:
+    def fixes(names: Names) -> Iterator[Remedy]:
         node, present = node_of(settings, _COUNT), node_of(settings, "num_beams")
         is_together = node and statement_of(node) is statement_of(present or call)
         code = text_of(node) if node and is_together else str(count)
         more_beams = set_setting(settings, "num_beams", code, call, _COUNT, passed)
-        edits = [Edit("Search with as many beams", [more_beams])]
+        edits = [Remedy("Search with as many beams", [more_beams])]
         if beams == 1:
             sampling = set_setting(settings, "do_sample", "True", call, _COUNT, passed)
             expects_sampling = any(node_of(settings, n) for n in ("temperature", "top_p", "top_k"))
-            edits.insert(0 if expects_sampling else 1, Edit("Pass `do_sample=True`", [sampling]))
+            edits.insert(0 if expects_sampling else 1, Remedy("Pass `do_sample=True`", [sampling]))
         yield from edits
 
     search = "greedy search gives one text" if beams == 1 else f"there are only {beams} beams"

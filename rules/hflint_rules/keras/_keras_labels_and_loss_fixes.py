@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from hflint.edits.intents import Append, Intent, Remove, SetKeyword
 from hflint.libraries.keras.state import Compilation, KerasRan
 from hflint.libraries.transformers.models.state import Model
-from hflint.rule import Edit
+from hflint.rule import Remedy
 
 
-def own_loss(event: KerasRan, compilation: Compilation) -> Iterator[Edit]:
+def own_loss(event: KerasRan, compilation: Compilation) -> Iterator[Remedy]:
     entry = compilation.arguments.entry("loss")
     # Arguments that follow a positional one would move up.
     if entry is None or not event.model.label_names:
@@ -17,7 +17,7 @@ def own_loss(event: KerasRan, compilation: Compilation) -> Iterator[Edit]:
     call = compilation.arguments.node
     is_last = isinstance(call, ast.Call) and call.args[-1:] == [entry.node]
     if node := entry.key_node or (entry.node if is_last else None):
-        yield Edit("Use the model's own loss", [Remove(node), *_labels_moved(event)])
+        yield Remedy("Use the model's own loss", [Remove(node), *_labels_moved(event)])
 
 
 def _labels_moved(event: KerasRan) -> list[Intent]:
@@ -32,19 +32,19 @@ def _labels_moved(event: KerasRan) -> list[Intent]:
     return [Remove(entry.key_node), *([] if is_named else [Append(columns, '"labels"')])]
 
 
-def labels_selected(event: KerasRan, names: list[str]) -> Iterator[Edit]:
+def labels_selected(event: KerasRan, names: list[str]) -> Iterator[Remedy]:
     given = event.selection.arguments
     if given and given.node and names:
         listed = ", ".join(f'"{name}"' for name in names)
-        yield Edit(
+        yield Remedy(
             f"Pass `label_cols=[{listed}]`", [SetKeyword(given.node, "label_cols", f"[{listed}]")]
         )
 
 
-def more_classes(model: Model, count: int) -> Iterator[Edit]:
+def more_classes(model: Model, count: int) -> Iterator[Remedy]:
     loaded = model.loaded
     if loaded is None or loaded.node is None or loaded.given("config") is not False:
         return
     if loaded.given("id2label") is False:
         option = SetKeyword(loaded.node, "num_labels", str(count))
-        yield Edit(f"Load the model with `num_labels={count}`", [option])
+        yield Remedy(f"Load the model with `num_labels={count}`", [option])

@@ -53,7 +53,7 @@ from hflint.libraries.batching.collator import Collator
 from hflint.libraries.batching.feed import Feed
 from hflint.libraries.keras.state import KerasRan, TfColumnMissing
 from hflint.libraries.transformers.models.state import Model
-from hflint.rule import Edit, Names, Report, Rule, Site
+from hflint.rule import Names, Remedy, Report, Rule, Site
 from hflint.source.syntax import parent_of
 from hflint_rules._wording import listing, nearest
 
@@ -105,17 +105,17 @@ def _lacks_model(feed: Feed) -> bool:
     return not isinstance(collator.options.value("model"), Model)
 
 
-def _column_fixes(event: TfColumnMissing) -> Iterator[Edit]:
+def _column_fixes(event: TfColumnMissing) -> Iterator[Remedy]:
     name, node = event.name.value, event.name.node
     if node is None:
         return
     if name != _DECODER_IDS and (meant := nearest(name, event.batch.names, cutoff=0.8)):
-        yield Edit(f"Change to `{meant}`", [Rename(node, meant)])
+        yield Remedy(f"Change to `{meant}`", [Rename(node, meant)])
     elif event.keyword == "columns" and name != "labels" and isinstance(parent_of(node), ast.List):
-        yield Edit(f"Leave out `{name}`", [Remove(node)])
+        yield Remedy(f"Leave out `{name}`", [Remove(node)])
 
 
-def _decoder_fixes(event: KerasRan, feed: Feed, names: Names) -> Iterator[Edit]:
+def _decoder_fixes(event: KerasRan, feed: Feed, names: Names) -> Iterator[Remedy]:
     assert feed.arguments is not None
     is_made = isinstance(feed.collator, Collator) and feed.collator.kind == "seq2seq"
     intents = _model_given(feed, event.model, names) if _lacks_model(feed) else []
@@ -128,7 +128,7 @@ def _decoder_fixes(event: KerasRan, feed: Feed, names: Names) -> Iterator[Edit]:
         if not isinstance(display, ast.List):
             return
         intents.append(Append(display, f'"{_DECODER_IDS}"'))
-    yield Edit(f"Let the collator give the model `{_DECODER_IDS}`", intents)
+    yield Remedy(f"Let the collator give the model `{_DECODER_IDS}`", intents)
 
 
 def _model_given(feed: Feed, model: Model, names: Names) -> list[Intent]:

@@ -61,7 +61,7 @@ from hflint.libraries.arrays import Tensor, layout_of
 from hflint.libraries.batching.collator import IGNORED
 from hflint.libraries.keras.state import Compilation, KerasRan, Loss
 from hflint.libraries.transformers.models.state import Model
-from hflint.rule import Edit, Report, Rule, Site
+from hflint.rule import Remedy, Report, Rule, Site
 from hflint_rules._wording import listing, quoted
 from hflint_rules.keras._keras_labels_and_loss_fixes import labels_selected, more_classes, own_loss
 
@@ -170,7 +170,7 @@ def _failure(event: KerasRan, loss: Loss) -> tuple[str, Trace] | None:
     return None
 
 
-def _fixes(event: KerasRan, compilation: Compilation, loss: Loss) -> Iterator[Edit]:
+def _fixes(event: KerasRan, compilation: Compilation, loss: Loss) -> Iterator[Remedy]:
     call = loss.made.node if loss.made else None
     own = own_loss(event, compilation)
     if call is None or loss.name != _SPARSE:
@@ -181,5 +181,7 @@ def _fixes(event: KerasRan, compilation: Compilation, loss: Loss) -> Iterator[Ed
         options["ignore_class"] = str(IGNORED)
         yield from own
     written = listing(f"{name}={code}" for name, code in options.items())
-    yield Edit(f"Pass {written}", [SetKeyword(call, name, code) for name, code in options.items()])
+    yield Remedy(
+        f"Pass {written}", [SetKeyword(call, name, code) for name, code in options.items()]
+    )
     yield from own

@@ -43,7 +43,7 @@ from hflint.facts import Facts
 from hflint.libraries.keras.state import KerasMethodOnTorch
 from hflint.libraries.transformers.models.state import Model
 from hflint.libraries.transformers.trainer.events import TrainerBuilt
-from hflint.rule import Edit, Report, Rule, Site
+from hflint.rule import Remedy, Report, Rule, Site
 
 rule = Rule("model-of-other-framework", __doc__, order=20)
 
@@ -75,7 +75,7 @@ def trainer(event: TrainerBuilt, site: Site) -> Iterator[Report]:
         )
 
 
-def _twin(model: Model, facts: Facts) -> Iterator[Edit]:
+def _twin(model: Model, facts: Facts) -> Iterator[Remedy]:
     """Load the same model for the other framework."""
     call = model.loaded and model.loaded.node
     if not isinstance(call, ast.Call):
@@ -87,4 +87,4 @@ def _twin(model: Model, facts: Facts) -> Iterator[Edit]:
     twin = written.removeprefix("TF") if model.framework == "tf" else f"TF{written}"
     if twin != written and facts.exists(f"transformers.{twin}"):
         name, imports = spell(cls, "transformers", twin)
-        yield Edit(f"Load it with `{twin}`", [*imports, Replace(cls, name)])
+        yield Remedy(f"Load it with `{twin}`", [*imports, Replace(cls, name)])

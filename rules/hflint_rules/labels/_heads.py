@@ -12,11 +12,11 @@ from hflint.libraries.arrays import layout_of
 from hflint.libraries.batching.collator import Collator
 from hflint.libraries.transformers.models.events import ModelCalled
 from hflint.libraries.transformers.tokenizers.state import token_in
-from hflint.rule import Edit
+from hflint.rule import Remedy
 from hflint_rules.labels import _batch
 
 
-def load_head_for_labels(called: ModelCalled, facts: Facts) -> Iterator[Edit]:
+def load_head_for_labels(called: ModelCalled, facts: Facts) -> Iterator[Remedy]:
     loaded, model_type = called.model.loaded, called.model.model_type
     if loaded is None or not isinstance(loaded.node, ast.Call):
         return
@@ -38,7 +38,7 @@ def load_head_for_labels(called: ModelCalled, facts: Facts) -> Iterator[Edit]:
         name, intents = spell(callee, "transformers", cls)
         if "Classification" in task and written is not callee:
             intents += _class_count(called, loaded.node, labels)
-        yield Edit(f"Load it with `{cls}`", [Replace(written, name), *intents])
+        yield Remedy(f"Load it with `{cls}`", [Replace(written, name), *intents])
 
 
 def _tasks(called: ModelCalled, labels: Value, batch_axes: int) -> list[str]:

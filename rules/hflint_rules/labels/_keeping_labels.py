@@ -12,21 +12,21 @@ from hflint.libraries.batching.collator import Collator
 from hflint.libraries.datasets.state import Dataset, Row
 from hflint.libraries.transformers.models.events import ModelCalled
 from hflint.libraries.transformers.tokenizers.state import TokenId, token_in
-from hflint.rule import Edit
+from hflint.rule import Remedy
 from hflint.source.syntax import ancestors, parent_of, start_of, statement_of, syntax_of, text_of
 from hflint_rules._wording import listing, nearest
 from hflint_rules.labels import _batch
 
 
-def ways_to_keep_labels(called: ModelCalled) -> Iterator[Edit]:
+def ways_to_keep_labels(called: ModelCalled) -> Iterator[Remedy]:
     if called.node and called.step:
         for labels in _held_back(called.node):
-            yield Edit(f"Pass `labels={labels}`", [SetKeyword(called.node, "labels", labels)])
+            yield Remedy(f"Pass `labels={labels}`", [SetKeyword(called.node, "labels", labels)])
     elif called.node:
         for labels in dict.fromkeys(
             [*_left_out_of_the_call(called), *_unused_tensors(called.node)]
         ):
-            yield Edit(f"Pass `labels={labels}`", [SetKeyword(called.node, "labels", labels)])
+            yield Remedy(f"Pass `labels={labels}`", [SetKeyword(called.node, "labels", labels)])
     yield from _show_the_label_column(called)
     yield from _keep_the_label_column(called)
     yield from _name_the_positions(called)
@@ -115,7 +115,7 @@ def _unused_tensors(call: ast.AST) -> Iterator[str]:
             yield name
 
 
-def _show_the_label_column(called: ModelCalled) -> Iterator[Edit]:
+def _show_the_label_column(called: ModelCalled) -> Iterator[Remedy]:
     """`set_format(columns=...)` leaves the labels out."""
     row = called.feed and called.feed.row
     for name, (_, call, *_) in row.hidden.items() if isinstance(row, Row) else ():
@@ -124,10 +124,10 @@ def _show_the_label_column(called: ModelCalled) -> Iterator[Edit]:
             continue
         is_display = isinstance(listed, ast.List | ast.Tuple)
         added = Append(listed, f'"{name}"') if is_display else Wrap(listed, "[*", f', "{name}"]')
-        yield Edit(f"Add `{name}` to the format's columns", [added])
+        yield Remedy(f"Add `{name}` to the format's columns", [added])
 
 
-def _keep_the_label_column(called: ModelCalled) -> Iterator[Edit]:
+def _keep_the_label_column(called: ModelCalled) -> Iterator[Remedy]:
     dataset = called.feed and called.feed.dataset
     if not isinstance(dataset, Dataset) or called.model.head in _batch.LANGUAGE_MODELS:
         return
@@ -136,7 +136,7 @@ def _keep_the_label_column(called: ModelCalled) -> Iterator[Edit]:
         return
     calls = dict.fromkeys(step.node for step in dataset.trace)
     if intents := [intent for call in calls for intent in _sparing(call, name)]:
-        yield Edit(f"Keep the `{name}` column", intents)
+        yield Remedy(f"Keep the `{name}` column", intents)
 
 
 def _sparing(call: ast.AST, name: str) -> Iterator[Intent]:
@@ -172,7 +172,7 @@ def _strings(elements: list[ast.expr], text: str) -> list[ast.expr]:
     return [node for node in elements if isinstance(node, ast.Constant) and node.value == text]
 
 
-def _name_the_positions(called: ModelCalled) -> Iterator[Edit]:
+def _name_the_positions(called: ModelCalled) -> Iterator[Remedy]:
     if called.model.head != "question-answering":
         return
     row = _batch.row_of(called) if called.step else called.inputs
@@ -185,11 +185,11 @@ def _name_the_positions(called: ModelCalled) -> Iterator[Edit]:
         if entry is None or entry.key_node is None:
             return
         renames.append(Rename(entry.key_node, wanted))
-    yield Edit(f"Call them {listing(called.model.label_names or ())}", renames)
+    yield Remedy(f"Call them {listing(called.model.label_names or ())}", renames)
 
 
-def _name_the_targets(called: ModelCalled) -> Iterator[Edit]:
+def _name_the_targets(called: ModelCalled) -> Iterator[Remedy]:
     """Target ids that are given to the decoder as they are, where `labels` was meant."""
     entry = called.inputs.get("decoder_input_ids")
     if entry and entry.key_node and token_in(entry.value) and called.model.head == "seq2seq-lm":
-        yield Edit("Rename `decoder_input_ids` to `labels`", [Rename(entry.key_node, "labels")])
+        yield Remedy("Rename `decoder_input_ids` to `labels`", [Rename(entry.key_node, "labels")])

@@ -17,13 +17,13 @@ from hflint.libraries.datasets.state import Dataset
 from hflint.libraries.transformers.models.events import ModelCalled
 from hflint.libraries.transformers.models.state import Model
 from hflint.libraries.transformers.tokenizers.state import Tokenizer
-from hflint.rule import Edit, Names
+from hflint.rule import Names, Remedy
 from hflint.source.syntax import ancestors, text_of
 from hflint_rules.labels import _batch
 from hflint_rules.labels._label_out_of_range_fixes import resize_head
 
 
-def for_numbers(called: ModelCalled, labels: Tensor, dtype: str) -> Iterator[Edit]:
+def for_numbers(called: ModelCalled, labels: Tensor, dtype: str) -> Iterator[Remedy]:
     seen = labels.element.occurs if isinstance(labels.element, Number) else frozenset()
     if dtype == "int64" and any(number % 1 for number in seen):
         yield from resize_head(called, 1) if _batch.problem_type(called) == "" else ()
@@ -35,46 +35,46 @@ def for_numbers(called: ModelCalled, labels: Tensor, dtype: str) -> Iterator[Edi
         table = _batch.table_node(called, column.name)
         if table and column.name == "label" and labels.rank == 2:
             rename = Wrap(table, after='.rename_column("label", "labels")')
-            yield Edit("Rename `label` to `labels`, which keeps its type", [rename])
+            yield Remedy("Rename `label` to `labels`, which keeps its type", [rename])
             return
     if intents := _cast(called, labels, dtype):
-        yield Edit(f"Cast the labels to {dtype}", intents)
+        yield Remedy(f"Cast the labels to {dtype}", intents)
 
 
-def single_label(problem_type: Value) -> Iterator[Edit]:
+def single_label(problem_type: Value) -> Iterator[Remedy]:
     if isinstance(problem_type, Const) and problem_type.node:
         rename = Rename(problem_type.node, "single_label_classification")
-        yield Edit("Use `single_label_classification`", [rename])
+        yield Remedy("Use `single_label_classification`", [rename])
 
 
-def to_tensor(labels: ast.AST) -> Iterator[Edit]:
+def to_tensor(labels: ast.AST) -> Iterator[Remedy]:
     torch, imports = spell(labels, "torch")
-    yield Edit("Make them a tensor", [Wrap(labels, f"{torch}.tensor(", ")"), *imports])
+    yield Remedy("Make them a tensor", [Wrap(labels, f"{torch}.tensor(", ")"), *imports])
 
 
-def as_label(entry: Entry, feed: Feed | None) -> Iterator[Edit]:
+def as_label(entry: Entry, feed: Feed | None) -> Iterator[Remedy]:
     title = "Rename `label_ids` to `label`"
     if feed and feed.dataset_node and isinstance(feed.dataset, Dataset):
-        yield Edit(title, [Wrap(feed.dataset_node, after='.rename_column("label_ids", "label")')])
+        yield Remedy(title, [Wrap(feed.dataset_node, after='.rename_column("label_ids", "label")')])
     elif entry.key_node:
-        yield Edit(title, [Rename(entry.key_node, "label")])
+        yield Remedy(title, [Rename(entry.key_node, "label")])
 
 
-def for_text(column: str, feed: Feed, names: Names) -> Iterator[Edit]:
+def for_text(column: str, feed: Feed, names: Names) -> Iterator[Remedy]:
     table = feed.dataset_node
     if not isinstance(feed.dataset, Dataset) or table is None:
         return
     columns = feed.dataset.columns
     if column != "labels" and isinstance(layout_of(columns.value("labels")).element, Number):
         remove = Wrap(table, after=f'.remove_columns("{column}")')
-        yield Edit(f"Remove `{column}`, as `labels` has the numbers", [remove])
+        yield Remedy(f"Remove `{column}`, as `labels` has the numbers", [remove])
         return
     if isinstance(feed.collator, Collator) and feed.collator.kind == "seq2seq":
         state = feed.collator.tokenizer
         if isinstance(state, Tokenizer) and (tokenizer := names.of(state.ref, table)):
             ids = f'{tokenizer}(text_target=row["{column}"], truncation=True)["input_ids"]'
             code = f'.map(lambda row: {{"{column}": {ids}}})'
-            yield Edit(f"Tokenize `{column}`", [Wrap(table, after=code)])
+            yield Remedy(f"Tokenize `{column}`", [Wrap(table, after=code)])
         return
     if mapping := _label2id(feed, columns.value(column)):
         # A column that `map` overwrites keeps its type if that is `large_string`.
@@ -82,9 +82,9 @@ def for_text(column: str, feed: Feed, names: Names) -> Iterator[Edit]:
         code = (
             f'.map(lambda row: {{"{new}": {mapping}[row["{column}"]]}}, remove_columns="{column}")'
         )
-        yield Edit(f"Number the classes with `{mapping}`", [Wrap(table, after=code)])
+        yield Remedy(f"Number the classes with `{mapping}`", [Wrap(table, after=code)])
     encode = Wrap(table, after=f'.class_encode_column("{column}")')
-    yield Edit(f"Number the classes of `{column}`", [encode])
+    yield Remedy(f"Number the classes of `{column}`", [encode])
 
 
 def _label2id(feed: Feed, cell: Value) -> str | None:

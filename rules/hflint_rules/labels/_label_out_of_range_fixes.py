@@ -7,7 +7,7 @@ from hflint.edits.intents import InsertBefore, Intent, Remove, Replace, SetKeywo
 from hflint.flow.classes import Instance
 from hflint.flow.scalars import Const
 from hflint.libraries.transformers.models.events import ModelCalled
-from hflint.rule import Edit
+from hflint.rule import Remedy
 from hflint.source.syntax import parent_of, syntax_of, text_of
 from hflint_rules.labels import _batch
 from hflint_rules.labels._batch import IGNORED
@@ -15,12 +15,12 @@ from hflint_rules.labels._batch import IGNORED
 _FILLING = ("append", "full", "full_like", "masked_fill", "masked_fill_", "fill_", "where")
 
 
-def for_large(called: ModelCalled, seen: frozenset[float]) -> Iterator[Edit]:
+def for_large(called: ModelCalled, seen: frozenset[float]) -> Iterator[Remedy]:
     yield from _count_from_zero(called, seen)
     yield from resize_head(called, int(max(seen)) + 1)
 
 
-def for_negative(called: ModelCalled, seen: frozenset[float]) -> Iterator[Edit]:
+def for_negative(called: ModelCalled, seen: frozenset[float]) -> Iterator[Remedy]:
     yield from _count_from_zero(called, seen)
     column = _batch.label_column(called)
     if column and called.model.head in _batch.PER_ROW:
@@ -29,15 +29,15 @@ def for_negative(called: ModelCalled, seen: frozenset[float]) -> Iterator[Edit]:
         title = f"Remove `{column.name}` for prediction"
         if table and len(seen) > 1:
             keep = f'.filter(lambda row: row["{column.name}"] >= 0)'
-            yield Edit("Leave out the rows that have no class", [Wrap(table, after=keep)])
+            yield Remedy("Leave out the rows that have no class", [Wrap(table, after=keep)])
         elif table and is_predicting:
-            yield Edit(title, [Wrap(table, after=f'.remove_columns("{column.name}")')])
+            yield Remedy(title, [Wrap(table, after=f'.remove_columns("{column.name}")')])
         elif len(seen) == 1 and is_predicting and column.entry.key_node and not _is_shared(called):
-            yield Edit(title, [Remove(column.entry.key_node)])
+            yield Remedy(title, [Remove(column.entry.key_node)])
     yield from _ignore_instead(called, min(number for number in seen if number != IGNORED))
 
 
-def resize_head(called: ModelCalled, classes: int) -> Iterator[Edit]:
+def resize_head(called: ModelCalled, classes: int) -> Iterator[Remedy]:
     loaded, declared = called.model.loaded, called.model.num_labels
     if loaded is None or loaded.node is None or loaded.given("id2label") is not False:
         return
@@ -51,10 +51,10 @@ def resize_head(called: ModelCalled, classes: int) -> Iterator[Edit]:
     checkpoint = called.model.checkpoint
     if checkpoint and (checkpoint.architecture or "").endswith("Classification"):
         intents.append(SetKeyword(loaded.node, "ignore_mismatched_sizes", "True"))
-    yield Edit(f"Give the model {classes} {'classes' if classes > 1 else 'output'}", intents)
+    yield Remedy(f"Give the model {classes} {'classes' if classes > 1 else 'output'}", intents)
 
 
-def _count_from_zero(called: ModelCalled, seen: frozenset[float]) -> Iterator[Edit]:
+def _count_from_zero(called: ModelCalled, seen: frozenset[float]) -> Iterator[Remedy]:
     """For classes that are as many as the model's, and start at 1 or -1."""
     first, column = min(seen), _batch.label_column(called)
     fills_the_head = max(seen) - first + 1 == _batch.class_count(called)
@@ -63,9 +63,9 @@ def _count_from_zero(called: ModelCalled, seen: frozenset[float]) -> Iterator[Ed
     title, shift = "Count the labels from 0", " - 1" if first == 1 else " + 1"
     if column and (table := _batch.table_node(called, column.name)):
         code = f'.map(lambda row: {{"{column.name}": row["{column.name}"]{shift}}})'
-        yield Edit(title, [Wrap(table, after=code)])
+        yield Remedy(title, [Wrap(table, after=code)])
     elif written := _batch.written_in_call(called, "labels") or (column and column.entry.node):
-        yield Edit(title, [Wrap(written, after=shift)])
+        yield Remedy(title, [Wrap(written, after=shift)])
 
 
 def _is_shared(called: ModelCalled) -> bool:
@@ -77,14 +77,14 @@ def _is_shared(called: ModelCalled) -> bool:
     return sum(callee == dataset.cls.node.name for callee in callees) != 1
 
 
-def _ignore_instead(called: ModelCalled, number: float) -> Iterator[Edit]:
+def _ignore_instead(called: ModelCalled, number: float) -> Iterator[Remedy]:
     written = [
         node
         for node in (_nodes(called.node) if called.node else ())
         if isinstance(node, ast.UnaryOp) and text_of(node) == str(number) and _is_filler(node)
     ]
     if written:
-        yield Edit(f"Write {IGNORED} for {number}", [Replace(n, str(IGNORED)) for n in written])
+        yield Remedy(f"Write {IGNORED} for {number}", [Replace(n, str(IGNORED)) for n in written])
 
 
 def _is_filler(node: ast.AST) -> bool:

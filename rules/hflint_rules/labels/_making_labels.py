@@ -15,13 +15,13 @@ from hflint.libraries.batching.collator import Collator
 from hflint.libraries.datasets.state import Dataset
 from hflint.libraries.transformers.models.events import ModelCalled
 from hflint.libraries.transformers.tokenizers.state import Tokenization, token_in
-from hflint.rule import Edit, Names
+from hflint.rule import Names, Remedy
 from hflint.source.syntax import parent_of, statement_of, text_of
 from hflint_rules.labels import _batch
 from hflint_rules.labels._keeping_labels import unused_before, ways_to_keep_labels
 
 
-def ways_to_add_labels(called: ModelCalled, names: Names) -> Iterator[Edit]:
+def ways_to_add_labels(called: ModelCalled, names: Names) -> Iterator[Remedy]:
     yield from ways_to_keep_labels(called)
     head = called.model.head
     in_row, in_batch = _source(_batch.row_of(called)), _source(called.inputs)
@@ -53,7 +53,7 @@ def _source(fields: Fields) -> Tokenization | None:
     return token.source if token else None
 
 
-def _from_an_attribute(called: ModelCalled) -> Iterator[Edit]:
+def _from_an_attribute(called: ModelCalled) -> Iterator[Remedy]:
     """The dataset is given labels, and `__getitem__` never reads them."""
     dataset, returned = called.feed and called.feed.dataset, item_return(called)
     method = returned and parent_of(returned)
@@ -69,10 +69,10 @@ def _from_an_attribute(called: ModelCalled) -> Iterator[Edit]:
             continue
         labels = f"{me}.{name}[{index}]"
         if intents := _setting_labels(returned, labels):
-            yield Edit(f"Add `{labels}` as `labels`", intents)
+            yield Remedy(f"Add `{labels}` as `labels`", intents)
 
 
-def _from_unused_targets(source: Tokenization) -> Iterator[Edit]:
+def _from_unused_targets(source: Tokenization) -> Iterator[Remedy]:
     """The function tokenizes the targets too, and returns only the inputs."""
     call = source.arguments.node
     function = parent_of(statement_of(call)) if call else None
@@ -82,10 +82,10 @@ def _from_unused_targets(source: Tokenization) -> Iterator[Edit]:
     for name, value in unused_before(returned):
         if isinstance(value, ast.Call) and text_of(value.func) == text_of(call.func):
             line = f'{returned.value.id}["labels"] = {name}["input_ids"]'
-            yield Edit(f"Add `{line}`", [InsertBefore(returned, line)])
+            yield Remedy(f"Add `{line}`", [InsertBefore(returned, line)])
 
 
-def _in_own_collator(called: ModelCalled) -> Iterator[Edit]:
+def _in_own_collator(called: ModelCalled) -> Iterator[Remedy]:
     collator, column = called.feed and called.feed.collator, _batch.label_column(called)
     function = collator.node if isinstance(collator, Function) else _method(collator, "__call__")
     returned = _only_return(function) if isinstance(function, ast.FunctionDef) else None
@@ -99,7 +99,7 @@ def _in_own_collator(called: ModelCalled) -> Iterator[Edit]:
         rows = function.args.args[0 if isinstance(collator, Function) else -1].arg
         labels = f'{torch}.tensor([row["{column.name}"] for row in {rows}])'
         if intents := _setting_labels(returned, labels):
-            yield Edit("Put the labels in the batch", [*intents, *imports])
+            yield Remedy("Put the labels in the batch", [*intents, *imports])
 
 
 def _setting_labels(returned: ast.Return, code: str) -> list[Intent]:
@@ -130,7 +130,7 @@ def _takes_labels_as_they_are(called: ModelCalled) -> bool:
     return is_even or collator.kind == "seq2seq" or collator.is_padding is False
 
 
-def _in_getitem(called: ModelCalled) -> Iterator[Edit]:
+def _in_getitem(called: ModelCalled) -> Iterator[Remedy]:
     if returned := item_return(called):
         row = _batch.row_of(called)
         is_tensor = isinstance(row.value("input_ids"), Tensor)
@@ -139,7 +139,7 @@ def _in_getitem(called: ModelCalled) -> Iterator[Edit]:
         )
 
 
-def _in_tokenizing_function(called: ModelCalled, source: Tokenization | None) -> Iterator[Edit]:
+def _in_tokenizing_function(called: ModelCalled, source: Tokenization | None) -> Iterator[Remedy]:
     is_table = called.feed and isinstance(called.feed.dataset, Dataset)
     call = source.arguments.node if source else None
     if not is_table or source is None or call is None or source.batched is None:
@@ -158,7 +158,7 @@ def _in_tokenizing_function(called: ModelCalled, source: Tokenization | None) ->
 
 def _before_return(
     returned: ast.Return, is_tensor: bool, masked: bool, *, batched: bool
-) -> Iterator[Edit]:
+) -> Iterator[Remedy]:
     if returned.value is None:
         return
     is_named = isinstance(returned.value, ast.Name)
@@ -174,7 +174,9 @@ def _before_return(
             InsertBefore(returned, f"{made.replace(indent, chr(10))}\n{line}"),
             Replace(returned.value, name),
         ]
-    yield Edit(f"Add `{line}`" if len(line) < 100 else "Add labels that leave padding out", intents)
+    yield Remedy(
+        f"Add `{line}`" if len(line) < 100 else "Add labels that leave padding out", intents
+    )
 
 
 def _labels(ids: str, mask: str | None, is_tensor: bool, batched: bool = False) -> str:
@@ -210,7 +212,7 @@ def _spelled(called: ModelCalled, parameter: str) -> str | None:
     return None
 
 
-def _in_call(called: ModelCalled, source: Tokenization | None) -> Iterator[Edit]:
+def _in_call(called: ModelCalled, source: Tokenization | None) -> Iterator[Remedy]:
     ids = _spelled(called, "input_ids")
     if ids is None or called.node is None or called.inputs.has("labels") is not False:
         return
@@ -221,10 +223,10 @@ def _in_call(called: ModelCalled, source: Tokenization | None) -> Iterator[Edit]
     )
     mask = _spelled(called, "attention_mask") if is_padded else None
     labels = _labels(ids, mask, is_tensor=True) if mask else ids
-    yield Edit(f"Pass `labels={labels}`", [SetKeyword(called.node, "labels", labels)])
+    yield Remedy(f"Pass `labels={labels}`", [SetKeyword(called.node, "labels", labels)])
 
 
-def _by_collator(called: ModelCalled, source: Tokenization, names: Names) -> Iterator[Edit]:
+def _by_collator(called: ModelCalled, source: Tokenization, names: Names) -> Iterator[Remedy]:
     feed = called.feed
     call = feed.arguments.node if feed and feed.arguments else None
     if (
@@ -249,4 +251,4 @@ def _by_collator(called: ModelCalled, source: Tokenization, names: Names) -> Ite
     intents.append(
         Replace(replaced, code) if replaced else SetKeyword(call, feed.collator_keyword, code)
     )
-    yield Edit("Let `DataCollatorForLanguageModeling` make the labels", intents)
+    yield Remedy("Let `DataCollatorForLanguageModeling` make the labels", intents)

@@ -10,7 +10,7 @@ from hflint.libraries.arrays import Tensor
 from hflint.libraries.batching.collator import Collator
 from hflint.libraries.transformers.models.events import ModelCalled
 from hflint.libraries.transformers.tokenizers.state import TokenId
-from hflint.rule import Edit
+from hflint.rule import Remedy
 from hflint.source.syntax import parent_of, text_of
 from hflint_rules.labels import _batch
 
@@ -24,7 +24,7 @@ def made_at(called: ModelCalled) -> ast.AST | None:
     return above if is_renamed else entry and entry.node
 
 
-def from_input_ids(called: ModelCalled, labels: Tensor) -> Iterator[Edit]:
+def from_input_ids(called: ModelCalled, labels: Tensor) -> Iterator[Remedy]:
     node, token = made_at(called), labels.element
     if node is None or not isinstance(token, TokenId) or called.model.head == "seq2seq-lm":
         return
@@ -35,21 +35,21 @@ def from_input_ids(called: ModelCalled, labels: Tensor) -> Iterator[Edit]:
             ids = f'[t if kept else -100 for t, kept in zip({ids}, row["attention_mask"])]'
         removed = f', remove_columns="{token.role}"' * (token.role != "attention_mask")
         code = f'{text_of(method.value)}.map(lambda row: {{"labels": {ids}}}{removed})'
-        yield Edit(title, [Replace(node, code)])
+        yield Remedy(title, [Replace(node, code)])
         return
     given = _batch.written_in_call(called, "input_ids")
     if isinstance(node, ast.Name) and node is _batch.written_in_call(called, "labels") and given:
-        yield Edit(title, [Replace(node, text_of(given))])
+        yield Remedy(title, [Replace(node, text_of(given))])
         return
     code, count = re.subn(rf"\b{token.role}\b", "input_ids", text_of(node))
     if count == 1 and not isinstance(node, ast.Name):
-        yield Edit(title, [Replace(node, code)])
+        yield Remedy(title, [Replace(node, code)])
 
 
-def keep_the_classes(called: ModelCalled) -> Iterator[Edit]:
+def keep_the_classes(called: ModelCalled) -> Iterator[Remedy]:
     row = _batch.row_of(called)
     if row.has("label") and (copied := row.get("labels")) and copied.key_node:
-        yield Edit("Drop `labels`, as `label` has the classes", [Remove(copied.key_node)])
+        yield Remedy("Drop `labels`, as `label` has the classes", [Remove(copied.key_node)])
     collator = called.feed and called.feed.collator
     if (
         not isinstance(collator, Collator)
@@ -60,7 +60,7 @@ def keep_the_classes(called: ModelCalled) -> Iterator[Edit]:
     made, tokenizer = collator.made.node, collator.made.node_of("tokenizer")
     if made and tokenizer and _batch.label_column(called):
         name, intents = spell(made, "transformers", "DataCollatorWithPadding")
-        yield Edit(
+        yield Remedy(
             "Use `DataCollatorWithPadding`, which keeps the classes",
             [Replace(made, f"{name}({text_of(tokenizer)})"), *intents],
         )

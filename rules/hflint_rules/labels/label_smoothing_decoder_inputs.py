@@ -46,7 +46,7 @@ from hflint.libraries.batching.collator import Collator
 from hflint.libraries.batching.feed import TrainerStep
 from hflint.libraries.transformers.models.events import ModelCalled
 from hflint.libraries.transformers.tokenizers.state import Tokenizer, token_in
-from hflint.rule import Edit, Names, Report, Rule, Site
+from hflint.rule import Names, Remedy, Report, Rule, Site
 from hflint_rules.labels import _batch
 
 rule = Rule("label-smoothing-decoder-inputs", __doc__, order=40)
@@ -80,7 +80,7 @@ def check(called: ModelCalled, site: Site) -> Iterator[Report]:
     )
 
 
-def _give_the_collator_the_model(called: ModelCalled, names: Names) -> Iterator[Edit]:
+def _give_the_collator_the_model(called: ModelCalled, names: Names) -> Iterator[Remedy]:
     feed, cls = called.feed, called.model.cls
     trainer = feed.arguments.node if feed and feed.arguments else None
     if feed is None or trainer is None or not isinstance(feed.collator, Collator):
@@ -91,7 +91,7 @@ def _give_the_collator_the_model(called: ModelCalled, names: Names) -> Iterator[
     if made and made.node and (model := names.of(called.model.ref, made.node)):
         wrong = made.node_of("model")
         edit = Replace(wrong, model) if wrong else SetKeyword(made.node, "model", model)
-        yield Edit(f"Give the collator `model={model}`", [edit])
+        yield Remedy(f"Give the collator `model={model}`", [edit])
         return
     token, own = token_in(called.inputs.value("input_ids")), feed.collator.tokenizer
     used = own if isinstance(own, Tokenizer) else token and token.source and token.source.tokenizer
@@ -102,10 +102,10 @@ def _give_the_collator_the_model(called: ModelCalled, names: Names) -> Iterator[
         intents.append(
             Replace(given, code) if given else SetKeyword(trainer, "data_collator", code)
         )
-        yield Edit(f"Use `{code}`", intents)
+        yield Remedy(f"Use `{code}`", intents)
 
 
-def _without_smoothing(step: TrainerStep) -> Iterator[Edit]:
+def _without_smoothing(step: TrainerStep) -> Iterator[Remedy]:
     factor = step.settings.node_of("label_smoothing_factor")
     if factor and step.labels_taken_by == "label_smoothing_factor":
-        yield Edit("Turn label smoothing off", [Replace(factor, "0.0")])
+        yield Remedy("Turn label smoothing off", [Replace(factor, "0.0")])

@@ -48,7 +48,7 @@ from hflint.flow.trace import assumptions, combine
 from hflint.libraries.events import LossNeeded
 from hflint.libraries.torch.events import Backward, TensorExpected
 from hflint.libraries.transformers.models.events import ModelCalled
-from hflint.rule import Edit, Report, Rule, Site
+from hflint.rule import Remedy, Report, Rule, Site
 from hflint.source.syntax import ancestors, start_of, statement_of, syntax_of
 from hflint_rules._wording import listing
 from hflint_rules.labels import _batch
@@ -97,7 +97,7 @@ def check_declared(called: ModelCalled, site: Site) -> Iterator[Report]:
         return
     declared = [name for name in _batch.declared_names(called) if name.value in _batch.LABEL_KEYS]
     if name := next((n for n in declared if called.inputs.has(n.value) is False), None):
-        edits = [Edit("Use `labels`", [Rename(name.node, "labels")])] if name.node else []
+        edits = [Remedy("Use `labels`", [Rename(name.node, "labels")])] if name.node else []
         yield Report(
             f"`label_names` has `{name.value}`, but in a batch that is called `labels`, so "
             "evaluation gives no loss and no metrics.",
@@ -120,11 +120,11 @@ def _report(called: ModelCalled, columns: list[Column], message: str) -> Report:
     )
 
 
-def _renames(called: ModelCalled, column: Column) -> Iterator[Edit]:
+def _renames(called: ModelCalled, column: Column) -> Iterator[Remedy]:
     intents = _in_loop(called, column.name) or _in_data(called, column)
     declared = [n.node for n in _batch.declared_names(called) if n.value == column.name]
     if intents:
-        yield Edit(
+        yield Remedy(
             f"Rename `{column.name}` to `labels`",
             [*intents, *(Rename(node, "labels") for node in declared if node)],
         )

@@ -7,7 +7,7 @@ from hflint.edits.intents import Rename, Replace
 from hflint.edits.spelling import spell
 from hflint.facts import Checkpoint
 from hflint.libraries.transformers.models.state import Model
-from hflint.rule import Edit
+from hflint.rule import Remedy
 
 _AUTO_BY_SUFFIX = {
     "ForSequenceClassification": "AutoModelForSequenceClassification",
@@ -26,16 +26,16 @@ def saved_head(checkpoint: Checkpoint | None) -> str | None:
     return next((auto for end, auto in _AUTO_BY_SUFFIX.items() if saved.endswith(end)), None)
 
 
-def head_edits(model: Model) -> Iterator[Edit]:
+def head_edits(model: Model) -> Iterator[Remedy]:
     if (auto := saved_head(model.checkpoint)) and model.loaded and model.whole is None:
         prefix = "TF" if model.framework == "tf" else ""
         yield from loading_with(model.loaded.node, prefix + auto)
 
 
-def loading_with(call: ast.AST | None, name: str) -> Iterator[Edit]:
+def loading_with(call: ast.AST | None, name: str) -> Iterator[Remedy]:
     match call:
         case ast.Call(func=ast.Attribute(value=ast.Attribute() as cls, attr="from_pretrained")):
-            yield Edit(f"Load it with `{name}`", [Rename(cls, name)])
+            yield Remedy(f"Load it with `{name}`", [Rename(cls, name)])
         case ast.Call(func=ast.Attribute(value=ast.Name() as cls, attr="from_pretrained")):
             code, imports = spell(call, "transformers", name)
-            yield Edit(f"Load it with `{name}`", [Replace(cls, code), *imports])
+            yield Remedy(f"Load it with `{name}`", [Replace(cls, code), *imports])

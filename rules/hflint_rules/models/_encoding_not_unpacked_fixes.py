@@ -6,14 +6,14 @@ from collections.abc import Iterator
 from hflint.edits.intents import Append, Intent, Remove, Replace, SetKeyword, Wrap
 from hflint.flow.mappings import Dict
 from hflint.libraries.transformers.tokenizers.state import TokenId
-from hflint.rule import Edit
+from hflint.rule import Remedy
 from hflint.source.syntax import ancestors, parent_of, text_of
 from hflint_rules.models import _calls
 
 _UNPACK = "Unpack it with `**`"
 
 
-def for_encodings(run: _calls.Run, encodings: dict[str, Dict]) -> Iterator[Edit]:
+def for_encodings(run: _calls.Run, encodings: dict[str, Dict]) -> Iterator[Remedy]:
     entries = [run.inputs.get(name) for name in encodings]
     nodes = [entry.node for entry in entries if entry and isinstance(entry.node, ast.expr)]
     if len(nodes) < len(entries):
@@ -22,48 +22,48 @@ def for_encodings(run: _calls.Run, encodings: dict[str, Dict]) -> Iterator[Edit]
     is_alone = list(encodings) == ["input_ids"] and _has_no_other_positional(run)
     is_alone = is_alone and _calls.written_in(run.node, entries[0]) is not None
     if is_alone and not others.intersection(encodings["input_ids"].fields):
-        yield Edit(_UNPACK, _unpacked(run, nodes[0], text_of(nodes[0])), safe=True)
+        yield Remedy(_UNPACK, _unpacked(run, nodes[0], text_of(nodes[0])), safe=True)
     elif all(encoding.fields.has("input_ids") for encoding in encodings.values()):
-        yield Edit("Pass its `input_ids`", [Wrap(node, after='["input_ids"]') for node in nodes])
+        yield Remedy("Pass its `input_ids`", [Wrap(node, after='["input_ids"]') for node in nodes])
 
 
-def for_bare_ids(spread: ast.AST, token: TokenId) -> Iterator[Edit]:
+def for_bare_ids(spread: ast.AST, token: TokenId) -> Iterator[Remedy]:
     source, keyword = token.source, parent_of(spread)
     if source and source.method == "apply_chat_template" and source.arguments.node:
         intent = SetKeyword(source.arguments.node, "return_dict", "True")
-        yield Edit("Pass `return_dict=True`", [intent])
+        yield Remedy("Pass `return_dict=True`", [intent])
     elif isinstance(keyword, ast.keyword) and (call := parent_of(keyword)) and token.role:
         name = "input_ids" if token.role == "sequences" else token.role
         intents = _calls.as_keyword(call, keyword.value, name, text_of(keyword.value))
-        yield Edit(f"Pass it as `{name}`", intents)
+        yield Remedy(f"Pass it as `{name}`", intents)
 
 
-def two_stars(run: _calls.Run, node: ast.Starred) -> Iterator[Edit]:
-    yield Edit(_UNPACK, _unpacked(run, node, text_of(node.value)), safe=True)
+def two_stars(run: _calls.Run, node: ast.Starred) -> Iterator[Remedy]:
+    yield Remedy(_UNPACK, _unpacked(run, node, text_of(node.value)), safe=True)
 
 
-def values_for_keys(key: ast.expr) -> Iterator[Edit]:
+def values_for_keys(key: ast.expr) -> Iterator[Remedy]:
     for node in _calls.nodes_in_scope(key):
         match node:
             case ast.Assign(targets=[ast.Tuple(elts=[first, *_])], value=value):
                 if text_of(first) == text_of(key):
-                    yield Edit("Unpack its values", [Wrap(value, after=".values()")])
+                    yield Remedy("Unpack its values", [Wrap(value, after=".values()")])
 
 
-def tokenizing(run: _calls.Run, node: ast.expr, *, is_batch: bool) -> Iterator[Edit]:
+def tokenizing(run: _calls.Run, node: ast.expr, *, is_batch: bool) -> Iterator[Remedy]:
     tokenizer = _tokenizer_near(node)
     if tokenizer and _has_no_other_positional(run):
         padding = ", padding=True" if is_batch else ""
         code = f'{tokenizer}({text_of(node)}{padding}, return_tensors="pt")'
-        yield Edit(f"Tokenize it with `{tokenizer}`", _unpacked(run, node, code))
+        yield Remedy(f"Tokenize it with `{tokenizer}`", _unpacked(run, node, code))
 
 
-def templating(run: _calls.Run, node: ast.expr) -> Iterator[Edit]:
+def templating(run: _calls.Run, node: ast.expr) -> Iterator[Remedy]:
     tokenizer = _tokenizer_near(node)
     if tokenizer and _has_no_other_positional(run):
         options = 'add_generation_prompt=True, return_dict=True, return_tensors="pt"'
         code = f"{tokenizer}.apply_chat_template({text_of(node)}, {options})"
-        yield Edit("Apply the chat template", _unpacked(run, node, code))
+        yield Remedy("Apply the chat template", _unpacked(run, node, code))
 
 
 def _has_no_other_positional(run: _calls.Run) -> bool:

@@ -8,7 +8,7 @@ from hflint.flow.fields import Entry
 from hflint.libraries.arrays import Tensor
 from hflint.libraries.transformers.models.events import ModelCalled
 from hflint.libraries.transformers.tokenizers.state import TokenId, Tokenization
-from hflint.rule import Edit
+from hflint.rule import Remedy
 from hflint.source.syntax import parent_of, text_of
 from hflint_rules.models import _calls
 
@@ -17,25 +17,25 @@ _TENSOR_METHODS = frozenset(
 )
 
 
-def add_axis(run: _calls.Run) -> Iterator[Edit]:
+def add_axis(run: _calls.Run) -> Iterator[Remedy]:
     if intents := _at_the_call(run, ".unsqueeze(0)", lambda tensor: tensor.rank in (0, 1)):
-        yield Edit("Add a batch axis with `unsqueeze(0)`", intents)
+        yield Remedy("Add a batch axis with `unsqueeze(0)`", intents)
 
 
-def drop_axis(run: _calls.Run, ids: Tensor) -> Iterator[Edit]:
+def drop_axis(run: _calls.Run, ids: Tensor) -> Iterator[Remedy]:
     if (source := tokenized_singly(run)) and (edits := list(_in_each_row(source, ids))):
         yield from edits
         return
     makers = [tensor.node for _, tensor in _tensors(run) if tensor.rank == 3]
     undone = [Replace(node, inner) for node in makers if node and (inner := _unsqueezed(node))]
     if len(undone) == len(makers):
-        yield Edit("Remove `unsqueeze`", undone)
+        yield Remedy("Remove `unsqueeze`", undone)
         return
     first, second, _ = ids.shape or ()
     axis = 1 if second.exact == 1 else 0 if first.exact == 1 else None
     method = f".squeeze({axis})"
     if axis is not None and (intents := _at_the_call(run, method, lambda t: t.rank == 3)):
-        yield Edit(f"Drop the axis with `{method[1:]}`", intents)
+        yield Remedy(f"Drop the axis with `{method[1:]}`", intents)
 
 
 def tokenized_singly(run: _calls.Run) -> Tokenization | None:
@@ -75,7 +75,7 @@ def _unsqueezed(node: ast.AST) -> str | None:
     return None
 
 
-def _in_each_row(source: Tokenization, ids: Tensor) -> Iterator[Edit]:
+def _in_each_row(source: Tokenization, ids: Tensor) -> Iterator[Remedy]:
     call, entry = source.arguments.node, source.arguments.entry("return_tensors")
     function = call and _calls.function_around(call)
     if call is None or function is None:
@@ -84,16 +84,16 @@ def _in_each_row(source: Tokenization, ids: Tensor) -> Iterator[Edit]:
     is_stored = isinstance(ids.element, TokenId) and ids.element.stored
     needs_tensors = any(node.attr in _TENSOR_METHODS for node in attributes)
     if is_stored and not source.batched and not needs_tensors and entry and entry.key_node:
-        yield Edit("Remove `return_tensors`", [Remove(entry.key_node)])
+        yield Remedy("Remove `return_tensors`", [Remove(entry.key_node)])
         return
     title, above = "Drop each row's own batch axis", parent_of(call)
     if not isinstance(above, ast.Assign):
-        yield Edit(title, [_for_each_value(call, ".squeeze(0)")])
+        yield Remedy(title, [_for_each_value(call, ".squeeze(0)")])
         return
     name = text_of(above.targets[0])
     if source.method == "encode":
-        yield Edit(title, [Wrap(call, after=".squeeze(0)")])
+        yield Remedy(title, [Wrap(call, after=".squeeze(0)")])
         return
     # An update keeps the encoding's attributes and methods.
     line = f"{name}.update({{key: value.squeeze(0) for key, value in {name}.items()}})"
-    yield Edit(title, [InsertAfter(call, line)])
+    yield Remedy(title, [InsertAfter(call, line)])

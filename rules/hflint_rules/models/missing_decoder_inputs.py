@@ -38,7 +38,7 @@ from hflint.edits.intents import SetKeyword, Wrap
 from hflint.edits.spelling import spell
 from hflint.libraries.arrays import Tensor
 from hflint.libraries.transformers.models.events import ModelCalled
-from hflint.rule import Edit, Report, Rule, Site
+from hflint.rule import Remedy, Report, Rule, Site
 from hflint.source.syntax import parent_of, text_of
 from hflint_rules.models import _calls
 
@@ -70,7 +70,7 @@ def _is_missing(called: ModelCalled, name: str) -> bool:
     return called.inputs.get(name) is None or bool(called.inputs.value(name).is_none())
 
 
-def _fixes(called: ModelCalled) -> Iterator[Edit]:
+def _fixes(called: ModelCalled) -> Iterator[Remedy]:
     call = called.node
     if not isinstance(call, ast.Call) or not _calls.is_reference(call.func):
         return
@@ -81,20 +81,22 @@ def _fixes(called: ModelCalled) -> Iterator[Edit]:
             node.attr for node in _calls.nodes_in_scope(call) if isinstance(node, ast.Attribute)
         }
         if "encoder_last_hidden_state" not in read:
-            yield Edit("Call only the encoder", [Wrap(call.func, after=".get_encoder()")])
+            yield Remedy("Call only the encoder", [Wrap(call.func, after=".get_encoder()")])
     if called.model.head == "seq2seq-lm" and not is_method and _is_decoded(call):
-        yield Edit("Call `generate`", [Wrap(call.func, after=".generate")])
+        yield Remedy("Call `generate`", [Wrap(call.func, after=".generate")])
     labels = _labels_taken_before(call) or _labels_beside_the_ids(called)
     if called.model.head == "seq2seq-lm" and labels:
-        yield Edit(f"Pass `labels={labels}`", [SetKeyword(call, "labels", labels)])
+        yield Remedy(f"Pass `labels={labels}`", [SetKeyword(call, "labels", labels)])
     if ids := _input_ids(called):
         code = f"{ids}.new_full((len({ids}), 1), {model}.config.decoder_start_token_id)"
-        yield Edit("Decode the first step", [SetKeyword(call, "decoder_input_ids", code)])
+        yield Remedy("Decode the first step", [SetKeyword(call, "decoder_input_ids", code)])
     elif rows := _rows(called):
         torch, imports = spell(call, "torch")
         start = f"{model}.config.decoder_start_token_id"
         code = f"{torch}.full(({rows}, 1), {start}, device={model}.device)"
-        yield Edit("Decode the first step", [SetKeyword(call, "decoder_input_ids", code), *imports])
+        yield Remedy(
+            "Decode the first step", [SetKeyword(call, "decoder_input_ids", code), *imports]
+        )
 
 
 def _rows(called: ModelCalled) -> int | None:

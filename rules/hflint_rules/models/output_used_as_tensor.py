@@ -44,7 +44,7 @@ from hflint.edits.intents import Wrap
 from hflint.flow.events import Misused
 from hflint.libraries.torch.events import TensorExpected
 from hflint.libraries.transformers.models.outputs import TENSOR_MEMBERS, Output, OutputTuple
-from hflint.rule import Edit, Report, Rule, Site
+from hflint.rule import Remedy, Report, Rule, Site
 from hflint.source.syntax import parent_of, statement_of
 from hflint_rules._wording import quoted, sentence
 from hflint_rules.models import _calls, _outputs
@@ -88,12 +88,12 @@ def _report(output: Output, node: ast.AST | None, use: str, field: str | None) -
     )
 
 
-def _fixes(output: Output, node: ast.AST, field: str) -> Iterator[Edit]:
+def _fixes(output: Output, node: ast.AST, field: str) -> Iterator[Remedy]:
     is_tuple = not output.is_mapping and field in output.fields.names
     access = f"[{output.fields.names.index(field)}]" if is_tuple else f".{field}"
     call = output.node
     is_shared = call is not None and _has_other_uses_as_tensor(call, node)
-    yield Edit(f"Use its `{field}`", [Wrap(call if call and is_shared else node, after=access)])
+    yield Remedy(f"Use its `{field}`", [Wrap(call if call and is_shared else node, after=access)])
 
 
 def _has_other_uses_as_tensor(call: ast.AST, node: ast.AST) -> bool:

@@ -33,7 +33,7 @@ from collections.abc import Iterator
 
 from hflint.edits.intents import Wrap
 from hflint.libraries.torch.events import ToNumpy
-from hflint.rule import Edit, Report, Rule, Site
+from hflint.rule import Remedy, Report, Rule, Site
 from hflint_rules._wording import quoted, sentence
 
 rule = Rule("tensor-conversion", __doc__)
@@ -58,10 +58,10 @@ def check(event: ToNumpy, site: Site) -> Iterator[Report]:
     )
 
 
-def _fixes(event: ToNumpy, methods: str) -> Iterator[Edit]:
+def _fixes(event: ToNumpy, methods: str) -> Iterator[Remedy]:
     if (node := event.node) is None:
         return
     intent = Wrap(node, after=methods)
     if event.in_list:
         intent = Wrap(node, f"[tensor{methods} for tensor in ", "]")
-    yield Edit(f"Add `{methods}`", [intent], safe=True)
+    yield Remedy(f"Add `{methods}`", [intent], safe=True)

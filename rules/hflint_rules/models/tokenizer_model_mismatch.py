@@ -39,7 +39,7 @@ from hflint.libraries.transformers.models.events import ModelCalled, TokenizerLo
 from hflint.libraries.transformers.models.pairing import algorithm_of
 from hflint.libraries.transformers.models.state import Model
 from hflint.libraries.transformers.tokenizers.state import Tokenizer, token_in
-from hflint.rule import Edit, Report, Rule, Site
+from hflint.rule import Remedy, Report, Rule, Site
 from hflint.source.syntax import text_of
 from hflint_rules.models import _calls, _classes
 
@@ -101,7 +101,7 @@ def _keeps_its_vocabulary(model: Model) -> bool:
     return is_stock and model.embedding_rows is None and model.adapter is None
 
 
-def _own_tokenizer(tokenizer: Tokenizer, model: Model) -> Iterator[Edit]:
+def _own_tokenizer(tokenizer: Tokenizer, model: Model) -> Iterator[Remedy]:
     loaded, name = tokenizer.loaded, model.loaded and model.loaded.constant(SOURCE, str)
     node = loaded and loaded.node and _calls.written_in(loaded.node, loaded.entry(SOURCE))
     if not loaded or not isinstance(loaded.node, ast.Call) or not node or not name:
@@ -109,7 +109,7 @@ def _own_tokenizer(tokenizer: Tokenizer, model: Model) -> Iterator[Edit]:
     intents = [Replace(node, f'"{name}"')]
     title = f"Load the tokenizer of {name}"
     if "AutoTokenizer" in text_of(loaded.node.func):
-        yield Edit(title, intents)
+        yield Remedy(title, intents)
         return
     for edit in _classes.loading_with(loaded.node, "AutoTokenizer"):
-        yield Edit(title, [*intents, *edit.intents])
+        yield Remedy(title, [*intents, *edit.intents])

@@ -45,7 +45,7 @@ from hflint.libraries.transformers.generation.events import Generated
 from hflint.libraries.transformers.models.events import ModelCalled
 from hflint.libraries.transformers.models.state import Adapter, Model
 from hflint.libraries.transformers.tokenizers.state import token_in
-from hflint.rule import Edit, Report, Rule, Site
+from hflint.rule import Remedy, Report, Rule, Site
 from hflint.source.syntax import text_of
 from hflint_rules._wording import listing, quoted
 from hflint_rules.models import _calls
@@ -94,7 +94,7 @@ def check_mask(called: ModelCalled, site: Site) -> Iterator[Report]:
         f"{quoted(node, 'the attention mask')} for a cache and fails.",
         [node],
         called.model.trace,
-        lambda _: [Edit("Pass it as `attention_mask`", intents, safe=True)],
+        lambda _: [Remedy("Pass it as `attention_mask`", intents, safe=True)],
     )
 
 
@@ -104,21 +104,23 @@ def _passes_everything_on(model: Model) -> bool:
     return adapter is None or (isinstance(adapter, Adapter) and adapter.adds_tokens is False)
 
 
-def _leaving_out(call: ast.AST | None, inputs: Fields, refused: list[str]) -> Iterator[Edit]:
+def _leaving_out(call: ast.AST | None, inputs: Fields, refused: list[str]) -> Iterator[Remedy]:
     title = f"Leave out {listing(refused)}"
     written = [_calls.written_in(call, inputs.get(name)) for name in refused]
     intents: list[Intent] = [Remove(_calls.argument_around(node)) for node in written if node]
     if len(intents) == len(refused):
-        yield Edit(title, intents)
+        yield Remedy(title, intents)
         return
     token = token_in(inputs.value("token_type_ids"))
     source = token and token.source and token.source.arguments.node
     if refused == ["token_type_ids"] and source and not _is_read_by_name(source):
-        yield Edit(title, [SetKeyword(source, "return_token_type_ids", "False")])
+        yield Remedy(title, [SetKeyword(source, "return_token_type_ids", "False")])
     elif spread := _calls.spread_in(call):
         names = ", ".join(f'"{name}"' for name in refused)
         test = f"key not in ({names})" if refused[1:] else f"key != {names}"
-        yield Edit(title, [Wrap(spread, "{key: value for key, value in ", f".items() if {test}}}")])
+        yield Remedy(
+            title, [Wrap(spread, "{key: value for key, value in ", f".items() if {test}}}")]
+        )
 
 
 def _is_read_by_name(near: ast.AST) -> bool:

@@ -37,7 +37,7 @@ from collections.abc import Iterator
 from hflint.edits.intents import InsertAfter, Intent, Replace, SetKeyword, Wrap
 from hflint.libraries.transformers.models.events import OutputUnpacked
 from hflint.libraries.transformers.models.outputs import Output, OutputTuple
-from hflint.rule import Edit, Report, Rule, Site
+from hflint.rule import Remedy, Report, Rule, Site
 from hflint.source.syntax import parent_of, text_of
 from hflint_rules._wording import listing, sentence
 from hflint_rules.models import _outputs
@@ -77,7 +77,7 @@ def check(event: OutputUnpacked, site: Site) -> Iterator[Report]:
     )
 
 
-def _fixes(output: Output, targets: ast.Tuple | ast.List, *, is_exact: bool) -> Iterator[Edit]:
+def _fixes(output: Output, targets: ast.Tuple | ast.List, *, is_exact: bool) -> Iterator[Remedy]:
     assignment = parent_of(targets)
     if not isinstance(assignment, ast.Assign) or len(assignment.targets) > 1:
         return
@@ -87,13 +87,13 @@ def _fixes(output: Output, targets: ast.Tuple | ast.List, *, is_exact: bool) -> 
     is_plausible = len(values.items) < wanted and not values.is_exact
     if is_exact or (is_plausible and (values.size.high or wanted) >= wanted):
         if value is output.node:
-            yield Edit("Pass `return_dict=False`", [SetKeyword(value, "return_dict", "False")])
+            yield Remedy("Pass `return_dict=False`", [SetKeyword(value, "return_dict", "False")])
         else:
-            yield Edit("Unpack its values", [Wrap(value, after=".to_tuple()")])
+            yield Remedy("Unpack its values", [Wrap(value, after=".to_tuple()")])
     elif wanted <= len(values.items):
-        yield Edit(f"Take its first {wanted} values", [Wrap(value, after=f"[:{wanted}]")])
+        yield Remedy(f"Take its first {wanted} values", [Wrap(value, after=f"[:{wanted}]")])
     elif wanted == 2 and (intents := _without_a_second_value(output, targets, value)):
-        yield Edit("Take the one value that it has", intents)
+        yield Remedy("Take the one value that it has", intents)
 
 
 def _without_a_second_value(

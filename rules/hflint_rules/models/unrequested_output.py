@@ -39,7 +39,7 @@ from hflint.libraries.torch.events import TensorExpected
 from hflint.libraries.transformers.models.events import AbsentField, ModelCalled
 from hflint.libraries.transformers.models.outputs import NoAttentions
 from hflint.libraries.transformers.models.results import request_flag
-from hflint.rule import Edit, Report, Rule, Site
+from hflint.rule import Remedy, Report, Rule, Site
 from hflint_rules.models import _calls
 
 rule = Rule("unrequested-output", __doc__, order=45)
@@ -56,7 +56,7 @@ def check(event: Misused | TensorExpected, site: Site) -> Iterator[Report]:
             f'{value.called.model.name} was not loaded with `attn_implementation="eager"`, so '
             f"`attentions` is an empty tuple{'' if is_loop else ' and using it fails'}.",
             trace=value.trace,
-            fixes=lambda _: [Edit("Load it with eager attention", eager)] if eager else [],
+            fixes=lambda _: [Remedy("Load it with eager attention", eager)] if eager else [],
             severity="warning" if is_loop else "error",
         )
     if not isinstance(value, AbsentField) or not (called := value.called) or not called.node:
@@ -71,13 +71,13 @@ def check(event: Misused | TensorExpected, site: Site) -> Iterator[Report]:
         )
 
 
-def _asking(called: ModelCalled, flag: str) -> Iterator[Edit]:
+def _asking(called: ModelCalled, flag: str) -> Iterator[Remedy]:
     if called.node is None or not _calls.is_direct(called):
         return
     entry = called.inputs.get(flag) if flag in called.inputs else None
     if entry is None or _calls.written_in(called.node, entry):
         eager = _eager(called) if flag == "output_attentions" else []
-        yield Edit(f"Pass `{flag}=True`", [SetKeyword(called.node, flag, "True"), *eager])
+        yield Remedy(f"Pass `{flag}=True`", [SetKeyword(called.node, flag, "True"), *eager])
 
 
 def _eager(called: ModelCalled) -> list[Intent]:

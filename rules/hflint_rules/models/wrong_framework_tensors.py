@@ -43,7 +43,7 @@ from hflint.libraries.transformers.generation.events import Generated
 from hflint.libraries.transformers.models.events import ModelCalled
 from hflint.libraries.transformers.models.state import Model
 from hflint.libraries.transformers.tokenizers.state import token_in
-from hflint.rule import Edit, Report, Rule, Site
+from hflint.rule import Remedy, Report, Rule, Site
 from hflint.source.syntax import text_of
 from hflint_rules.models import _calls, _classes
 
@@ -106,7 +106,7 @@ def _torch_on_tensorflow(model: Model, outcome: str) -> Report:
     )
 
 
-def _torch_class(model: Model) -> Iterator[Edit]:
+def _torch_class(model: Model) -> Iterator[Remedy]:
     loaded = model.loaded.node if model.loaded else None
     if isinstance(loaded, ast.Call) and isinstance(loaded.func, ast.Attribute):
         name = text_of(loaded.func.value).rpartition(".")[2]
@@ -114,7 +114,7 @@ def _torch_class(model: Model) -> Iterator[Edit]:
             yield from _classes.loading_with(loaded, name.removeprefix("TF"))
 
 
-def _fixes(tensors: list[Tensor], wanted: str) -> Iterator[Edit]:
+def _fixes(tensors: list[Tensor], wanted: str) -> Iterator[Remedy]:
     intents: list[Intent] = []
     for tensor in tensors:
         token = token_in(tensor)
@@ -122,4 +122,4 @@ def _fixes(tensors: list[Tensor], wanted: str) -> Iterator[Edit]:
         if not isinstance(asked, Const) or asked.node is None or asked.value != tensor.framework:
             return
         intents.append(Replace(asked.node, f'"{wanted}"'))
-    yield Edit(f'Use `return_tensors="{wanted}"`', intents)
+    yield Remedy(f'Use `return_tensors="{wanted}"`', intents)

@@ -32,7 +32,7 @@ from hflint.libraries.transformers.models.config import SOURCE
 from hflint.libraries.transformers.models.events import ModelLoaded
 from hflint.libraries.transformers.models.heads import auto_class_for
 from hflint.libraries.transformers.models.state import Model
-from hflint.rule import Edit, Report, Rule, Site
+from hflint.rule import Remedy, Report, Rule, Site
 from hflint_rules.models import _classes
 
 rule = Rule("wrong-model-class", __doc__, order=10)
@@ -84,7 +84,7 @@ def _shares_no_weights(wanted: str | None, saved: str, architecture: str | None)
     )
 
 
-def _supported(model: Model, saved: str, facts: Facts) -> Iterator[Edit]:
+def _supported(model: Model, saved: str, facts: Facts) -> Iterator[Remedy]:
     if model.head not in ("causal-lm", "seq2seq-lm", "masked-lm") or not model.loaded:
         return
     prefix = "TF" if model.framework == "tf" else ""
@@ -93,7 +93,7 @@ def _supported(model: Model, saved: str, facts: Facts) -> Iterator[Edit]:
             yield from _classes.loading_with(model.loaded.node, prefix + auto)
 
 
-def _same_head(model: Model, saved: str, facts: Facts) -> Iterator[Edit]:
+def _same_head(model: Model, saved: str, facts: Facts) -> Iterator[Remedy]:
     auto = ("TF" if model.framework == "tf" else "") + (auto_class_for(model.head) or "")
     if model.loaded and (concrete := facts.auto_class(auto, saved)):
         yield from _classes.loading_with(model.loaded.node, concrete)

@@ -53,7 +53,7 @@ from hflint.libraries.transformers.models.outputs import (
     OutputTuple,
     is_loss,
 )
-from hflint.rule import Edit, Report, Rule, Site
+from hflint.rule import Remedy, Report, Rule, Site
 from hflint.source.syntax import text_of
 from hflint_rules._wording import listing, nearest, quoted, sentence
 from hflint_rules.models import _classes, _outputs
@@ -105,7 +105,7 @@ def check_tensor(event: Misused, site: Site) -> Iterator[Report]:
     if not isinstance(tensor, Tensor) or not isinstance(tensor.element, Score) or not subject:
         return
     if event.operation in ("attribute", "item") and event.detail == tensor.element.field:
-        edit = Edit("Use the tensor itself", [Replace(site.node, text_of(subject))])
+        edit = Remedy("Use the tensor itself", [Replace(site.node, text_of(subject))])
         yield Report(
             f"{sentence(quoted(subject, 'this'))} is already a tensor, not a model's output, so "
             f"reading `{event.detail}` from it fails.",
@@ -125,13 +125,13 @@ def check_loss(event: AxisMissing, site: Site) -> Iterator[Report]:
         f"loss, not the logits. On this single number, {event.use} fails or means nothing.",
         [taken],
         tensor.trace,
-        lambda _: [Edit("Read the logits, `[1]`", [Replace(taken.slice, "1")])],
+        lambda _: [Remedy("Read the logits, `[1]`", [Replace(taken.slice, "1")])],
         severity="warning",
         explains=[taken],
     )
 
 
-def _other_fields(output: Output, name: str, node: ast.AST) -> Iterator[Edit]:
+def _other_fields(output: Output, name: str, node: ast.AST) -> Iterator[Remedy]:
     called, subject = output.called, _outputs.subject_of(node)
     if called is None or called.node is None or subject is None:
         return
@@ -154,36 +154,36 @@ def _other_fields(output: Output, name: str, node: ast.AST) -> Iterator[Edit]:
         yield _reading(node, meant)
 
 
-def _with_a_head(called: ModelCalled, output: Output, node: ast.AST) -> Iterator[Edit]:
+def _with_a_head(called: ModelCalled, output: Output, node: ast.AST) -> Iterator[Remedy]:
     if called.model.head == "base":
         yield from _classes.head_edits(called.model)
     if main := _outputs.main_field(output):
         yield _reading(node, main)
 
 
-def _reading(node: ast.AST, code: str, *also: Intent) -> Edit:
+def _reading(node: ast.AST, code: str, *also: Intent) -> Remedy:
     field, bracket, rest = code.partition("[")
     name = node.slice if isinstance(node, ast.Subscript) else node
     indexed = [Wrap(node, after=bracket + rest)] if bracket else []
-    return Edit(f"Read `{code}`", [Rename(name, field), *indexed, *also])
+    return Remedy(f"Read `{code}`", [Rename(name, field), *indexed, *also])
 
 
-def _by_name(output: Output, position: int, node: ast.AST) -> Iterator[Edit]:
+def _by_name(output: Output, position: int, node: ast.AST) -> Iterator[Remedy]:
     subject, main = _outputs.subject_of(node), _outputs.main_field(output)
     if subject is None or main is None:
         return
     is_next = position == len(output.fields.names) and output.absent.has("hidden_states")
     if position > 1 and is_next and output.node:
         asking = SetKeyword(output.node, "output_hidden_states", "True")
-        yield Edit("Pass `output_hidden_states=True`", [asking])
+        yield Remedy("Pass `output_hidden_states=True`", [asking])
     if position != 1:
         return
     # The second item would be BERT's pooled vector, or the logits after a loss.
     first_token = "[:, 0]" if main == "last_hidden_state" else ""
-    yield Edit(f"Read `[0]{first_token}`", [Replace(node, f"{text_of(subject)}[0]{first_token}")])
+    yield Remedy(f"Read `[0]{first_token}`", [Replace(node, f"{text_of(subject)}[0]{first_token}")])
 
 
-def _as_mapping(output: Output) -> Iterator[Edit]:
+def _as_mapping(output: Output) -> Iterator[Remedy]:
     called = output.called
     if called and called.node:
-        yield Edit("Pass `return_dict=True`", [SetKeyword(called.node, "return_dict", "True")])
+        yield Remedy("Pass `return_dict=True`", [SetKeyword(called.node, "return_dict", "True")])

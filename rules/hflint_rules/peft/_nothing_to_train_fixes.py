@@ -7,54 +7,54 @@ from hflint.edits.intents import InsertAfter, Replace, SetKeyword, Unnest, Wrap
 from hflint.libraries.arguments import Arguments
 from hflint.libraries.transformers.models.events import ModelCalled
 from hflint.libraries.transformers.models.state import Adapter, Model
-from hflint.rule import Edit, Names
+from hflint.rule import Names, Remedy
 from hflint.source.syntax import parent_of, statement_of, text_of
 
 _LANGUAGE_HEADS = ("causal-lm", "seq2seq-lm", "masked-lm")
 
 
-def unfreezing(model: Model, names: Names) -> Iterator[Edit]:
+def unfreezing(model: Model, names: Names) -> Iterator[Remedy]:
     if model.freeze is None:
         return
     cause, node, _ = model.freeze
     if cause == "loaded-adapter":
-        yield Edit("Pass `is_trainable=True`", [SetKeyword(node, "is_trainable", "True")])
+        yield Remedy("Pass `is_trainable=True`", [SetKeyword(node, "is_trainable", "True")])
     elif cause == "inference-mode":
-        yield Edit("Set `inference_mode=False`", [Replace(node, "False")])
+        yield Remedy("Set `inference_mode=False`", [Replace(node, "False")])
     elif cause == "merged":
-        yield Edit("Unfreeze the merged model", [Wrap(node, after=".requires_grad_(True)")])
+        yield Remedy("Unfreeze the merged model", [Wrap(node, after=".requires_grad_(True)")])
     elif name := names.of(model.ref, node):
         yield from _after_freezing(model, name, _loop_around(node) or statement_of(node))
 
 
-def recording(called: ModelCalled) -> Iterator[Edit]:
+def recording(called: ModelCalled) -> Iterator[Remedy]:
     above = called.node and parent_of(called.node)
     while above and not isinstance(above, ast.FunctionDef | ast.AsyncFunctionDef):
         if isinstance(above, ast.With) and len(above.items) == 1:
             manager = text_of(above.items[0].context_expr)
             if manager.endswith(("no_grad()", "inference_mode()")):
-                yield Edit(f"Remove `with {manager}`", [Unnest(above)])
+                yield Remedy(f"Remove `with {manager}`", [Unnest(above)])
                 return
         above = parent_of(above)
 
 
-def attaching(detach: ast.AST) -> Iterator[Edit]:
+def attaching(detach: ast.AST) -> Iterator[Remedy]:
     if isinstance(detach, ast.Call) and isinstance(detach.func, ast.Attribute):
         inner = detach.func.value
         code = f"({text_of(inner)})" if isinstance(inner, ast.BinOp) else text_of(inner)
-        yield Edit("Remove `.detach()`", [Replace(detach, code)])
+        yield Remedy("Remove `.detach()`", [Replace(detach, code)])
 
 
-def not_reentrant(switch: Arguments) -> Iterator[Edit]:
+def not_reentrant(switch: Arguments) -> Iterator[Remedy]:
     name, code = "gradient_checkpointing_kwargs", '{"use_reentrant": False}'
     title = "Use checkpointing that is not reentrant"
     if node := switch.node_of(name):
-        yield Edit(title, [Replace(node, code)])
+        yield Remedy(title, [Replace(node, code)])
     elif switch.node:
-        yield Edit(title, [SetKeyword(switch.node, name, code)])
+        yield Remedy(title, [SetKeyword(switch.node, name, code)])
 
 
-def _after_freezing(model: Model, name: str, statement: ast.AST) -> Iterator[Edit]:
+def _after_freezing(model: Model, name: str, statement: ast.AST) -> Iterator[Remedy]:
     if isinstance(model.adapter, Adapter):
         title = "Unfreeze the adapter"
         code = f"{name}.set_adapter({name}.active_adapter)"
@@ -66,7 +66,7 @@ def _after_freezing(model: Model, name: str, statement: ast.AST) -> Iterator[Edi
         code = f"{name}.requires_grad_(True).base_model.requires_grad_(False)"
     else:
         return
-    yield Edit(title, [InsertAfter(statement, code)])
+    yield Remedy(title, [InsertAfter(statement, code)])
 
 
 def _loop_around(node: ast.AST) -> ast.For | None:

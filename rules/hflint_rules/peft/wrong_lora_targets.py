@@ -44,7 +44,7 @@ from hflint.flow.trace import Step, combine
 from hflint.libraries.arguments import Arguments
 from hflint.libraries.peft.adapters import INNER_LAYERS
 from hflint.libraries.peft.events import AdapterAdded
-from hflint.rule import Edit, Report, Rule, Site
+from hflint.rule import Remedy, Report, Rule, Site
 from hflint_rules._wording import listing
 
 rule = Rule("wrong-lora-targets", __doc__, order=20)
@@ -123,10 +123,10 @@ def _attention_layers(cls: ModelClass) -> tuple[str, ...]:
     return next((group for group in _ATTENTION_LAYERS if layers.issuperset(group)), ())
 
 
-def _fixes(settings: Arguments, cls: ModelClass) -> Iterator[Edit]:
+def _fixes(settings: Arguments, cls: ModelClass) -> Iterator[Remedy]:
     view, node = settings.view(_TARGETS), settings.node_of(_TARGETS)
     if node and isinstance(view, Const) and view.value in (cls.layer_names or ()):
-        yield Edit("Make it a list", [Wrap(node, "[", "]")], safe=True)
+        yield Remedy("Make it a list", [Wrap(node, "[", "]")], safe=True)
         return
     layers = ", ".join(f'"{name}"' for name in _attention_layers(cls))
     for code in filter(None, (layers and f"[{layers}]", '"all-linear"')):
@@ -136,4 +136,4 @@ def _fixes(settings: Arguments, cls: ModelClass) -> Iterator[Edit]:
         elif settings.node:
             intent = SetKeyword(settings.node, _TARGETS, code)
         if intent:
-            yield Edit(f"Target `{code}`", [intent])
+            yield Remedy(f"Target `{code}`", [intent])

@@ -42,7 +42,7 @@ from hflint.libraries.peft.configs import TASK_TYPES
 from hflint.libraries.peft.events import AdapterAdded, PeftConfigured
 from hflint.libraries.torch.events import Backward
 from hflint.libraries.transformers.models.state import Adapter, Model
-from hflint.rule import Edit, Report, Rule, Site
+from hflint.rule import Remedy, Report, Rule, Site
 from hflint_rules._wording import listing, nearest
 from hflint_rules.peft._training import call_behind
 
@@ -161,7 +161,7 @@ def _trace(model: Model, settings: Arguments) -> Trace:
     return combine(model.trace, settings.assumed(_TASK), made)
 
 
-def _setting(settings: Arguments, task: str | None) -> Iterator[Edit]:
+def _setting(settings: Arguments, task: str | None) -> Iterator[Remedy]:
     node = settings.node_of(_TASK)
     if task is None or settings.node is None:
         return
@@ -170,4 +170,4 @@ def _setting(settings: Arguments, task: str | None) -> Iterator[Edit]:
         intent = Rename(node, task)
     elif node:
         intent = Replace(node, f'"{task}"')
-    yield Edit(f"Set `{_TASK}` to `{task}`", [intent])
+    yield Remedy(f"Set `{_TASK}` to `{task}`", [intent])

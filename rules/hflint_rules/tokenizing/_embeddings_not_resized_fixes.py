@@ -7,21 +7,21 @@ from hflint.edits.intents import InsertAfter, InsertBefore, Replace
 from hflint.libraries.transformers.models.state import Model
 from hflint.libraries.transformers.tokenizers.state import TokenCount, Tokenizer
 from hflint.libraries.transformers.tokenizers.vocabulary import added_tokens
-from hflint.rule import Edit, Names, Site
+from hflint.rule import Names, Remedy, Site
 from hflint.source.syntax import path_of, span_of
 from hflint_rules._tokenizers import assigned_to, checked_path, function_of, outside_loops, places
 
 
 def fixes(
     model: Model, tokenizer: Tokenizer, last_addition: ast.AST | None, site: Site, names: Names
-) -> Iterator[Edit]:
+) -> Iterator[Remedy]:
     title = "Resize the embeddings to `len(tokenizer)`"
     resize = model.embedding_rows
     if isinstance(resize, TokenCount) and resize.tokenizer and resize.trace:
         argument = resize.trace[-1].node
         is_late_enough = added_tokens(resize.tokenizer) == added_tokens(tokenizer)
         if is_late_enough and (name := names.of(tokenizer.ref, argument)):
-            yield Edit(title, [Replace(argument, f"len({name})")])
+            yield Remedy(title, [Replace(argument, f"len({name})")])
             return
     # An optimizer or a Trainer that is made later must see the new weights.
     candidates = [] if resize else [last_addition, model.loaded.node if model.loaded else None]
@@ -32,12 +32,12 @@ def fixes(
             is_in_both = all(
                 other and outside_loops(other) is outside_loops(node) for other in candidates
             )
-            yield Edit(title, [InsertAfter(node if is_in_both else outside_loops(node), line)])
+            yield Remedy(title, [InsertAfter(node if is_in_both else outside_loops(node), line)])
             return
     for node in places(site):
         for place in (outside_loops(node), node):
             if line := _resizing(model, tokenizer, place, names):
-                yield Edit(title, [InsertBefore(place, line)])
+                yield Remedy(title, [InsertBefore(place, line)])
                 return
 
 

@@ -14,7 +14,7 @@ from hflint.libraries.arguments import Arguments
 from hflint.libraries.arrays import Tensor, layout_of
 from hflint.libraries.transformers.tokenizers.processors import Feature
 from hflint.libraries.transformers.tokenizers.state import IdOrRow, Tokenization, token_in
-from hflint.rule import Edit, Names, Site
+from hflint.rule import Names, Remedy, Site
 from hflint.source.syntax import parent_of, statement_of
 from hflint_rules._tokenizers import set_option, with_padding, written_call
 
@@ -58,7 +58,7 @@ def unconverted(entry: Entry) -> Unconverted | None:
 
 def fixes(
     group: list[Unconverted], site: Site, names: Names, *, has_rank: bool, pads_left: bool
-) -> Iterator[Edit]:
+) -> Iterator[Remedy]:
     call, source = group[0].call, group[0].source
     if call is None:
         yield from _wrapped(group, has_rank=has_rank)
@@ -74,7 +74,7 @@ def fixes(
     # A call in a helper, or options kept elsewhere, may serve code that wants what it gets now.
     is_local = call.node is not None and _block_of(call.node) is _block_of(site.node)
     is_added_only = all(intent[0] is call.node for intent in intents)
-    yield Edit(title, intents, safe=is_local and is_added_only and not site.callers)
+    yield Remedy(title, intents, safe=is_local and is_added_only and not site.callers)
 
 
 def _left_padding(source: Tokenization) -> list[Intent]:
@@ -89,7 +89,7 @@ def _needs_padding(source: Tokenization) -> bool:
     return bool(source.batched or source.tokenizer.has_pad_token)
 
 
-def _wrapped(group: list[Unconverted], *, has_rank: bool) -> Iterator[Edit]:
+def _wrapped(group: list[Unconverted], *, has_rank: bool) -> Iterator[Remedy]:
     intents: list[Intent] = []
     for found in group:
         node, layout = found.entry.node, layout_of(found.entry.value)
@@ -101,7 +101,7 @@ def _wrapped(group: list[Unconverted], *, has_rank: bool) -> Iterator[Edit]:
         before, after = ("[", "]") if len(layout.shape) == 1 and not has_rank else ("", "")
         intents += [Wrap(node, f"{tensor}.tensor({before}", f"{after})")]
         intents += imports if found is group[0] else []
-    yield Edit("Convert with `torch.tensor`", intents)
+    yield Remedy("Convert with `torch.tensor`", intents)
 
 
 def _is_whole(value: Value, source: Tokenization) -> bool:

@@ -15,25 +15,25 @@ from hflint.libraries.datasets.state import Dataset
 from hflint.libraries.pandas.state import DataFrame
 from hflint.libraries.python.files import Path, TextFile
 from hflint.libraries.transformers.tokenizers.events import InputRefused
-from hflint.rule import Edit
+from hflint.rule import Remedy
 from hflint.source.syntax import text_of
 from hflint_rules._tokenizers import set_option, written_call
 
 
-def fixes(event: InputRefused) -> Iterator[Edit]:
+def fixes(event: InputRefused) -> Iterator[Remedy]:
     arguments = event.arguments
     node, call = arguments.node_of(event.parameter), written_call(arguments)
     if node is None or call is None:
         return
     if event.reason == "words":
         intents = set_option(arguments, "is_split_into_words", "True")
-        yield Edit("Add `is_split_into_words=True`", intents + _with_prefix_space(event))
+        yield Remedy("Add `is_split_into_words=True`", intents + _with_prefix_space(event))
     elif event.reason == "unsplit":
-        yield Edit("Split the text into words", [Wrap(node, after=".split()")])
+        yield Remedy("Split the text into words", [Wrap(node, after=".split()")])
     elif event.reason == "unpaired":
         partner = arguments.node_of("text_pair" if event.parameter == "text" else "text")
         if isinstance(partner, ast.Name | ast.Attribute | ast.Subscript):
-            yield Edit("Repeat the text", [Wrap(node, "[", f"] * len({text_of(partner)})")])
+            yield Remedy("Repeat the text", [Wrap(node, "[", f"] * len({text_of(partner)})")])
     elif event.reason == "container":
         yield from _as_lists(event)
     elif event.reason == "member" and isinstance(call, ast.Call):
@@ -42,32 +42,32 @@ def fixes(event: InputRefused) -> Iterator[Edit]:
         yield from _as_batch_call(call)
 
 
-def _as_texts(event: InputRefused, node: ast.AST, call: ast.Call) -> Iterator[Edit]:
+def _as_texts(event: InputRefused, node: ast.AST, call: ast.Call) -> Iterator[Remedy]:
     given = event.arguments.view(event.parameter)
     members = (given.items or (given.member(),)) if isinstance(given, Seq) else ()
     gaps = [member.is_none() for member in members]
     if any(isinstance(member, TextOrEmpty) for member in members):
         filled = Wrap(node, '[text if isinstance(text, str) else "" for text in ', "]")
-        yield Edit("Use an empty text for an empty cell", [filled])
+        yield Remedy("Use an empty text for an empty cell", [filled])
     elif any(gaps) and not all(gaps):
-        yield Edit("Use an empty text for None", [Wrap(node, '[text or "" for text in ', "]")])
+        yield Remedy("Use an empty text for None", [Wrap(node, '[text or "" for text in ', "]")])
     elif not members or not isinstance(first := members[0], Dict):
         return
     elif first.fields.has("role") and event.tokenizer.has_chat_template:
         options = ", tokenize=False, add_generation_prompt=True)"
         rendered = Wrap(node, f"{text_of(call.func)}.apply_chat_template(", options)
-        yield Edit("Apply the chat template", [rendered])
+        yield Remedy("Apply the chat template", [rendered])
     elif column := _only_text(first.fields):
-        yield Edit(f"Take `{column}`", [Wrap(node, f'[row["{column}"] for row in ', "]")])
+        yield Remedy(f"Take `{column}`", [Wrap(node, f'[row["{column}"] for row in ', "]")])
 
 
-def _as_batch_call(call: ast.Call) -> Iterator[Edit]:
+def _as_batch_call(call: ast.Call) -> Iterator[Remedy]:
     if not isinstance(call.func, ast.Attribute):
         return
     intents: list[Intent] = [Replace(call.func, text_of(call.func.value))]
     if call.func.attr == "encode":
         intents.append(Wrap(call, after='["input_ids"]'))
-    yield Edit("Call the tokenizer itself", intents)
+    yield Remedy("Call the tokenizer itself", intents)
 
 
 def _with_prefix_space(event: InputRefused) -> list[Intent]:
@@ -80,7 +80,7 @@ def _with_prefix_space(event: InputRefused) -> list[Intent]:
     return set_option(loaded, "add_prefix_space", "True")
 
 
-def _as_lists(event: InputRefused) -> Iterator[Edit]:
+def _as_lists(event: InputRefused) -> Iterator[Remedy]:
     """The other inputs of the call usually come from the same table."""
     intents: list[Intent] = []
     for parameter in ("text", "text_pair", "text_target"):
@@ -91,7 +91,7 @@ def _as_lists(event: InputRefused) -> Iterator[Edit]:
     if intents:
         is_file = isinstance(given, Path | TextFile)
         is_open = is_file or isinstance(given, Dict | Dataset | DataFrame)
-        yield Edit("Read the file" if is_file else "Pass a list", intents, safe=not is_open)
+        yield Remedy("Read the file" if is_file else "Pass a list", intents, safe=not is_open)
 
 
 def _as_list(value: Value, node: ast.AST) -> list[Intent]:

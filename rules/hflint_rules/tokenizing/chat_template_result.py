@@ -78,7 +78,7 @@ from hflint.libraries.transformers.models.events import ModelCalled
 from hflint.libraries.transformers.tokenizers.chat import METHOD
 from hflint.libraries.transformers.tokenizers.events import Decoded
 from hflint.libraries.transformers.tokenizers.state import Encoding, Tokenization, token_in
-from hflint.rule import Edit, Names, Report, Rule, Site
+from hflint.rule import Names, Remedy, Report, Rule, Site
 from hflint.source.syntax import syntax_of
 from hflint_rules._tokenizers import function_of, set_option
 
@@ -127,10 +127,12 @@ def _as_input(inputs: Fields, user: str) -> Iterator[Report]:
         yield report._replace(fixes=partial(_suited_to_other_uses, entry.node, report))
 
 
-def _suited_to_other_uses(argument: ast.AST | None, report: Report, names: Names) -> Iterator[Edit]:
+def _suited_to_other_uses(
+    argument: ast.AST | None, report: Report, names: Names
+) -> Iterator[Remedy]:
     """Code that reads keys from the result elsewhere needs it to stay an encoding."""
     if isinstance(argument, ast.Name) and _is_read_by_key(argument):
-        yield Edit("Pass the ids", [Wrap(argument, after='["input_ids"]')])
+        yield Remedy("Pass the ids", [Wrap(argument, after='["input_ids"]')])
     elif report.fixes:
         yield from report.fixes(names)
 
@@ -170,6 +172,6 @@ def _report(source: Tokenization, value: Value, result: str, use: str, as_dict: 
         f"In this version of transformers `apply_chat_template` returns {result}, but {use}.",
         at=[arguments.node],
         trace=value.trace,
-        fixes=lambda _: [Edit(f"Pass `return_dict={as_dict}`", intents)],
+        fixes=lambda _: [Remedy(f"Pass `return_dict={as_dict}`", intents)],
         explains=[arguments.node] if arguments.node else [],
     )

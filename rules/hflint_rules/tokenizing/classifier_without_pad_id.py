@@ -36,7 +36,7 @@ from hflint.flow.trace import assumptions, combine
 from hflint.libraries.arrays import Tensor
 from hflint.libraries.transformers.models.events import ModelCalled
 from hflint.libraries.transformers.tokenizers.state import Tokenizer, token_in
-from hflint.rule import Edit, Names, Report, Rule, Site
+from hflint.rule import Names, Remedy, Report, Rule, Site
 from hflint_rules._tokenizers import outside_loops, places
 
 rule = Rule("classifier-without-pad-id", __doc__)
@@ -62,7 +62,7 @@ def _batch_without_pad_id(event: ModelCalled, site: Site) -> Iterator[Report]:
     )
 
 
-def _fixes(event: ModelCalled, site: Site, names: Names) -> Iterator[Edit]:
+def _fixes(event: ModelCalled, site: Site, names: Names) -> Iterator[Remedy]:
     token = token_in(event.inputs.value("input_ids"))
     tokenizer = token.source.tokenizer if token and token.source else Tokenizer(None)
     own_token = tokenizer.assigned.value("pad_token")
@@ -78,5 +78,5 @@ def _fixes(event: ModelCalled, site: Site, names: Names) -> Iterator[Edit]:
                 continue
             if model:
                 line = f"{model}.config.pad_token_id = {value}"
-                yield Edit("Give the config the pad id", [InsertBefore(place, line)])
+                yield Remedy("Give the config the pad id", [InsertBefore(place, line)])
                 return

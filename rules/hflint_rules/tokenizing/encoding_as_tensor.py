@@ -37,7 +37,7 @@ from collections.abc import Iterator
 from hflint.edits.intents import Replace, Wrap
 from hflint.flow.events import Misused
 from hflint.libraries.transformers.tokenizers.state import Encoding
-from hflint.rule import Edit, Report, Rule, Site
+from hflint.rule import Remedy, Report, Rule, Site
 from hflint.source.syntax import parent_of, text_of
 from hflint_rules._wording import quoted, sentence
 
@@ -57,11 +57,11 @@ def _tensor_member(event: Misused, site: Site) -> Iterator[Report]:
     )
 
 
-def _fixes(encoding: Encoding, use: ast.Attribute) -> Iterator[Edit]:
+def _fixes(encoding: Encoding, use: ast.Attribute) -> Iterator[Remedy]:
     call = parent_of(use)
     if use.attr not in ("cuda", "cpu"):
         if encoding.fields.has("input_ids"):
-            yield Edit("Take the ids", [Wrap(use.value, after='["input_ids"]')])
+            yield Remedy("Take the ids", [Wrap(use.value, after='["input_ids"]')])
     elif isinstance(call, ast.Call) and not call.args and not call.keywords:
         moved = Replace(call, f'{text_of(use.value)}.to("{use.attr}")')
-        yield Edit("Move it with `.to`", [moved], safe=True)
+        yield Remedy("Move it with `.to`", [moved], safe=True)

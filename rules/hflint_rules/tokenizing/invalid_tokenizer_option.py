@@ -26,7 +26,7 @@ ValueError: torch is not a valid TensorType, please select one of
 from collections.abc import Iterator
 
 from hflint.libraries.transformers.tokenizers.events import OptionRefused
-from hflint.rule import Edit, Report, Rule, Site
+from hflint.rule import Remedy, Report, Rule, Site
 from hflint_rules._tokenizers import set_option
 from hflint_rules._wording import listing, nearest
 
@@ -48,7 +48,7 @@ def _unknown_value(event: OptionRefused, site: Site) -> Iterator[Report]:
     given = arguments.constant(name, str) or ""
     near = nearest(given, event.choices, 0.45)
     meant = _MEANT.get(given.lower()) or (near and f'"{near}"')
-    edits = [Edit(f"Pass `{meant}`", set_option(arguments, name, meant))] if meant else []
+    edits = [Remedy(f"Pass `{meant}`", set_option(arguments, name, meant))] if meant else []
     yield Report(
         f"`{name}` cannot be `{given}`, so the tokenizer fails. It takes "
         f"{listing(event.choices, 'or')}.",

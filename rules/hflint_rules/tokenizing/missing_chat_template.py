@@ -32,7 +32,7 @@ template argument was passed!
 from collections.abc import Iterator
 
 from hflint.libraries.transformers.tokenizers.events import TemplateApplied
-from hflint.rule import Edit, Names, Report, Rule, Site
+from hflint.rule import Names, Remedy, Report, Rule, Site
 from hflint_rules._tokenizers import prepared, tokenizer_of
 from hflint_rules._wording import sentence
 
@@ -52,9 +52,9 @@ def _without_template(event: TemplateApplied, site: Site) -> Iterator[Report]:
     if tokenizer.has_chat_template is not False or has_fallback:
         return
 
-    def fixes(names: Names) -> Iterator[Edit]:
+    def fixes(names: Names) -> Iterator[Remedy]:
         if intents := prepared(tokenizer, _ASSIGNMENT, site, names):
-            yield Edit("Give the tokenizer a plain template", intents)
+            yield Remedy("Give the tokenizer a plain template", intents)
 
     yield Report(
         f"{sentence(tokenizer_of(tokenizer))} has no chat template, so `apply_chat_template` "

@@ -38,7 +38,7 @@ from hflint.edits.intents import Remove
 from hflint.flow.trace import combine
 from hflint.libraries.transformers.tokenizers.events import PaddingAsked
 from hflint.libraries.transformers.tokenizers.state import Tokenizer
-from hflint.rule import Edit, Names, Report, Rule, Site
+from hflint.rule import Names, Remedy, Report, Rule, Site
 from hflint.source.syntax import parent_of
 from hflint_rules._tokenizers import tokenizer_of, with_pad_token, written_call
 from hflint_rules._wording import quoted, sentence
@@ -70,17 +70,19 @@ def _without_token(event: PaddingAsked, site: Site) -> Iterator[Report]:
     )
 
 
-def _fixes(tokenizer: Tokenizer, given: ast.AST | None, site: Site, names: Names) -> Iterator[Edit]:
+def _fixes(
+    tokenizer: Tokenizer, given: ast.AST | None, site: Site, names: Names
+) -> Iterator[Remedy]:
     files = tokenizer.checkpoint and tokenizer.checkpoint.tokenizer
     intents = with_pad_token(tokenizer, site, names)
     if given is None:
         if intents:
-            yield Edit("Pad with the end-of-text token", intents)
+            yield Remedy("Pad with the end-of-text token", intents)
         return
     assignment = parent_of(given)
     if not isinstance(assignment, ast.Assign):
         return
     if files and files.special_tokens.get("pad_token"):
-        yield Edit("Keep the tokenizer's own pad token", [Remove(assignment)])
+        yield Remedy("Keep the tokenizer's own pad token", [Remove(assignment)])
     elif intents:
-        yield Edit("Pad with the end-of-text token", [*intents, Remove(assignment)])
+        yield Remedy("Pad with the end-of-text token", [*intents, Remove(assignment)])

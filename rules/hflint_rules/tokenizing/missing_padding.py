@@ -32,7 +32,7 @@ from collections.abc import Iterator
 
 from hflint.flow.trace import combine
 from hflint.libraries.transformers.tokenizers.events import RowsStacked
-from hflint.rule import Edit, Names, Report, Rule, Site
+from hflint.rule import Names, Remedy, Report, Rule, Site
 from hflint_rules._tokenizers import with_padding, written_call
 from hflint_rules._wording import quoted
 
@@ -45,9 +45,9 @@ def _ragged(event: RowsStacked, site: Site) -> Iterator[Report]:
     if source.padding != "none" or not event.width.varies or source.rows.high == 1:
         return
 
-    def fixes(names: Names) -> Iterator[Edit]:
+    def fixes(names: Names) -> Iterator[Remedy]:
         if written_call(source.latest):
-            yield Edit("Add `padding=True`", with_padding(source, site, names))
+            yield Remedy("Add `padding=True`", with_padding(source, site, names))
 
     texts = quoted(source.arguments.node_of("text"), "this batch")
     note = " Truncation does not pad short rows." if source.truncated else ""

@@ -51,7 +51,7 @@ from hflint.libraries.transformers.models.state import Model
 from hflint.libraries.transformers.tokenizers.events import RowsStacked
 from hflint.libraries.transformers.tokenizers.state import Tokenization, token_in
 from hflint.libraries.transformers.tokenizers.texts import RAGGED
-from hflint.rule import Edit, Report, Rule, Site
+from hflint.rule import Remedy, Report, Rule, Site
 from hflint.source.syntax import path_of
 from hflint_rules._tokenizers import set_option, written_call
 from hflint_rules._wording import quoted
@@ -66,6 +66,8 @@ def _longer_than_the_padding(event: RowsStacked, site: Site) -> Iterator[Report]
     source = event.source
     if source.padding != "max_length" or not event.width.varies or source.rows.high == 1:
         return
+    if not site.admits(event.width.peak):
+        return
     texts = quoted(source.arguments.node_of("text"), "this batch")
     yield Report(
         f'A row for {texts} has at least {event.width.peak} tokens and `padding="max_length"` '
@@ -73,30 +75,26 @@ def _longer_than_the_padding(event: RowsStacked, site: Site) -> Iterator[Report]
         at=[written_call(source.arguments)],
         trace=event.width.trace,
         fixes=lambda _: [
-            Edit("Add `truncation=True`", set_option(source.arguments, "truncation", "True"))
+            Remedy("Add `truncation=True`", set_option(source.arguments, "truncation", "True"))
         ],
     )
 
 
 @rule.on(ModelCalled)
-def _in_forward(event: ModelCalled, site: Site) -> Iterator[Report]:
-    yield from _beyond_positions(event.model, event.inputs, 0)
-
-
 @rule.on(Piped)
-def _in_pipeline(event: Piped, site: Site) -> Iterator[Report]:
-    yield from _beyond_positions(event.model, event.inputs, 0)
+def _in_forward(event: ModelCalled | Piped, site: Site) -> Iterator[Report]:
+    yield from _beyond_positions(event.model, event.inputs, site, room=0)
 
 
 @rule.on(Generated)
 def _in_generate(event: Generated, site: Site) -> Iterator[Report]:
     room = event.arguments.constant("max_new_tokens", int) or _DEFAULT_NEW_TOKENS
     yield from _beyond_positions(
-        event.model, event.inputs, 0 if event.model.encoder_decoder else room
+        event.model, event.inputs, site, room=0 if event.model.encoder_decoder else room
     )
 
 
-def _beyond_positions(model: Model, inputs: Fields, room: int) -> Iterator[Report]:
+def _beyond_positions(model: Model, inputs: Fields, site: Site, *, room: int) -> Iterator[Report]:
     ids, positions = inputs.value("input_ids"), _positions(model)
     if not isinstance(ids, Tensor) or not ids.shape or not positions or "position_ids" in inputs:
         return
@@ -105,6 +103,8 @@ def _beyond_positions(model: Model, inputs: Fields, room: int) -> Iterator[Repor
     if length <= positions or token is None or token.source is None:
         return
     source = token.source
+    if source.unpadded.peak > positions and not site.admits(source.unpadded.peak):
+        return
     count = f"{length} tokens" if width.exact else f"at least {length} tokens"
     cause = "is not truncated" if source.unpadded.peak > positions else "is padded to `max_length`"
     if source.truncated and source.unpadded.peak > positions:
@@ -131,7 +131,7 @@ def _positions(model: Model) -> int | None:
     return model.checkpoint.positions
 
 
-def _shortened(source: Tokenization, limit: int) -> Iterator[Edit]:
+def _shortened(source: Tokenization, limit: int) -> Iterator[Remedy]:
     arguments = source.arguments
     if not written_call(arguments) or source.method == "convert_tokens_to_ids" or limit < 1:
         return
@@ -142,11 +142,11 @@ def _shortened(source: Tokenization, limit: int) -> Iterator[Edit]:
     length = source.tokenizer.max_length if given.is_none() else given
     if isinstance(length, Const) and type(length.value) is int and length.value <= limit:
         if intents:
-            yield Edit("Add `truncation=True`", intents)
+            yield Remedy("Add `truncation=True`", intents)
         return
     literal = length.node if isinstance(length, Const) else None
     if literal and arguments.node and path_of(literal) == path_of(arguments.node):
         intents.append(Replace(literal, str(limit)))
     else:
         intents += set_option(arguments, "max_length", str(limit))
-    yield Edit(f"Truncate to {limit} tokens", intents)
+    yield Remedy(f"Truncate to {limit} tokens", intents)

@@ -9,7 +9,7 @@ from hflint.flow.mappings import Dict
 from hflint.flow.values import Value
 from hflint.libraries.arrays import Tensor
 from hflint.libraries.transformers.trainer.events import MetricsComputed, MetricsUncallable
-from hflint.rule import Edit
+from hflint.rule import Remedy
 from hflint.source.syntax import ancestors, text_of
 from hflint_rules._wording import nearest
 
@@ -20,12 +20,12 @@ _METRIC_OPTIONS = {
 }
 
 
-def name_results(node: ast.expr | None, result: Value) -> Iterator[Edit]:
+def name_results(node: ast.expr | None, result: Value) -> Iterator[Remedy]:
     if isinstance(node, ast.Tuple | ast.List | ast.Set):
         pairs = (f'"{_name_for(e, at)}": {text_of(e)}' for at, e in enumerate(node.elts))
-        yield Edit("Return a dict", [Replace(node, f"{{{', '.join(pairs)}}}")])
+        yield Remedy("Return a dict", [Replace(node, f"{{{', '.join(pairs)}}}")])
     elif node and not result.is_none():
-        yield Edit("Return a dict", [Wrap(node, f'{{"{_name_for(node, 0)}": ', "}")])
+        yield Remedy("Return a dict", [Wrap(node, f'{{"{_name_for(node, 0)}": ', "}")])
 
 
 def _name_for(node: ast.expr, position: int) -> str:
@@ -36,13 +36,13 @@ def _name_for(node: ast.expr, position: int) -> str:
     return callee.removesuffix("_score") if callee.endswith("_score") else fallback
 
 
-def pass_both(event: MetricsComputed) -> Iterator[Edit]:
+def pass_both(event: MetricsComputed) -> Iterator[Remedy]:
     if event.node and len(event.unfilled) == 1:
         call = Wrap(event.node, "lambda result: ", "(result.predictions, result.label_ids)")
-        yield Edit("Pass it the predictions and the labels", [call])
+        yield Remedy("Pass it the predictions and the labels", [call])
 
 
-def adapt_metric(event: MetricsUncallable, metric: str) -> Iterator[Edit]:
+def adapt_metric(event: MetricsUncallable, metric: str) -> Iterator[Remedy]:
     scores, labels = event.predictions, event.labels
     if not isinstance(scores, Tensor) or not isinstance(labels, Tensor):
         return
@@ -50,46 +50,46 @@ def adapt_metric(event: MetricsUncallable, metric: str) -> Iterator[Edit]:
     if event.node and has_classes and metric in _METRIC_OPTIONS:
         before = f'lambda result: {{"{metric.removesuffix("_score")}": '
         after = f"(result.label_ids, result.predictions.argmax(-1){_METRIC_OPTIONS[metric]})}}"
-        yield Edit("Pass it the labels and the classes", [Wrap(event.node, before, after)])
+        yield Remedy("Pass it the labels and the classes", [Wrap(event.node, before, after)])
 
 
-def pass_function(event: MetricsUncallable) -> Iterator[Edit]:
+def pass_function(event: MetricsUncallable) -> Iterator[Remedy]:
     made = event.given.node if isinstance(event.given, Dict) else None
     if made is None or not isinstance(event.node, ast.Call):
         return
     maker = next((node for node in ancestors(made) if isinstance(node, ast.FunctionDef)), None)
     if maker and maker.name == text_of(event.node.func) and len(maker.args.args) == 1:
-        yield Edit(f"Pass `{maker.name}` itself", [Replace(event.node, maker.name)])
+        yield Remedy(f"Pass `{maker.name}` itself", [Replace(event.node, maker.name)])
 
 
-def use_member(node: ast.AST, name: str, members: tuple[str, ...]) -> Iterator[Edit]:
+def use_member(node: ast.AST, name: str, members: tuple[str, ...]) -> Iterator[Remedy]:
     meant = _MEANT.get(name) or nearest(name, members, cutoff=0.6)
     if meant and isinstance(node, ast.Attribute):
-        yield Edit(f"Use `{meant}`", [Rename(node, meant)])
+        yield Remedy(f"Use `{meant}`", [Rename(node, meant)])
     elif meant and isinstance(node, ast.Subscript):
-        yield Edit(f"Use `{meant}`", [Replace(node, f"{text_of(node.value)}.{meant}")])
+        yield Remedy(f"Use `{meant}`", [Replace(node, f"{text_of(node.value)}.{meant}")])
 
 
-def unpack_all(target: ast.AST, count: int) -> Iterator[Edit]:
+def unpack_all(target: ast.AST, count: int) -> Iterator[Remedy]:
     if isinstance(target, ast.Tuple) and len(target.elts) == count - 1:
-        yield Edit(
+        yield Remedy(
             "Unpack the metrics too",
             [Replace(target, f"{', '.join(map(text_of, target.elts))}, _")],
         )
 
 
-def to_torch(node: ast.AST | None) -> Iterator[Edit]:
+def to_torch(node: ast.AST | None) -> Iterator[Remedy]:
     if node:
         torch, imports = spell(node, "torch")
-        yield Edit("Make it a torch tensor", [Wrap(node, f"{torch}.from_numpy(", ")"), *imports])
+        yield Remedy("Make it a torch tensor", [Wrap(node, f"{torch}.from_numpy(", ")"), *imports])
 
 
-def use_axis(call: ast.AST) -> Iterator[Edit]:
+def use_axis(call: ast.AST) -> Iterator[Remedy]:
     for keyword in call.keywords if isinstance(call, ast.Call) else ():
         if keyword.arg == "dim":
-            yield Edit("Use `axis`", [Rename(keyword, "axis")], safe=True)
+            yield Remedy("Use `axis`", [Rename(keyword, "axis")], safe=True)
 
 
-def choose_average(call: ast.AST) -> Iterator[Edit]:
+def choose_average(call: ast.AST) -> Iterator[Remedy]:
     for average in ("macro", "weighted", "micro"):
-        yield Edit(f"Take the {average} average", [SetKeyword(call, "average", f'"{average}"')])
+        yield Remedy(f"Take the {average} average", [SetKeyword(call, "average", f'"{average}"')])

@@ -15,7 +15,7 @@ from hflint.libraries.batching.feed import Feed, TrainerStep
 from hflint.libraries.datasets.state import Dataset
 from hflint.libraries.transformers.trainer.events import LossComputed, OwnModelCalled
 from hflint.libraries.transformers.trainer.own_outputs import OwnOutput
-from hflint.rule import Edit
+from hflint.rule import Remedy
 from hflint.source.syntax import text_of
 from hflint_rules.trainer._returns import return_of, variable_of
 from hflint_rules.trainer._settings import set_argument
@@ -26,7 +26,7 @@ _MODEL_INPUTS = frozenset(
 )
 
 
-def match_names(called: OwnModelCalled) -> Iterator[Edit]:
+def match_names(called: OwnModelCalled) -> Iterator[Remedy]:
     """Bring the labels and the parameter that waits for them under one name."""
     node, feed = called.forward.node, called.feed
     waiting = [name for name in called.unfilled if name not in _MODEL_INPUTS]
@@ -39,24 +39,24 @@ def match_names(called: OwnModelCalled) -> Iterator[Edit]:
             if isinstance(part, ast.Name | ast.arg)
             and (part.id if isinstance(part, ast.Name) else part.arg) == waiting[0]
         ]
-        yield Edit(f"Rename `{waiting[0]}` to `labels`", [Rename(use, "labels") for use in uses])
+        yield Remedy(f"Rename `{waiting[0]}` to `labels`", [Rename(use, "labels") for use in uses])
     elif has_labels and not isinstance(node, ast.Lambda):
         loss = next(return_loss(called), None) if isinstance(called.output, Tensor) else None
-        yield Edit(
+        yield Remedy(
             "Accept `labels`", [Append(node, "labels=None"), *(loss.intents if loss else ())]
         )
     elif called.unexpected and not isinstance(node, ast.Lambda):
-        yield Edit("Accept them", [Append(node, f"{name}=None") for name in called.unexpected])
+        yield Remedy("Accept them", [Append(node, f"{name}=None") for name in called.unexpected])
     elif feed and dropped and len(waiting) == 1 and isinstance(feed.dataset, Dataset):
         for column in dropped.names:
             if isinstance(widened(dropped.value(column)), Number) and feed.dataset_node:
                 rename = Wrap(
                     feed.dataset_node, after=f'.rename_column("{column}", "{waiting[0]}")'
                 )
-                yield Edit(f"Rename the column `{column}` to `{waiting[0]}`", [rename])
+                yield Remedy(f"Rename the column `{column}` to `{waiting[0]}`", [rename])
 
 
-def keep_inputs(feed: Feed, step: TrainerStep) -> Iterator[Edit]:
+def keep_inputs(feed: Feed, step: TrainerStep) -> Iterator[Remedy]:
     """With nothing dropped by the Trainer, the datasets must hold only what the model takes."""
     keep = set_argument(step.settings, "remove_unused_columns", "False")
     if not keep or not isinstance(feed.dataset, Dataset) or feed.dataset_node is None:
@@ -66,38 +66,38 @@ def keep_inputs(feed: Feed, step: TrainerStep) -> Iterator[Edit]:
     tables = [feed.dataset_node]
     if step.phase == "train" and isinstance(step.arguments.view("eval_dataset"), Dataset):
         tables += filter(None, [step.arguments.node_of("eval_dataset")])
-    yield Edit("Keep the model's inputs", [*keep, *(Wrap(t, after=select) for t in tables)])
+    yield Remedy("Keep the model's inputs", [*keep, *(Wrap(t, after=select) for t in tables)])
 
 
-def return_loss(called: OwnModelCalled) -> Iterator[Edit]:
+def return_loss(called: OwnModelCalled) -> Iterator[Remedy]:
     output, forward = called.output, called.forward
     node = return_of(forward, output)
     if node is None:
         return
     if isinstance(output, Tensor) and output.rank == 0:
-        yield Edit("Return the loss in a dict", [Wrap(node, '{"loss": ', "}")])
+        yield Remedy("Return the loss in a dict", [Wrap(node, '{"loss": ', "}")])
         return
     members = _members(output, node)
     loss = next((code for code, value in members if _is_scalar(value)), None)
     scores = next(((c, v) for c, v in members if isinstance(v, Tensor) and v.rank != 0), None)
     if loss is not None and isinstance(node, ast.Tuple):
         ordered = sorted((text_of(e) for e in node.elts), key=lambda code: code != text_of(loss))
-        yield Edit(
+        yield Remedy(
             "Put the loss first", [Replace(e, c) for e, c in zip(node.elts, ordered, strict=True)]
         )
     elif loss is not None and isinstance(node, ast.Dict):
         key = node.keys[node.values.index(loss)]
-        yield from [Edit("Call it `loss`", [Rename(key, "loss")])] if key else ()
+        yield from [Remedy("Call it `loss`", [Rename(key, "loss")])] if key else ()
     elif scores and called.inputs.has("labels"):
         yield from _compute_loss(called, node, *scores)
 
 
-def average(loss: Tensor) -> Iterator[Edit]:
+def average(loss: Tensor) -> Iterator[Remedy]:
     if isinstance(loss.node, ast.Call):
-        yield Edit("Take the mean", [Wrap(loss.node, after=".mean()")])
+        yield Remedy("Take the mean", [Wrap(loss.node, after=".mean()")])
 
 
-def honour_return_outputs(event: LossComputed) -> Iterator[Edit]:
+def honour_return_outputs(event: LossComputed) -> Iterator[Remedy]:
     function = event.function
     node = return_of(function, event.result)
     if node is None or "return_outputs" not in function.keyword_names:
@@ -105,7 +105,7 @@ def honour_return_outputs(event: LossComputed) -> Iterator[Edit]:
     title = "Return the outputs only when they are asked for"
     if isinstance(node, ast.Tuple) and node.elts:
         pair = ", ".join(map(text_of, node.elts))
-        yield Edit(
+        yield Remedy(
             title, [Replace(node, f"({pair}) if return_outputs else {text_of(node.elts[0])}")]
         )
         return
@@ -116,12 +116,12 @@ def honour_return_outputs(event: LossComputed) -> Iterator[Edit]:
     )
     if outputs := variable_of(function, next(calls, None)):
         code = text_of(node)
-        yield Edit(title, [Replace(node, f"({code}, {outputs}) if return_outputs else {code}")])
+        yield Remedy(title, [Replace(node, f"({code}, {outputs}) if return_outputs else {code}")])
 
 
 def _compute_loss(
     called: OwnModelCalled, returned: ast.expr, node: ast.expr, scores: Tensor
-) -> Iterator[Edit]:
+) -> Iterator[Remedy]:
     labels = called.inputs.value("labels")
     if not isinstance(labels, Tensor):
         return
@@ -142,7 +142,7 @@ def _compute_loss(
     lines += (
         f'if labels is not None:\n    return {{"loss": {functional}.{loss}, "logits": {logits}}}'
     )
-    yield Edit("Compute and return the loss", [InsertBefore(returned, lines), *intents, *imports])
+    yield Remedy("Compute and return the loss", [InsertBefore(returned, lines), *intents, *imports])
 
 
 def _functional(near: ast.AST) -> tuple[str, list[Intent]]:

@@ -16,7 +16,7 @@ from hflint.libraries.torch.data import DataLoader
 from hflint.libraries.transformers.models.state import Model
 from hflint.libraries.transformers.tokenizers.state import TokenId, token_in
 from hflint.libraries.transformers.trainer.events import DatasetTaken
-from hflint.rule import Edit
+from hflint.rule import Remedy
 from hflint.source.syntax import text_of
 from hflint_rules.trainer._settings import set_argument
 
@@ -26,7 +26,7 @@ def slice_of(value: Value) -> ast.AST | None:
     return value.taken_by if isinstance(value, Row) else None
 
 
-def convert(event: DatasetTaken) -> Iterator[Edit]:
+def convert(event: DatasetTaken) -> Iterator[Remedy]:
     value, node = event.dataset.value, event.dataset.node
     if node is None:
         return
@@ -40,43 +40,43 @@ def convert(event: DatasetTaken) -> Iterator[Edit]:
     elif value.is_instance("pandas.DataFrame"):
         yield _constructed(node, "from_pandas")
     else:
-        yield Edit("Pass the loader's dataset", [Wrap(node, after=".dataset"), *_collator(event)])
+        yield Remedy("Pass the loader's dataset", [Wrap(node, after=".dataset"), *_collator(event)])
 
 
-def select(rows: Value) -> Iterator[Edit]:
+def select(rows: Value) -> Iterator[Remedy]:
     node, title = slice_of(rows), "Take the rows with `select`"
     if not isinstance(node, ast.Subscript):
         return
     whole, bounds = text_of(node.value), node.slice
     if not isinstance(bounds, ast.Slice):
-        yield Edit(title, [Replace(node, f"{whole}.select({text_of(bounds)})")])
+        yield Remedy(title, [Replace(node, f"{whole}.select({text_of(bounds)})")])
         return
     if bounds.lower is None and bounds.upper is None and bounds.step is None:
-        yield Edit("Use the dataset itself", [Replace(node, whole)])
+        yield Remedy("Use the dataset itself", [Replace(node, whole)])
         return
     is_forward = not any(isinstance(b, ast.UnaryOp) for b in (bounds.lower, bounds.upper))
     if bounds.upper and not bounds.step and is_forward:
         indices = f"range({', '.join(text_of(b) for b in (bounds.lower, bounds.upper) if b)})"
     else:
         indices = f"range(len({whole}))[{text_of(bounds)}]"
-    yield Edit(title, [Replace(node, f"{whole}.select({indices})")])
+    yield Remedy(title, [Replace(node, f"{whole}.select({indices})")])
 
 
-def make_rows(feed: Feed, step: TrainerStep, row: Value) -> Iterator[Edit]:
+def make_rows(feed: Feed, step: TrainerStep, row: Value) -> Iterator[Remedy]:
     node, model = feed.dataset_node, step.arguments.view("model")
     if isinstance(row, Seq) and row.kind == "tuple":
         yield from _name_members(feed.dataset, row)
         return
     if isinstance(feed.dataset, Column) and isinstance(node, ast.Subscript):
-        yield Edit("Pass the whole dataset", [Replace(node, text_of(node.value))])
+        yield Remedy("Pass the whole dataset", [Replace(node, text_of(node.value))])
     elif node and token_in(row) and isinstance(model, Model):
         is_own_target = model.head == "causal-lm"
         if is_own_target or step.phase == "predict":
             keys = '"input_ids": ids' + ', "labels": ids' * is_own_target
-            yield Edit("Make each row a dict", [Wrap(node, f"[{{{keys}}} for ids in ", "]")])
+            yield Remedy("Make each row a dict", [Wrap(node, f"[{{{keys}}} for ids in ", "]")])
 
 
-def _name_members(dataset: Value, row: Value) -> Iterator[Edit]:
+def _name_members(dataset: Value, row: Value) -> Iterator[Remedy]:
     """A `TensorDataset` becomes a `StackDataset`, and a tuple in `__getitem__` a dict."""
     if not isinstance(row, Seq) or not row.is_exact:
         return
@@ -86,7 +86,7 @@ def _name_members(dataset: Value, row: Value) -> Iterator[Edit]:
         and isinstance(row.items[0], Dict)
     ):
         inputs, labels = map(text_of, row.node.elts)
-        yield Edit(
+        yield Remedy(
             "Make each row a dict", [Replace(row.node, f'{{**{inputs}, "labels": {labels}}}')]
         )
         return
@@ -95,13 +95,13 @@ def _name_members(dataset: Value, row: Value) -> Iterator[Edit]:
         return
     if isinstance(row.node, ast.Tuple) and not _is_wrapper(dataset):
         pairs = (f'"{key}": {text_of(e)}' for key, e in zip(keys, row.node.elts, strict=False))
-        yield Edit("Make each row a dict", [Replace(row.node, f"{{{', '.join(pairs)}}}")])
+        yield Remedy("Make each row a dict", [Replace(row.node, f"{{{', '.join(pairs)}}}")])
         return
     call = row.trace[0].node if row.trace else None
     if isinstance(call, ast.Call) and len(call.args) == len(keys) and _is_wrapper(dataset):
         code, imports = spell(call, "torch.utils.data", "StackDataset")
         named = [Wrap(argument, f"{key}=") for key, argument in zip(keys, call.args, strict=True)]
-        yield Edit(
+        yield Remedy(
             "Name the tensors in a StackDataset", [Replace(call.func, code), *named, *imports]
         )
 
@@ -115,19 +115,19 @@ def _key_for(member: Value) -> str:
     return element.role if isinstance(element, TokenId) and element.role else "labels"
 
 
-def _constructed(node: ast.AST, method: str) -> Edit:
+def _constructed(node: ast.AST, method: str) -> Remedy:
     code, imports = spell(node, "datasets", "Dataset")
-    return Edit(
+    return Remedy(
         f"Convert it with `Dataset.{method}`", [Wrap(node, f"{code}.{method}(", ")"), *imports]
     )
 
 
-def _pick_split(event: DatasetTaken, node: ast.AST) -> Iterator[Edit]:
+def _pick_split(event: DatasetTaken, node: ast.AST) -> Iterator[Remedy]:
     value = event.dataset.value
     splits = value.fields.names if isinstance(value, Dict) else ()
     wanted = "train" if event.step.phase == "train" else "test"
     for split in sorted(splits or [wanted], key=lambda name: name != wanted):
-        yield Edit(f"Pass the `{split}` split", [Wrap(node, after=f'["{split}"]')])
+        yield Remedy(f"Pass the `{split}` split", [Wrap(node, after=f'["{split}"]')])
 
 
 def _collator(event: DatasetTaken) -> list[Intent]:

@@ -9,17 +9,17 @@ from hflint.libraries.arguments import Arguments
 from hflint.libraries.datasets.state import Dataset
 from hflint.libraries.transformers.trainer.events import TrainerBuilt
 from hflint.libraries.transformers.trainer.settings import Settings
-from hflint.rule import Edit, Names
+from hflint.rule import Names, Remedy
 from hflint.source.syntax import text_of
 from hflint_rules._wording import listing, nearest
 from hflint_rules.trainer._settings import set_argument
 
-Fixes = Callable[[Names], Iterator[Edit]]
+Fixes = Callable[[Names], Iterator[Remedy]]
 _LOADS_BEST = "load_best_model_at_end"
 
 
 def correct_strategy(settings: Settings, name: str, value: str, choices: Sequence[str]) -> Fixes:
-    def fixes(names: Names) -> Iterator[Edit]:
+    def fixes(names: Names) -> Iterator[Remedy]:
         if meant := nearest(value, choices, cutoff=0.6):
             yield from _setting(settings, {name: f'"{meant}"'})
 
@@ -27,7 +27,7 @@ def correct_strategy(settings: Settings, name: str, value: str, choices: Sequenc
 
 
 def match_strategies(settings: Settings) -> Fixes:
-    def fixes(names: Names) -> Iterator[Edit]:
+    def fixes(names: Names) -> Iterator[Remedy]:
         evaluates, saves = settings.strategy("eval_strategy"), settings.strategy("save_strategy")
         if evaluates != "no":
             changes = {"save_strategy": f'"{evaluates}"'}
@@ -42,7 +42,7 @@ def match_strategies(settings: Settings) -> Fixes:
 
 
 def match_steps(settings: Settings, beside: str) -> Fixes:
-    def fixes(names: Names) -> Iterator[Edit]:
+    def fixes(names: Names) -> Iterator[Remedy]:
         if steps := _interval(settings):
             yield from _setting(settings, {"save_steps": steps}, beside)
 
@@ -50,26 +50,28 @@ def match_steps(settings: Settings, beside: str) -> Fixes:
 
 
 def pass_function(arguments: Arguments) -> Fixes:
-    def fixes(names: Names) -> Iterator[Edit]:
+    def fixes(names: Names) -> Iterator[Remedy]:
         entry = arguments.entry("model_init")
         if entry is None or entry.node is None:
             return
         node = entry.node
         if isinstance(node, ast.Call) and not node.args and not node.keywords:
-            yield Edit("Pass the function without calling it", [Replace(node, text_of(node.func))])
+            yield Remedy(
+                "Pass the function without calling it", [Replace(node, text_of(node.func))]
+            )
         elif isinstance(node, ast.Call):
-            yield Edit("Make the model in a function", [Wrap(node, "lambda: ")])
+            yield Remedy("Make the model in a function", [Wrap(node, "lambda: ")])
         if entry.key_node and arguments.entry("model") is None:
-            yield Edit("Pass it as `model`", [Rename(entry.key_node, "model")])
+            yield Remedy("Pass it as `model`", [Rename(entry.key_node, "model")])
 
     return fixes
 
 
 def use_seq2seq_arguments(settings: Settings) -> Fixes:
-    def fixes(names: Names) -> Iterator[Edit]:
+    def fixes(names: Names) -> Iterator[Remedy]:
         if isinstance(call := settings.arguments.node, ast.Call):
             code, imports = spell(call, "transformers", "Seq2SeqTrainingArguments")
-            yield Edit("Use Seq2SeqTrainingArguments", [Replace(call.func, code), *imports], True)
+            yield Remedy("Use Seq2SeqTrainingArguments", [Replace(call.func, code), *imports], True)
 
     return fixes
 
@@ -77,12 +79,12 @@ def use_seq2seq_arguments(settings: Settings) -> Fixes:
 def evaluate_or_not(event: TrainerBuilt) -> Fixes:
     settings, training_set = event.settings, event.arguments.node_of("train_dataset")
 
-    def fixes(names: Names) -> Iterator[Edit]:
+    def fixes(names: Names) -> Iterator[Remedy]:
         for split in sorted(event.other_splits, key=lambda name: "val" not in name):
             if isinstance(training_set, ast.Subscript):
                 code = f'{text_of(training_set.value)}["{split}"]'
                 intents = set_argument(event.arguments, "eval_dataset", code)
-                yield Edit(f"Evaluate on `{code}`", intents)
+                yield Remedy(f"Evaluate on `{code}`", intents)
         changes = {"eval_strategy": '"no"'}
         if settings.arguments.flag(_LOADS_BEST):
             changes[_LOADS_BEST] = "False"
@@ -96,7 +98,7 @@ def limit_steps(settings: Settings) -> Fixes:
 
 
 def rank_by_loss(settings: Settings, trainer: Arguments) -> Fixes:
-    def fixes(names: Names) -> Iterator[Edit]:
+    def fixes(names: Names) -> Iterator[Remedy]:
         if trainer.given("eval_dataset") is False:
             return
         changes = {}
@@ -128,25 +130,25 @@ def _interval(settings: Settings) -> str | None:
     return repr(every_eval if is_ratio else every_eval * max(round(every_save / every_eval), 1))
 
 
-def _setting(settings: Settings, changes: dict[str, str], beside: str = "") -> Iterator[Edit]:
+def _setting(settings: Settings, changes: dict[str, str], beside: str = "") -> Iterator[Remedy]:
     intents: list[Intent] = []
     for name, code in changes.items():
         edit = set_argument(settings.arguments, settings.name_of(name), code, beside)
         if not edit:
             return
         intents += edit
-    yield Edit(f"Set {listing(f'{name}={code}' for name, code in changes.items())}", intents)
+    yield Remedy(f"Set {listing(f'{name}={code}' for name, code in changes.items())}", intents)
 
 
-def from_dict(options: ast.AST, trainer: str) -> Iterator[Edit]:
+def from_dict(options: ast.AST, trainer: str) -> Iterator[Remedy]:
     package, _, name = trainer.partition(".")
     if package == "transformers":
         cls, imports = spell(options, package, name.replace("Trainer", "TrainingArguments"))
-        yield Edit(f"Make `{cls}` of it", [Wrap(options, f"{cls}(**", ")"), *imports])
+        yield Remedy(f"Make `{cls}` of it", [Wrap(options, f"{cls}(**", ")"), *imports])
 
 
-def name_dataset(arguments: Arguments, keyword: str) -> Iterator[Edit]:
+def name_dataset(arguments: Arguments, keyword: str) -> Iterator[Remedy]:
     """The third position is the collator's."""
     node, positional = arguments.node_of("data_collator"), getattr(arguments.node, "args", [])
     if node and positional[2:] == [node] and isinstance(arguments.view("data_collator"), Dataset):
-        yield Edit(f"Pass it as `{keyword}`", [Wrap(node, f"{keyword}=")])
+        yield Remedy(f"Pass it as `{keyword}`", [Wrap(node, f"{keyword}=")])

@@ -12,7 +12,7 @@ from hflint.libraries.batching.feed import Feed, TrainerStep
 from hflint.libraries.datasets.state import Dataset
 from hflint.libraries.transformers.models.state import Model
 from hflint.libraries.transformers.tokenizers.state import TokenId, Tokenizer
-from hflint.rule import Edit, Names
+from hflint.rule import Names, Remedy
 from hflint.source.syntax import parent_of, syntax_of, text_of
 from hflint_rules._wording import listing
 from hflint_rules.trainer._settings import set_argument
@@ -31,27 +31,27 @@ def misnamed(columns: Fields) -> dict[str, str]:
     return found
 
 
-def supply_ids(feed: Feed, step: TrainerStep, columns: Fields, names: Names) -> Iterator[Edit]:
+def supply_ids(feed: Feed, step: TrainerStep, columns: Fields, names: Names) -> Iterator[Remedy]:
     if "input_ids" in (renamed := misnamed(columns)):
         yield from _rename(feed, columns, renamed)
     elif isinstance(feed.dataset, Dataset) and feed.dataset_node:
         yield from _tokenize(feed, feed.dataset_node, step, columns, names)
 
 
-def _rename(feed: Feed, columns: Fields, renamed: dict[str, str]) -> Iterator[Edit]:
+def _rename(feed: Feed, columns: Fields, renamed: dict[str, str]) -> Iterator[Remedy]:
     title = f"Rename {listing(renamed.values())} to {listing(renamed)}"
     keys = {role: entry.key_node for role, old in renamed.items() if (entry := columns.get(old))}
     literal = [Rename(node, role) for role, node in keys.items() if isinstance(node, ast.Constant)]
     if len(literal) == len(keys):
-        yield Edit(title, literal)
+        yield Remedy(title, literal)
     elif isinstance(feed.dataset, Dataset) and feed.dataset_node:
         pairs = ", ".join(f'"{old}": "{role}"' for role, old in renamed.items())
-        yield Edit(title, [Wrap(feed.dataset_node, after=f".rename_columns({{{pairs}}})")])
+        yield Remedy(title, [Wrap(feed.dataset_node, after=f".rename_columns({{{pairs}}})")])
 
 
 def _tokenize(
     feed: Feed, node: ast.AST, step: TrainerStep, columns: Fields, names: Names
-) -> Iterator[Edit]:
+) -> Iterator[Remedy]:
     state = feed.collator.tokenizer if isinstance(feed.collator, Collator) else None
     padding: list[Intent] = []
     if isinstance(state, Tokenizer):
@@ -69,7 +69,7 @@ def _tokenize(
     removal = f", remove_columns={_strings(texts)}" if keeps_all else ""
     for title, inputs in _choices(step, texts, columns):
         call = f".map(lambda rows: {tokenizer}({inputs}, truncation=True), batched=True{removal})"
-        yield Edit(f"Tokenize {title}", [Wrap(node, after=call), *padding])
+        yield Remedy(f"Tokenize {title}", [Wrap(node, after=call), *padding])
 
 
 def _loaded_tokenizer(step: TrainerStep, node: ast.AST) -> tuple[str | None, list[Intent]]:

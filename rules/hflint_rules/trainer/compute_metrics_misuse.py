@@ -58,7 +58,7 @@ from hflint.libraries.transformers.models.outputs import TENSOR_MEMBERS
 from hflint.libraries.transformers.trainer.events import MetricsComputed, MetricsUncallable
 from hflint.libraries.transformers.trainer.predictions import Gathered, Gathering, Metrics, Outputs
 from hflint.libraries.transformers.trainer.signatures import function_of
-from hflint.rule import Edit, Report, Rule, Site
+from hflint.rule import Remedy, Report, Rule, Site
 from hflint_rules._wording import listing, quoted, sentence
 from hflint_rules.trainer import _compute_metrics_fixes as fixes
 from hflint_rules.trainer._returns import return_of
@@ -190,7 +190,7 @@ def unprefixed_metric(event: Misused, site: Site) -> Iterator[Report]:
         meant, key = f"eval_{event.detail}", site.node.slice
         yield Report(
             f"`evaluate` calls this metric `{meant}`, so reading `{event.detail}` fails.",
-            fixes=lambda names: [Edit(f"Read `{meant}`", [Replace(key, f'"{meant}"')])],
+            fixes=lambda names: [Remedy(f"Read `{meant}`", [Replace(key, f'"{meant}"')])],
         )
 
 
@@ -219,7 +219,7 @@ def _tuple_report(node: ast.AST, predictions: Value) -> Report:
         "first, so using it as one array fails.",
         [node],
         predictions.trace,
-        lambda names: [Edit("Take the logits", [Wrap(node, after="[0]")])],
+        lambda names: [Remedy("Take the logits", [Wrap(node, after="[0]")])],
     )
 
 

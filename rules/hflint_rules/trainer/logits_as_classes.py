@@ -46,7 +46,7 @@ from hflint.libraries.sklearn.metrics import ClassesCompared
 from hflint.libraries.torch.elements import RowPosition
 from hflint.libraries.transformers.models.events import Score
 from hflint.libraries.transformers.trainer.predictions import Gathering
-from hflint.rule import Edit, Names, Report, Rule, Site
+from hflint.rule import Names, Remedy, Report, Rule, Site
 from hflint.source.syntax import text_of
 from hflint_rules._wording import quoted, sentence
 
@@ -61,7 +61,7 @@ def check(event: ClassesCompared, site: Site) -> Iterator[Report]:
     others = [layout_of(entry.value) for entry in event.compared if entry is not scores]
     is_multi_label = any(len(other.shape) == 2 for other in others)
 
-    def fixes(names: Names) -> Iterator[Edit]:
+    def fixes(names: Names) -> Iterator[Remedy]:
         if scores.node and isinstance(scores.value, Tensor):
             yield from _choose_classes(scores.node, scores.value, is_multi_label=is_multi_label)
 
@@ -85,7 +85,7 @@ def argmax_of_everything(event: ClassesCompared, site: Site) -> Iterator[Report]
             f"{quoted(value.node, '`argmax`')} has no axis, so it gives one number instead of a "
             f"class for each row, and `{event.metric}` fails.",
             [event.compared[0].node],
-            fixes=lambda names: [Edit("Take a class for each row", [axis])],
+            fixes=lambda names: [Remedy("Take a class for each row", [axis])],
         )
 
 
@@ -104,7 +104,7 @@ def argmax_down_the_rows(event: ClassesCompared, site: Site) -> Iterator[Report]
             "each class instead of a class for each row.",
             [entry.node for entry in event.compared if entry.value is picked],
             fixes=lambda names: [
-                Edit("Take a class for each row", [Replace(axis, "-1")]) for axis in axes
+                Remedy("Take a class for each row", [Replace(axis, "-1")]) for axis in axes
             ],
         )
 
@@ -121,9 +121,9 @@ def _holds_scores(value: Value) -> bool:
     )
 
 
-def _choose_classes(node: ast.AST, scores: Tensor, *, is_multi_label: bool) -> Iterator[Edit]:
+def _choose_classes(node: ast.AST, scores: Tensor, *, is_multi_label: bool) -> Iterator[Remedy]:
     has_classes = scores.rank != 1 and not (scores.shape and scores.shape[-1].exact == 1)
     if has_classes and not is_multi_label:
-        yield Edit("Take the class with the highest score", [Wrap(node, after=".argmax(-1)")])
+        yield Remedy("Take the class with the highest score", [Wrap(node, after=".argmax(-1)")])
     elif scores.rank != 3:
-        yield Edit("Take the scores above a threshold", [Wrap(node, after=" > 0.5")])
+        yield Remedy("Take the scores above a threshold", [Wrap(node, after=" > 0.5")])

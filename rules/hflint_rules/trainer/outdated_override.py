@@ -41,10 +41,10 @@ from collections.abc import Iterator
 
 from hflint.edits.intents import Append, Intent
 from hflint.libraries.transformers.trainer.events import OverrideCalled
-from hflint.rule import Edit, Names, Report, Rule, Site
+from hflint.rule import Names, Remedy, Report, Rule, Site
 from hflint_rules._wording import listing
 
-rule = Rule("outdated-override", __doc__, versions=True)
+rule = Rule("outdated-override", __doc__, about_versions=True)
 
 
 @rule.on(OverrideCalled)
@@ -53,13 +53,13 @@ def check(event: OverrideCalled, site: Site) -> Iterator[Report]:
         return
     node = event.function.node
 
-    def fixes(names: Names) -> Iterator[Edit]:
+    def fixes(names: Names) -> Iterator[Remedy]:
         if isinstance(node, ast.Lambda) or "return_outputs" in event.refused:
             return
         intents: list[Intent] = [Append(node, f"{name}=None") for name in event.refused]
         for call in _calls_of_inherited(node, event.name):
             intents += [Append(call, f"{name}={name}") for name in event.refused]
-        yield Edit(f"Accept {listing(event.refused)}", intents, safe=True)
+        yield Remedy(f"Accept {listing(event.refused)}", intents, safe=True)
 
     yield Report(
         f"The Trainer passes {listing(event.refused)} to `{event.function.name}`, which has no "

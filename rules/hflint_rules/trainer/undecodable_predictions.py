@@ -52,7 +52,7 @@ from hflint.libraries.transformers.models.events import Score
 from hflint.libraries.transformers.tokenizers.events import Decoded
 from hflint.libraries.transformers.trainer.predictions import Gathering
 from hflint.libraries.transformers.trainer.state import SEQ2SEQ
-from hflint.rule import Edit, Report, Rule, Site
+from hflint.rule import Remedy, Report, Rule, Site
 from hflint.source.syntax import text_of
 from hflint_rules._wording import quoted, sentence
 from hflint_rules.trainer._settings import set_argument
@@ -87,18 +87,18 @@ def check(event: Decoded, site: Site) -> Iterator[Report]:
         )
 
 
-def _make_ids(node: ast.AST | None, origin: Gathering, *, is_tuple: bool) -> Iterator[Edit]:
+def _make_ids(node: ast.AST | None, origin: Gathering, *, is_tuple: bool) -> Iterator[Remedy]:
     generate = set_argument(origin.step.settings, "predict_with_generate", "True")
     if origin.trainer_class == SEQ2SEQ and generate:
-        yield Edit("Generate the predictions", generate)
+        yield Remedy("Generate the predictions", generate)
     if node:
         after = "[0].argmax(-1)" if is_tuple else ".argmax(-1)"
-        yield Edit("Decode the likeliest tokens", [Wrap(node, after=after)])
+        yield Remedy("Decode the likeliest tokens", [Wrap(node, after=after)])
 
 
-def _restore_padding(node: ast.AST | None, call: ast.AST | None) -> Iterator[Edit]:
+def _restore_padding(node: ast.AST | None, call: ast.AST | None) -> Iterator[Remedy]:
     if node and isinstance(call, ast.Call) and isinstance(call.func, ast.Attribute):
         numpy, imports = spell(node, "numpy")
         ids, pad = text_of(node), f"{text_of(call.func.value)}.pad_token_id"
         code = f"{numpy}.where({ids} != {IGNORED}, {ids}, {pad})"
-        yield Edit(f"Put the pad token in place of {IGNORED}", [Replace(node, code), *imports])
+        yield Remedy(f"Put the pad token in place of {IGNORED}", [Replace(node, code), *imports])

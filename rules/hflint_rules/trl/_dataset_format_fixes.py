@@ -10,7 +10,7 @@ from hflint.flow.scalars import Text, widened
 from hflint.flow.sequences import Seq
 from hflint.flow.values import Value
 from hflint.libraries.trl.events import DatasetPrepared
-from hflint.rule import Edit
+from hflint.rule import Remedy
 from hflint.source.syntax import parent_of
 from hflint_rules._wording import listing, nearest
 
@@ -23,7 +23,7 @@ _SYNONYMS = {
 }
 
 
-def reshape(event: DatasetPrepared, missing: tuple[str, ...]) -> Iterator[Edit]:
+def reshape(event: DatasetPrepared, missing: tuple[str, ...]) -> Iterator[Remedy]:
     columns = event.columns
     texts = [name for name in columns.names if isinstance(widened(columns.value(name)), Text)]
     chats = [name for name in columns.names if _is_chat(columns, name)]
@@ -42,16 +42,16 @@ def reshape(event: DatasetPrepared, missing: tuple[str, ...]) -> Iterator[Edit]:
         yield from _train_on(event, name)
 
 
-def format_one_row(function: ast.AST | None, result: Value) -> Iterator[Edit]:
+def format_one_row(function: ast.AST | None, result: Value) -> Iterator[Remedy]:
     if not isinstance(function, ast.Name | ast.Attribute):
         return
     if isinstance(result, Dict) and len(keys := result.fields.names) == 1:
-        yield Edit(f"Take `{keys[0]}`", [Wrap(function, "lambda row: ", f'(row)["{keys[0]}"]')])
+        yield Remedy(f"Take `{keys[0]}`", [Wrap(function, "lambda row: ", f'(row)["{keys[0]}"]')])
     elif isinstance(result, Seq) and not result.is_exact:
         batch = "({key: [cell] for key, cell in row.items()})[0]"
-        yield Edit("Call it on a batch of one row", [Wrap(function, "lambda row: ", batch)])
+        yield Remedy("Call it on a batch of one row", [Wrap(function, "lambda row: ", batch)])
     elif isinstance(result, Seq) and len(result.items) == 1:
-        yield Edit("Take the text out of the list", [Wrap(function, "lambda row: ", "(row)[0]")])
+        yield Remedy("Take the text out of the list", [Wrap(function, "lambda row: ", "(row)[0]")])
 
 
 def _assign(roles: tuple[str, ...], columns: list[str]) -> dict[str, str]:
@@ -69,7 +69,7 @@ def _assign(roles: tuple[str, ...], columns: list[str]) -> dict[str, str]:
     return ordered if len(ordered) == len(roles) else {}
 
 
-def _renaming(event: DatasetPrepared, names: dict[str, str]) -> Iterator[Edit]:
+def _renaming(event: DatasetPrepared, names: dict[str, str]) -> Iterator[Remedy]:
     if not names or event.dataset.node is None:
         return
     title = f"Rename {listing(names)} to {listing(names.values())}"
@@ -77,10 +77,10 @@ def _renaming(event: DatasetPrepared, names: dict[str, str]) -> Iterator[Edit]:
         (entry.key_node, new) for old, new in names.items() if (entry := event.columns.get(old))
     ]
     if all(_is_returned_key(key) for key, _ in keys):
-        yield Edit(title, [Rename(key, new) for key, new in keys if key])
+        yield Remedy(title, [Rename(key, new) for key, new in keys if key])
         return
     pairs = ", ".join(f'"{old}": "{new}"' for old, new in names.items())
-    yield Edit(title, [Wrap(event.dataset.node, after=f".rename_columns({{{pairs}}})")])
+    yield Remedy(title, [Wrap(event.dataset.node, after=f".rename_columns({{{pairs}}})")])
 
 
 def _is_returned_key(key: ast.AST | None) -> bool:
@@ -89,13 +89,13 @@ def _is_returned_key(key: ast.AST | None) -> bool:
     return isinstance(display, ast.Dict) and isinstance(parent_of(display), ast.Return | ast.Lambda)
 
 
-def _train_on(event: DatasetPrepared, column: str) -> Iterator[Edit]:
+def _train_on(event: DatasetPrepared, column: str) -> Iterator[Remedy]:
     settings, title = event.settings, f"Train on `{column}`"
     call = settings.arguments.node
     if written := settings.arguments.node_of("dataset_text_field"):
-        yield Edit(title, [Replace(written, f'"{column}"')])
+        yield Remedy(title, [Replace(written, f'"{column}"')])
     elif settings.cls == "trl.SFTConfig" and call:
-        yield Edit(title, [SetKeyword(call, "dataset_text_field", f'"{column}"')])
+        yield Remedy(title, [SetKeyword(call, "dataset_text_field", f'"{column}"')])
     else:
         yield from _renaming(event, {column: "text"})
 

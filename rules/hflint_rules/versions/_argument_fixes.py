@@ -8,7 +8,7 @@ from hflint.edits.spelling import spell
 from hflint.facts import Facts
 from hflint.flow.sequences import Seq
 from hflint.libraries.arguments import Arguments
-from hflint.rule import Edit
+from hflint.rule import Remedy
 from hflint.source.syntax import text_of
 from hflint_rules.versions._keywords import Keyword, attribute_reads, keywords
 from hflint_rules.versions._retired_arguments import Change
@@ -33,7 +33,7 @@ def advice(change: Change | None) -> str:
     return f" {text}" if text else ""
 
 
-def rewritten(old: Keyword, change: Change | None, arguments: Arguments) -> Iterator[Edit]:
+def rewritten(old: Keyword, change: Change | None, arguments: Arguments) -> Iterator[Remedy]:
     if old.written is None:
         return
     if old.name.startswith(QUANTIZING):
@@ -47,25 +47,25 @@ def rewritten(old: Keyword, change: Change | None, arguments: Arguments) -> Iter
     safe = is_harmless and old.is_private_to(arguments.node)
     reads = attribute_reads(arguments.node, old.name)
     if change is None or change.successor is None or (change.switch and old.truth is False):
-        yield Edit(f"Remove `{old.name}`", old.removed(), safe and not reads)
+        yield Remedy(f"Remove `{old.name}`", old.removed(), safe and not reads)
     elif change.successor in arguments.fields:
-        yield Edit(f"Remove `{old.name}`, and keep `{change.successor}`", old.removed())
+        yield Remedy(f"Remove `{old.name}`, and keep `{change.successor}`", old.removed())
     elif change.switch:
         yield _switched(old, change.successor, *change.switch)._replace(safe=safe and not reads)
     elif any(change.around):
         intents = old.renamed(change.successor, *change.around)
-        yield Edit(f"Pass it as `{change.successor}`", intents, safe and not reads)
+        yield Remedy(f"Pass it as `{change.successor}`", intents, safe and not reads)
     else:
         intents = [*old.renamed(change.successor), *(Rename(r, change.successor) for r in reads)]
         # As a number of steps, a ratio of 1 would mean one step.
         keeps_meaning = not (old.name == "warmup_ratio" and old.literal == 1)
-        yield Edit(f"Rename to `{change.successor}`", intents, safe and keeps_meaning)
+        yield Remedy(f"Rename to `{change.successor}`", intents, safe and keeps_meaning)
 
 
-def _switched(old: Keyword, successor: str, on: str, off: str) -> Edit:
+def _switched(old: Keyword, successor: str, on: str, off: str) -> Remedy:
     if isinstance(old.written, ast.Constant):
-        return Edit(f"Use `{successor}={on}`", old.replaced(successor, on))
-    return Edit(f"Use `{successor}`", old.renamed(successor, f"{on} if ", f" else {off}"))
+        return Remedy(f"Use `{successor}={on}`", old.replaced(successor, on))
+    return Remedy(f"Use `{successor}`", old.renamed(successor, f"{on} if ", f" else {off}"))
 
 
 def _may_use_tensorboard(arguments: Arguments) -> bool:
@@ -75,7 +75,7 @@ def _may_use_tensorboard(arguments: Arguments) -> bool:
     return any(each.value in ("tensorboard", "all") for each in reporters)
 
 
-def _logging_folder(old: Keyword, arguments: Arguments) -> Iterator[Edit]:
+def _logging_folder(old: Keyword, arguments: Arguments) -> Iterator[Remedy]:
     assert old.key
     assert old.written
     os, imports = spell(old.key, "os")
@@ -84,10 +84,10 @@ def _logging_folder(old: Keyword, arguments: Arguments) -> Iterator[Edit]:
     line = f'{os}.environ["TENSORBOARD_LOGGING_DIR"] = {folder if is_text else f"str({folder})"}'
     safe = old.is_private_to(arguments.node) and not attribute_reads(arguments.node, old.name)
     intents = [*imports, InsertBefore(old.key, line), *old.removed()]
-    yield Edit("Set `TENSORBOARD_LOGGING_DIR` instead", intents, safe)
+    yield Remedy("Set `TENSORBOARD_LOGGING_DIR` instead", intents, safe)
 
 
-def _quantized(old: Keyword, arguments: Arguments) -> Iterator[Edit]:
+def _quantized(old: Keyword, arguments: Arguments) -> Iterator[Remedy]:
     options = [each for each in keywords(arguments.fields) if each.name.startswith(QUANTIZING)]
     values = [each.written for each in options if each.written]
     if old.key is None or len(values) < len(options):
@@ -97,7 +97,7 @@ def _quantized(old: Keyword, arguments: Arguments) -> Iterator[Edit]:
     is_off = all(each.truth is False for each in flags)
     if is_off or "quantization_config" in arguments.fields:
         removals = [intent for each in options for intent in each.removed()]
-        yield Edit(f"Remove `{old.name}`", removals, is_private and is_off)
+        yield Remedy(f"Remove `{old.name}`", removals, is_private and is_off)
         return
     config, imports = spell(old.key, "transformers", "BitsAndBytesConfig")
     pairs = (f"{each.name}={text_of(value)}" for each, value in zip(options, values, strict=True))
@@ -108,4 +108,4 @@ def _quantized(old: Keyword, arguments: Arguments) -> Iterator[Edit]:
         code += f" if {' or '.join(tests)} else None"
     others: list[Intent] = [i for each in options if each.name != old.name for i in each.removed()]
     intents = [*imports, *old.replaced("quantization_config", code), *others]
-    yield Edit("Pass a `BitsAndBytesConfig`", intents, is_private)
+    yield Remedy("Pass a `BitsAndBytesConfig`", intents, is_private)

@@ -9,7 +9,7 @@ from hflint.edits.scope import Scope
 from hflint.edits.spelling import spell
 from hflint.facts import Facts
 from hflint.libraries.transformers.legacy import LM_HEADS, lm_head_class
-from hflint.rule import Edit
+from hflint.rule import Remedy
 from hflint.source.syntax import parent_of, path_of, text_of
 from hflint_rules.versions._keywords import nodes_around
 from hflint_rules.versions._retired_names import (
@@ -24,7 +24,7 @@ _OTHER_FRAMEWORK = r"^(TF|Flax)(?=[A-Z])"
 _ONLY_IN_OLD_ADAMW = ("correct_bias", "no_deprecation_warning")
 
 
-def import_fixes(missing: str, node: ast.AST, facts: Facts) -> Iterator[Edit]:
+def import_fixes(missing: str, node: ast.AST, facts: Facts) -> Iterator[Remedy]:
     if isinstance(node, ast.ImportFrom):
         yield from _from_another_module(node, facts)
         return
@@ -32,19 +32,19 @@ def import_fixes(missing: str, node: ast.AST, facts: Facts) -> Iterator[Edit]:
         return
     uses = _uses(node)
     if isinstance(node, ast.alias) and not uses and not probably_meant(missing, facts):
-        yield Edit("Remove the unused import", [Remove(node)], safe=not _is_exported(node))
+        yield Remedy("Remove the unused import", [Remove(node)], safe=not _is_exported(node))
     for successor in _successors(missing, uses, facts):
         edit = _replaced(node, uses, successor)
         yield _with_calls_adapted(edit, missing.rpartition(".")[2], uses)
 
 
-def fixes_for_all(module: str, aliases: list[ast.alias], facts: Facts) -> Iterator[Edit]:
+def fixes_for_all(module: str, aliases: list[ast.alias], facts: Facts) -> Iterator[Remedy]:
     """The preferred fix of each name, as one edit."""
     firsts = [next(import_fixes(f"{module}.{each.name}", each, facts), None) for each in aliases]
     edits = [edit for edit in firsts if edit]
     if len(edits) == len(aliases):
         intents = [intent for edit in edits for intent in edit.intents]
-        yield Edit("Replace these imports", intents, all(edit.safe for edit in edits))
+        yield Remedy("Replace these imports", intents, all(edit.safe for edit in edits))
 
 
 def is_keras_program(near: ast.AST) -> bool:
@@ -75,15 +75,15 @@ def _successors(missing: str, uses: list[ast.expr], facts: Facts) -> Iterator[Su
         yield Successor("transformers", twin, safe=False)
 
 
-def _replaced(node: ast.AST, uses: list[ast.expr], new: Successor) -> Edit:
+def _replaced(node: ast.AST, uses: list[ast.expr], new: Successor) -> Remedy:
     title = f"Use `{new.module}.{new.name}`"
     if isinstance(node, ast.Attribute):
         if ast.unparse(node.value) in Scope(node).spellings(new.module):
-            return Edit(title, [Rename(node, new.name)], new.safe)
+            return Remedy(title, [Rename(node, new.name)], new.safe)
         # A bare `load` would say nothing.
         is_vague = new.name == "load"
         code, imports = spell(node, new.module, None if is_vague else new.name)
-        return Edit(title, [*imports, Replace(node, code + ".load" * is_vague)], new.safe)
+        return Remedy(title, [*imports, Replace(node, code + ".load" * is_vague)], new.safe)
     statement = parent_of(node)
     assert isinstance(node, ast.alias)
     assert isinstance(statement, ast.ImportFrom)
@@ -100,10 +100,10 @@ def _replaced(node: ast.AST, uses: list[ast.expr], new: Successor) -> Edit:
         intents.append(Rename(node, new.name if node.asname else imported))
     else:
         intents += [Remove(node), InsertAfter(node, f"from {new.module} import {imported}")]
-    return Edit(title, intents, new.safe)
+    return Remedy(title, intents, new.safe)
 
 
-def _from_another_module(statement: ast.ImportFrom, facts: Facts) -> Iterator[Edit]:
+def _from_another_module(statement: ast.ImportFrom, facts: Facts) -> Iterator[Remedy]:
     lines: dict[str, list[str]] = {}
     for alias in statement.names:
         new = successor_of(f"{statement.module}.{alias.name}", facts)
@@ -114,10 +114,10 @@ def _from_another_module(statement: ast.ImportFrom, facts: Facts) -> Iterator[Ed
         code = text_of(statement).replace(statement.module or "", next(iter(lines)), 1)
     else:
         code = "\n".join(f"from {home} import {', '.join(names)}" for home, names in lines.items())
-    yield Edit(f"Import from `{'` and `'.join(lines)}`", [Replace(statement, code)], safe=True)
+    yield Remedy(f"Import from `{'` and `'.join(lines)}`", [Replace(statement, code)], safe=True)
 
 
-def _with_calls_adapted(edit: Edit, name: str, uses: list[ast.expr]) -> Edit:
+def _with_calls_adapted(edit: Remedy, name: str, uses: list[ast.expr]) -> Remedy:
     intents, safe = list(edit.intents), edit.safe
     if uses and re.match(_OTHER_FRAMEWORK, name):
         intents += [Rename(kind, "pt") for kind in _tensor_kinds(uses[0])]
@@ -135,7 +135,7 @@ def _with_calls_adapted(edit: Edit, name: str, uses: list[ast.expr]) -> Edit:
             safe &= corrects is None or ast.unparse(corrects.value) == "True"
             if not given.keys() & {"weight_decay", None} and len(call.args) < 5:
                 intents.append(SetKeyword(call, "weight_decay", "0.0"))
-    return Edit(edit.title, intents, safe)
+    return Remedy(edit.title, intents, safe)
 
 
 def _tensor_kinds(near: ast.AST) -> Iterator[ast.expr]:

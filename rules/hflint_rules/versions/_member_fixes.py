@@ -4,7 +4,7 @@ import ast
 from collections.abc import Iterator
 
 from hflint.edits.intents import Intent, Remove, Rename, Replace, SetKeyword, Unnest, Wrap
-from hflint.rule import Edit
+from hflint.rule import Remedy
 from hflint.source.syntax import parent_of, text_of
 
 _RENAMED = {
@@ -26,13 +26,13 @@ def advice_on_member(member: str) -> str | None:
     return "Call the tokenizer itself." if member in _ENCODERS else None
 
 
-def member_fixes(member: str, node: ast.AST) -> Iterator[Edit]:
+def member_fixes(member: str, node: ast.AST) -> Iterator[Remedy]:
     if not isinstance(node, ast.Attribute) or node.attr != member:
         return
     parent = parent_of(node)
     call = parent if isinstance(parent, ast.Call) and parent.func is node else None
     if member in _RENAMED:
-        yield Edit(f"Use `{_RENAMED[member]}`", [Rename(node, _RENAMED[member])], safe=True)
+        yield Remedy(f"Use `{_RENAMED[member]}`", [Rename(node, _RENAMED[member])], safe=True)
     elif member in _ENCODERS:
         yield from _called_directly(node, call)
     elif call and member == "as_target_tokenizer":
@@ -41,7 +41,7 @@ def member_fixes(member: str, node: ast.AST) -> Iterator[Edit]:
         yield from _as_source_and_targets(node, call)
 
 
-def _called_directly(method: ast.Attribute, call: ast.Call | None) -> Iterator[Edit]:
+def _called_directly(method: ast.Attribute, call: ast.Call | None) -> Iterator[Remedy]:
     if call and len(call.args) > _ENCODERS[method.attr]:
         return
     intents: list[Intent] = [Replace(method, text_of(method.value))]
@@ -50,10 +50,10 @@ def _called_directly(method: ast.Attribute, call: ast.Call | None) -> Iterator[E
     # `encode_plus` took a list for one text, and the call takes it for a batch.
     has_list = bool(call and call.args) and isinstance(call and call.args[0], ast.List)
     is_same = method.attr != "encode_plus" or not has_list
-    yield Edit("Call the tokenizer itself", intents, safe=is_same)
+    yield Remedy("Call the tokenizer itself", intents, safe=is_same)
 
 
-def _as_targets(tokenizer: ast.expr, entered: ast.Call) -> Iterator[Edit]:
+def _as_targets(tokenizer: ast.expr, entered: ast.Call) -> Iterator[Remedy]:
     item = parent_of(entered)
     block = item and parent_of(item)
     if not isinstance(block, ast.With) or len(block.items) > 1:
@@ -74,10 +74,10 @@ def _as_targets(tokenizer: ast.expr, entered: ast.Call) -> Iterator[Edit]:
         intents += [Wrap(each, "text_target=") for each in node.args]
         intents += [Rename(k, "text_target") for k in node.keywords if k.arg in _TEXT_KEYWORDS]
     # With no such call, the targets are tokenized somewhere that this edit does not reach.
-    yield Edit("Pass the targets as `text_target`", intents, safe=len(intents) > 1)
+    yield Remedy("Pass the targets as `text_target`", intents, safe=len(intents) > 1)
 
 
-def _as_source_and_targets(method: ast.Attribute, call: ast.Call) -> Iterator[Edit]:
+def _as_source_and_targets(method: ast.Attribute, call: ast.Call) -> Iterator[Remedy]:
     given = {each.arg: each for each in call.keywords}
     if len(call.args) > 2 or given.keys() & {None, "src_lang", "tgt_lang"}:
         return
@@ -89,4 +89,4 @@ def _as_source_and_targets(method: ast.Attribute, call: ast.Call) -> Iterator[Ed
         intents.append(Remove(given["max_target_length"]))
     # The old method padded and truncated by default.
     intents += [SetKeyword(call, k, "True") for k in ("padding", "truncation") if k not in given]
-    yield Edit("Call the tokenizer with `text_target`", intents)
+    yield Remedy("Call the tokenizer with `text_target`", intents)

@@ -11,7 +11,7 @@ from hflint.facts import Facts
 from hflint.flow.values import Value
 from hflint.libraries.arguments import Arguments
 from hflint.libraries.transformers.trainer.settings import Settings
-from hflint.rule import Edit
+from hflint.rule import Remedy
 from hflint.source.syntax import statement_of, text_of
 from hflint_rules._wording import listing
 from hflint_rules.versions._keywords import Keyword, target_of
@@ -42,7 +42,7 @@ def move_of(old: Keyword, config: str, facts: Facts) -> Move | None:
     return next((Move(old, name) for name in found), None)
 
 
-def moved(moves: list[Move], config: str, arguments: Arguments, facts: Facts) -> Iterator[Edit]:
+def moved(moves: list[Move], config: str, arguments: Arguments, facts: Facts) -> Iterator[Remedy]:
     call = arguments.node
     if not isinstance(call, ast.Call) or not all(move.old.key in call.keywords for move in moves):
         return
@@ -56,7 +56,7 @@ def moved(moves: list[Move], config: str, arguments: Arguments, facts: Facts) ->
             name, imports = spell(call, library, cls)
             pairs = ", ".join(f"{key}={text_of(value)}" for key, value in values.items())
             added = SetKeyword(call, "args", f"{name}({pairs})")
-            yield Edit(title, [*imports, *removals, added], safe=True)
+            yield Remedy(title, [*imports, *removals, added], safe=True)
         return
     made = _construction(given, arguments.view("args"))
     if made is None:
@@ -68,7 +68,7 @@ def moved(moves: list[Move], config: str, arguments: Arguments, facts: Facts) ->
         else:
             intents.append(InsertBefore(call, f"{text_of(given)}.{key} = {text_of(value)}"))
     overwrites = any(each.arg in values for each in made.keywords)
-    yield Edit(title, intents, safe=not overwrites)
+    yield Remedy(title, intents, safe=not overwrites)
 
 
 def _given_config(trainer: ast.Call, config: str) -> ast.expr | None:

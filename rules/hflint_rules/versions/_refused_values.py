@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from hflint.facts import Facts
 from hflint.libraries.arguments import Arguments
-from hflint.rule import Edit, Names, Report
+from hflint.rule import Names, Remedy, Report
 from hflint_rules.versions._keywords import Keyword, keyword
 from hflint_rules.versions._release import release
 
@@ -39,10 +39,10 @@ def _warmup(given: Keyword, arguments: Arguments, facts: Facts) -> Iterator[Repo
     if type(steps) is not float or not 0 < steps < 1:
         return
 
-    def fixes(names: Names) -> Iterator[Edit]:
+    def fixes(names: Names) -> Iterator[Remedy]:
         if given.written and "warmup_ratio" not in arguments.fields:
             safe = given.is_private_to(arguments.node)
-            yield Edit("Rename to `warmup_ratio`", given.renamed("warmup_ratio"), safe)
+            yield Remedy("Rename to `warmup_ratio`", given.renamed("warmup_ratio"), safe)
 
     if facts.at_least("transformers", "5.0") is False:
         yield Report(
@@ -61,12 +61,12 @@ def _reporters(given: Keyword, arguments: Arguments, facts: Facts) -> Iterator[R
         )
 
 
-def _with_value(given: Keyword, code: str) -> Iterator[Edit]:
+def _with_value(given: Keyword, code: str) -> Iterator[Remedy]:
     if given.written is None:
         return
     if isinstance(given.written, ast.Constant):
-        yield Edit(f"Use `{given.name}={code}`", given.replaced(given.name, code), safe=True)
+        yield Remedy(f"Use `{given.name}={code}`", given.replaced(given.name, code), safe=True)
     elif given.value.is_none():
-        yield Edit(f"Fall back on `{code}`", given.renamed(given.name, after=f" or {code}"))
+        yield Remedy(f"Fall back on `{code}`", given.renamed(given.name, after=f" or {code}"))
     else:
-        yield Edit(f"Use `{given.name}={code}`", given.replaced(given.name, code))
+        yield Remedy(f"Use `{given.name}={code}`", given.replaced(given.name, code))

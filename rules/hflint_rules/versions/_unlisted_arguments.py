@@ -9,7 +9,7 @@ from hflint.libraries.arguments import Arguments
 from hflint.libraries.transformers.generation.settings import CONFIG_SETTINGS
 from hflint.libraries.transformers.models.state import Model
 from hflint.libraries.transformers.pipelines import PipelineUsed
-from hflint.rule import Edit, Names, Report
+from hflint.rule import Names, Remedy, Report
 from hflint.source.syntax import parent_of, text_of
 from hflint_rules.versions._argument_fixes import QUANTIZING, advice, rewritten, usable
 from hflint_rules.versions._keywords import Keyword, keyword, keywords, target_of
@@ -99,7 +99,7 @@ def _report(old: Keyword, name: str, arguments: Arguments, facts: Facts, outcome
 
 
 def _all_scores(old: Keyword, event: PipelineUsed, facts: Facts) -> Report:
-    def fixes(names: Names) -> Iterator[Edit]:
+    def fixes(names: Names) -> Iterator[Remedy]:
         change = CHANGES[_PIPELINE][old.name]
         call = event.arguments.node
         for edit in rewritten(old, change, event.arguments):
@@ -123,7 +123,7 @@ def _kept_nested(call: ast.Call) -> Iterator[Wrap]:
 
 
 def _generation_settings(settings: list[Keyword], arguments: Arguments, facts: Facts) -> Report:
-    def fixes(names: Names) -> Iterator[Edit]:
+    def fixes(names: Names) -> Iterator[Remedy]:
         call, model = arguments.node, target_of(arguments.node)
         if not isinstance(call, ast.Call) or not model:
             return
@@ -132,7 +132,7 @@ def _generation_settings(settings: list[Keyword], arguments: Arguments, facts: F
         if len(moved) == len(settings):
             removals = [intent for each in settings for intent in each.removed()]
             added = InsertAfter(call, "\n".join(lines))
-            yield Edit("Set it on `generation_config`", [*removals, added], safe=True)
+            yield Remedy("Set it on `generation_config`", [*removals, added], safe=True)
 
     return Report(
         f"In {release(facts, MODEL_LOADER)}, `{settings[0].name}` belongs to the model's "

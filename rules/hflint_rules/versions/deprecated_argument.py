@@ -31,7 +31,7 @@ from hflint_rules.versions._keywords import Keyword, keywords
 from hflint_rules.versions._release import MODEL_LOADER, callee, families, release
 from hflint_rules.versions._retired_arguments import Change, change_of
 
-rule = Rule("deprecated-argument", __doc__, versions=True)
+rule = Rule("deprecated-argument", __doc__, about_versions=True)
 
 
 @rule.on(LibraryCalled)

@@ -48,7 +48,7 @@ from hflint.flow.scalars import Const
 from hflint.flow.trace import assumptions
 from hflint.libraries.events import LibraryCalled, NameMissing
 from hflint.libraries.transformers.pipelines import PipelineUsed
-from hflint.rule import Edit, Report, Rule, Site
+from hflint.rule import Remedy, Report, Rule, Site
 from hflint.source.syntax import parent_of
 from hflint_rules._wording import listing, nearest
 from hflint_rules.versions._import_fixes import fixes_for_all, import_fixes, is_keras_program
@@ -62,7 +62,7 @@ from hflint_rules.versions._retired_names import (
     successor_of,
 )
 
-rule = Rule("removed-api", __doc__, versions=True)
+rule = Rule("removed-api", __doc__, about_versions=True)
 
 _GENERATE = "Load the model with `AutoModelForSeq2SeqLM` and call `generate`."
 _TASK_ADVICE = {
@@ -180,7 +180,7 @@ def _hint(missing: str, facts: Facts) -> str:
     return f" {advice}" if advice else ""
 
 
-def _other_tensors(given: Const) -> Iterator[Edit]:
+def _other_tensors(given: Const) -> Iterator[Remedy]:
     if given.node is None:
         return
     # Keras takes NumPy arrays.
@@ -188,6 +188,6 @@ def _other_tensors(given: Const) -> Iterator[Edit]:
         yield from _with_string(given, kind)
 
 
-def _with_string(given: Const, text: str | None) -> Iterator[Edit]:
+def _with_string(given: Const, text: str | None) -> Iterator[Remedy]:
     if text and isinstance(given.node, ast.Constant):
-        yield Edit(f'Use `"{text}"`', [Rename(given.node, text)])
+        yield Remedy(f'Use `"{text}"`', [Rename(given.node, text)])

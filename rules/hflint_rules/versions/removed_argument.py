@@ -41,7 +41,7 @@ from hflint.facts import Facts
 from hflint.libraries.events import LibraryCalled
 from hflint.libraries.transformers.models.events import ModelLoaded
 from hflint.libraries.transformers.pipelines import PipelineUsed
-from hflint.rule import Edit, Names, Report, Rule, Site
+from hflint.rule import Names, Remedy, Report, Rule, Site
 from hflint_rules._wording import listing, nearest, sentence
 from hflint_rules.versions import _unlisted_arguments as unlisted
 from hflint_rules.versions._argument_fixes import advice, rewritten, usable
@@ -52,7 +52,7 @@ from hflint_rules.versions._release import MODEL_LOADER, callee, families, relea
 from hflint_rules.versions._retired_arguments import change_of
 from hflint_rules.versions._vocabularies import is_typo
 
-rule = Rule("removed-argument", __doc__, versions=True)
+rule = Rule("removed-argument", __doc__, about_versions=True)
 
 _CLOSE_ENOUGH = 0.85
 
@@ -115,9 +115,9 @@ def _refused(old: Keyword, accepted: tuple[str, ...], event: LibraryCalled, fact
     is_inherited = change_of(["transformers.TrainingArguments"], old.name) is not None
     version = release(facts, "transformers" if is_inherited else event.name)
 
-    def fixes(names: Names) -> Iterator[Edit]:
+    def fixes(names: Names) -> Iterator[Remedy]:
         if similar and old.written and similar not in event.arguments.fields:
-            yield Edit(f"Rename to `{similar}`", old.renamed(similar))
+            yield Remedy(f"Rename to `{similar}`", old.renamed(similar))
         yield from rewritten(old, change, event.arguments)
 
     return Report(

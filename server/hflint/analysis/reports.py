@@ -8,8 +8,9 @@ from itertools import filterfalse
 from typing import Any, NamedTuple
 
 from hflint.facts import Facts
-from hflint.flow.events import HANDLED, PROBED, Occurrence
+from hflint.flow.events import HANDLED, PROBED, Occurrence, WithinLength
 from hflint.flow.trace import Step
+from hflint.flow.values import Guard
 from hflint.rule import Check, Report, Rule, Site
 from hflint.source.syntax import root_of, statement_of
 
@@ -46,7 +47,7 @@ class Checks:
 
     def _check(self, occurrence: Occurrence, facts: Facts) -> _Notes:
         notes = _Notes([], [])
-        site = Site(occurrence.node, occurrence.callers, facts)
+        site = Site(occurrence.node, occurrence.callers, facts, _length_limit(occurrence.path))
         for rule, check in self._by_event[type(occurrence.event)]:
             try:
                 reports = [Reported(rule, r, occurrence) for r in check(occurrence.event, site)]
@@ -64,7 +65,7 @@ def causes(reports: Iterable[Reported]) -> Iterator[Reported]:
     explained: dict[ast.AST, Occurrence] = {}
     for reported in reports:
         rule, report, occurrence = reported
-        if rule.versions or report.severity == "information":
+        if rule.about_versions or report.severity == "information":
             yield reported
             continue
         stack = (*occurrence.callers, occurrence.node)
@@ -87,10 +88,17 @@ def causes(reports: Iterable[Reported]) -> Iterator[Reported]:
             explained.setdefault(node, occurrence)
 
 
+def _length_limit(path: Guard) -> int | None:
+    limits = [test.limit for test, passed in path if passed and isinstance(test, WithinLength)]
+    return min(limits, default=None)
+
+
 def _holds_on_its_path(reported: Reported) -> bool:
     rule, report, occurrence = reported
     path = occurrence.path
-    if (HANDLED in path and report.severity != "warning") or (PROBED in path and rule.versions):
+    if (HANDLED in path and report.severity != "warning") or (
+        PROBED in path and rule.about_versions
+    ):
         return False
     refuted = [condition for condition, holds in path if isinstance(condition, Step) and not holds]
     # Whoever passes one option to get here probably passes those that go with it.

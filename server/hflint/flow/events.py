@@ -3,12 +3,19 @@
 import ast
 from typing import Literal, NamedTuple
 
-from hflint.flow.values import Guard, Value
+from hflint.flow.values import Guard, Ref, Value
 
 HANDLED = ("handled", True)
 """In a path: an exception raised here is caught, and the program has a fallback."""
 PROBED = ("probed", True)
 """In a path: a test of the installed libraries, with an unknown outcome, leads here."""
+
+
+class WithinLength(NamedTuple):
+    """A condition in a path: the row at hand passed a test such as `len(ids) <= 512`."""
+
+    limit: int
+    test: Ref
 
 
 class Occurrence:

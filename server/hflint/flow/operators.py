@@ -7,7 +7,7 @@ from collections.abc import Callable, Hashable
 from dataclasses import replace
 from typing import Any
 
-from hflint.flow.events import HANDLED
+from hflint.flow.events import WithinLength
 from hflint.flow.joins import either
 from hflint.flow.machine import Flow
 from hflint.flow.scalars import Const, Number, Text
@@ -33,8 +33,6 @@ COMPARISONS: dict[str, Callable[[Any, Any], Any]] = {
 }
 _OPPOSITES = {"is not": "is", "not in": "in", "!=": "=="}
 _NOT_CONSTANT = object()
-# A lower limit on a length is there to skip rows that are too short.
-_LEAST_MODEL_LIMIT = 64
 
 
 def binary(flow: Flow, operator: str, left: Value, right: Value) -> Value:
@@ -71,8 +69,8 @@ def compare(flow: Flow, operator: str, left: Value, right: Value) -> Value:
         answer = other.contains(flow, left)
     elif isinstance(one, Number) and one.size and isinstance(other, Const):
         answer = _compare_length(operator, one.size, other.value)
-        if answer is None and (sorted_rows := _sorting_rows(flow, operator, one.size, other.value)):
-            return sorted_rows
+        if answer is None and (by_row := _parting_rows(flow, operator, one.size, other.value)):
+            return by_row
         trace = combine(trace, one.size.trace)
     else:
         answer = _compare_constants(flow, operator, one, other)
@@ -112,13 +110,13 @@ def _compare_length(operator: str, size: Size, limit: object) -> bool | None:
     return bool(least) if least == greatest else None
 
 
-def _sorting_rows(flow: Flow, operator: str, size: Size, limit: object) -> Value | None:
-    """A test that sets the longest rows aside: what would fail for them is handled."""
+def _parting_rows(flow: Flow, operator: str, size: Size, limit: object) -> Value | None:
+    """A test that sends the longest rows one way, so that the other way never sees them."""
     for_longest = _compare_length(operator, Size(size.peak), limit)
-    if for_longest is None or type(limit) is not int or limit < _LEAST_MODEL_LIMIT:
+    if for_longest is None or type(limit) is not int:
         return None
-    is_long = flow.token()
-    long, short = frozenset({(is_long, True)}), frozenset({(is_long, False), HANDLED})
+    within = WithinLength(limit - 1 if operator in ("<", ">=") else limit, flow.token())
+    long, short = frozenset({(within, False)}), frozenset({(within, True)})
     return either([(long, Const(for_longest)), (short, Const(not for_longest))])
 
 
