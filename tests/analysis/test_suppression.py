@@ -108,7 +108,7 @@ def test_a_comment_is_not_called_unused_when_that_cannot_be_told(document):
 
 
 def test_a_comment_about_versions_is_judged_only_against_a_version(document):
-    name = next(rule.name for rule in listed_rules() if rule.versions)
+    name = next(rule.name for rule in listed_rules() if rule.about_versions)
     commented = document(f"x = 1  # hflint: ignore[{name}]")
     assert codes(commented) == []
     assert codes(commented, targets={"transformers": "5.27.1"}) == [UNUSED]
