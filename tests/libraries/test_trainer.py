@@ -3,7 +3,7 @@ import pytest
 from hflint.flow.scalars import Const
 from hflint.flow.trace import assumptions
 from hflint.flow.values import Unknown
-from hflint.libraries.events import LossNeeded
+from hflint.libraries.events import LossNeeded, NameMissing
 from hflint.libraries.torch.events import ArrayMade
 from hflint.libraries.transformers.models.events import ModelCalled, Score
 from hflint.libraries.transformers.trainer.events import TrainerBuilt
@@ -187,3 +187,44 @@ kept[0]
 def test_a_preview_does_not_promise_a_loss_for_unknown_columns():
     program = "data = Dataset.load_from_disk('rows').map(lambda row: tokenizer(row['text']))"
     assert infer(f"{SETUP}{program}\nbuild()").trip.has_loss is None
+
+
+READS_TOKENIZER = """
+    def compute_loss(self, model, inputs, **kwargs):
+        print(self.tokenizer)
+"""
+
+
+@pytest.mark.parametrize(
+    ("bases", "members", "before_training", "is_missing"),
+    [
+        ("hf.Trainer", "", "", True),
+        ("hf.Trainer", "", "trainer.tokenizer = tokenizer", False),
+        ("hf.Trainer", "", "prepare(trainer)", False),
+        ("hf.Trainer", "", "trainer.__dict__.update(extras)", False),
+        ("hf.Trainer", "tokenizer = None", "", False),
+        ("hf.Trainer", "def create_optimizer(self): self.tokenizer = load()", "", False),
+        ("hf.Trainer", "def __getattr__(self, name): return find(name)", "", False),
+        ("hf.Trainer, Mixin", "", "", False),
+    ],
+)
+def test_a_subclass_lacks_tokenizer_in_version_5(bases, members, before_training, is_missing):
+    subclass = f"class Mine({bases}):{READS_TOKENIZER}    {members}\n"
+    program = f"{SETUP}{subclass}trainer = build(Mine)\n{before_training}\ntrainer.train()"
+    assert bool(events(program, NameMissing, "5")) is is_missing
+    assert not events(program, NameMissing, "4")
+
+
+@pytest.mark.parametrize("given", ["tokenizer", "load()"])
+def test_tokenizer_as_a_fallback_is_not_reported(given):
+    program = f"""
+class Mine(hf.Trainer):
+    def decoder(self):
+        return getattr(self, "processing_class", None) or self.tokenizer
+Mine(model, processing_class={given}).decoder()
+"""
+    assert not events(SETUP + program, NameMissing)
+
+
+def test_unknown_code_may_give_a_trainer_a_tokenizer():
+    assert not events(SETUP + "trainer = build()\nprepare(trainer)\ntrainer.tokenizer", NameMissing)

@@ -110,13 +110,14 @@ def _cast(called: ModelCalled, labels: Tensor, dtype: str) -> list[Intent]:
     column = _batch.label_column(called)
     if written := _batch.written_in_call(called, "labels"):
         return [Wrap(written, after=method)]
-    if column and (table := _batch.table_node(called, column.name)):
-        value, intents = spell(table, "datasets", "Value")
+    if column and (tables := _batch.tables_with(called, column.name)):
+        value, intents = spell(tables[0], "datasets", "Value")
         feature = f'{value}("{dtype}")'
         if labels.rank == 2:
-            sequence, imports = spell(table, "datasets", "Sequence")
+            sequence, imports = spell(tables[0], "datasets", "Sequence")
             feature, intents = f"{sequence}({feature})", intents + imports
-        return [Wrap(table, after=f'.cast_column("{column.name}", {feature})'), *intents]
+        cast = f'.cast_column("{column.name}", {feature})'
+        return [*(Wrap(table, after=cast) for table in tables), *intents]
     entry = column.entry if column else called.inputs.get("labels")
     if entry is None or entry.node is None or entry.key_node is None:
         return []

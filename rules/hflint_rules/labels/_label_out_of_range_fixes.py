@@ -61,9 +61,9 @@ def _count_from_zero(called: ModelCalled, seen: frozenset[float]) -> Iterator[Re
     if abs(first) != 1 or not fills_the_head or called.model.head not in _batch.PER_ROW:
         return
     title, shift = "Count the labels from 0", " - 1" if first == 1 else " + 1"
-    if column and (table := _batch.table_node(called, column.name)):
+    if column and (tables := _batch.tables_with(called, column.name)):
         code = f'.map(lambda row: {{"{column.name}": row["{column.name}"]{shift}}})'
-        yield Remedy(title, [Wrap(table, after=code)])
+        yield Remedy(title, [Wrap(table, after=code) for table in tables])
     elif written := _batch.written_in_call(called, "labels") or (column and column.entry.node):
         yield Remedy(title, [Wrap(written, after=shift)])
 
@@ -90,8 +90,10 @@ def _ignore_instead(called: ModelCalled, number: float) -> Iterator[Remedy]:
 def _is_filler(node: ast.AST) -> bool:
     """Whether a number is put into data here, as opposed to an index or an axis."""
     match above := parent_of(node):
-        case ast.Assign([ast.Subscript()]) | ast.IfExp() | ast.ListComp():
+        case ast.Assign([ast.Subscript()]) | ast.ListComp():
             return True
+        case ast.IfExp():
+            return _is_filler(above)
         case ast.List([_]):
             return isinstance(parent_of(above), ast.BinOp)
         case ast.Call(ast.Attribute(attr=method)):

@@ -45,6 +45,7 @@ from collections.abc import Iterator
 from hflint.edits.intents import InsertBefore, Intent, Rename, Wrap
 from hflint.flow.events import Misused
 from hflint.flow.trace import assumptions, combine
+from hflint.libraries.batching.collator import Collator, Kind
 from hflint.libraries.events import LossNeeded
 from hflint.libraries.torch.events import Backward, TensorExpected
 from hflint.libraries.transformers.models.events import ModelCalled
@@ -55,6 +56,12 @@ from hflint_rules.labels import _batch
 from hflint_rules.labels._batch import Column
 
 rule = Rule("misnamed-labels", __doc__, order=39)
+# The keys that each kind of collator turns into `labels`.
+_RENAMED_BY: dict[Kind | None, tuple[str, ...]] = {
+    "default": ("label", "label_ids"),
+    "padding": ("label", "label_ids"),
+    "seq2seq": ("label",),
+}
 
 
 @rule.on(Misused)
@@ -95,7 +102,9 @@ def check_declared(called: ModelCalled, site: Site) -> Iterator[Report]:
     step = called.step
     if step is None or step.phase != "evaluate" or not called.inputs.has("labels"):
         return
-    declared = [name for name in _batch.declared_names(called) if name.value in _batch.LABEL_KEYS]
+    collator = called.feed and called.feed.collator
+    renamed = _RENAMED_BY.get(collator.kind, ()) if isinstance(collator, Collator) else ()
+    declared = [name for name in _batch.declared_names(called) if name.value in renamed]
     if name := next((n for n in declared if called.inputs.has(n.value) is False), None):
         edits = [Remedy("Use `labels`", [Rename(name.node, "labels")])] if name.node else []
         yield Report(

@@ -54,6 +54,7 @@ from hflint_rules.labels._heads import load_head_for_labels
 rule = Rule("wrong-labels-source", __doc__, order=65)
 _MASKS = ("token_type_ids", "attention_mask", "special_tokens_mask")
 _PER_TOKEN = ("causal-lm", "masked-lm", "token-classification")
+_LAST_LOGITS_ONLY = ("logits_to_keep", "num_logits_to_keep")
 
 
 @rule.on(ModelCalled)
@@ -89,7 +90,11 @@ def check(called: ModelCalled, site: Site) -> Iterator[Report]:
             trace,
             lambda names: load_head_for_labels(called, site.facts),
         )
-    elif head in _PER_TOKEN and isinstance(ids, Tensor) and (problem := _misfit(labels, ids)):
+    elif (
+        _scores_every_token(called)
+        and isinstance(ids, Tensor)
+        and (problem := _misfit(labels, ids))
+    ):
         sizes = (*(ids.shape or ())[1:], *(labels.shape or ())[1:]) if labels.rank == 2 else ()
         yield Report(
             f"The labels {problem}, but {model} needs one for each token of its input, so the "
@@ -137,6 +142,11 @@ def _follows_the_tokens(called: ModelCalled, labels: Tensor) -> bool:
     collator = called.feed and called.feed.collator
     is_aligned = isinstance(collator, Collator) and collator.kind == "token-classification"
     return is_aligned and labels.rank == 2
+
+
+def _scores_every_token(called: ModelCalled) -> bool:
+    is_cut_short = any(called.inputs.has(name) for name in _LAST_LOGITS_ONLY)
+    return called.model.head in _PER_TOKEN and not is_cut_short
 
 
 def _misfit(labels: Tensor, ids: Tensor) -> str | None:

@@ -85,9 +85,10 @@ def return_loss(called: OwnModelCalled) -> Iterator[Remedy]:
         yield Remedy(
             "Put the loss first", [Replace(e, c) for e, c in zip(node.elts, ordered, strict=True)]
         )
-    elif loss is not None and isinstance(node, ast.Dict):
-        key = node.keys[node.values.index(loss)]
-        yield from [Remedy("Call it `loss`", [Rename(key, "loss")])] if key else ()
+    elif loss is not None and isinstance(output, Dict):
+        for _, entry in output.fields.items():
+            if entry.node is loss and entry.key_node:
+                yield Remedy("Call it `loss`", [Rename(entry.key_node, "loss")])
     elif scores and called.inputs.has("labels"):
         yield from _compute_loss(called, node, *scores)
 

@@ -89,7 +89,7 @@ def parameters(event: OwnModelCalled, site: Site) -> Iterator[Report]:
         return
     yield Report(
         f"{problem}, so {failing(event.step)} fails.{_hint(event)}",
-        [event.forward.node.args.args[-1]],
+        event.forward.node.args.args[-1:],
         _feed_trace(event),
         lambda names: fixes.match_names(event),
     )
@@ -151,7 +151,7 @@ def override(event: LossComputed, site: Site) -> Iterator[Report]:
         return
     yield Report(
         f"`{event.function.name}` {problem}.",
-        [return_of(event.function, result), event.function.node.args.args[-1]],
+        [return_of(event.function, result), *event.function.node.args.args[-1:]],
         fixes=lambda names: fixes.honour_return_outputs(event),
     )
 

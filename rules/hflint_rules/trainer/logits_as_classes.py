@@ -58,6 +58,7 @@ def check(event: ClassesCompared, site: Site) -> Iterator[Report]:
     scores = next((entry for entry in event.compared if _holds_scores(entry.value)), None)
     if scores is None:
         return
+    layout = layout_of(scores.value)
     others = [layout_of(entry.value) for entry in event.compared if entry is not scores]
     is_multi_label = any(len(other.shape) == 2 for other in others)
 
@@ -65,12 +66,16 @@ def check(event: ClassesCompared, site: Site) -> Iterator[Report]:
         if scores.node and isinstance(scores.value, Tensor):
             yield from _choose_classes(scores.node, scores.value, is_multi_label=is_multi_label)
 
+    # `evaluate` calls `int` on each prediction, which works if that is a single number.
+    is_truncated = _is_from_evaluate(event) and layout.is_complete and len(layout.shape) == 1
+    outcome = "cuts them to whole numbers and is wrong" if is_truncated else "fails"
     yield Report(
         f"{sentence(quoted(scores.node, 'this argument'))} holds the model's scores, not classes, "
-        f"so `{event.metric}` fails.",
+        f"so `{event.metric}` {outcome}.",
         [scores.node],
         scores.value.trace,
         fixes,
+        "warning" if is_truncated else "error",
     )
 
 
@@ -94,8 +99,7 @@ def argmax_down_the_rows(event: ClassesCompared, site: Site) -> Iterator[Report]
     arrays = [entry.value for entry in event.compared if isinstance(entry.value, Tensor)]
     picked = next((array for array in arrays if isinstance(array.element, RowPosition)), None)
     has_labels = any(isinstance(array.origin, Gathering) and array.rank == 1 for array in arrays)
-    # The metrics of `evaluate` tell only of their predictions.
-    is_row_by_row = has_labels or len(event.compared) == 1
+    is_row_by_row = has_labels or _is_from_evaluate(event)
     if picked and is_row_by_row and isinstance(call := picked.node, ast.Call):
         written = (*call.args, *(keyword.value for keyword in call.keywords))
         axes = [node for node in written if text_of(node) in ("0", "-2")][:1]
@@ -107,6 +111,11 @@ def argmax_down_the_rows(event: ClassesCompared, site: Site) -> Iterator[Report]
                 Remedy("Take a class for each row", [Replace(axis, "-1")]) for axis in axes
             ],
         )
+
+
+def _is_from_evaluate(event: ClassesCompared) -> bool:
+    """Its metrics tell only of their predictions, and scikit-learn's of both arguments."""
+    return len(event.compared) == 1
 
 
 def _holds_scores(value: Value) -> bool:

@@ -89,6 +89,9 @@ def _prepare_datasets(flow: Flow, name: str, trainer: Trainer) -> None:
     # Before this release the formats, and the places to name a column, were others.
     if not facts_of(flow).at_least("trl", "0.24" if name == "RewardTrainer" else "0.20"):
         return
+    # unsloth prepares the data itself, and needs a `formatting_func` that returns a list.
+    if flow.recall(("patched", "trl")):
+        return
     for keyword in ("train_dataset", "eval_dataset"):
         dataset = arguments.view(keyword)
         if isinstance(dataset, Dataset) and dataset.format == "python":

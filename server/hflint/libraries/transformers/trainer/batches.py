@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import Literal
 
+from hflint.flow.classes import Instance
 from hflint.flow.fields import Entry
 from hflint.flow.machine import Flow
 from hflint.flow.mappings import Dict
@@ -12,6 +13,7 @@ from hflint.flow.sizes import Size
 from hflint.flow.values import UNKNOWN, Value
 from hflint.libraries.batching.feed import TrainerStep
 from hflint.libraries.batching.fetch import fetch
+from hflint.libraries.datasets.state import Dataset
 from hflint.libraries.transformers.trainer.events import DatasetTaken
 from hflint.libraries.transformers.trainer.settings import settings_of
 from hflint.libraries.transformers.trainer.signatures import column_filter
@@ -29,6 +31,7 @@ _LOADING = (
     "_get_collator_with_removed_columns",
     "_set_signature_columns_if_needed",
     "_signature_columns",
+    "label_names",
 )
 _NO_ROWS = ("pandas.DataFrame", "torch.utils.data.DataLoader")
 
@@ -70,6 +73,14 @@ def stock_batch(flow: Flow, trainer: Trainer, dataset: Entry, step: TrainerStep)
         )
     flow.node = node
     return flow.settle(batch)
+
+
+def has_length(flow: Flow, dataset: Value) -> bool | None:
+    if isinstance(dataset, Dataset):
+        return None if dataset.streaming is None else not dataset.streaming
+    if isinstance(dataset, Instance) and dataset.cls.foreign_base(flow) is None:
+        return dataset.cls.member(flow, "__len__") is not None
+    return None
 
 
 def batch_size(step: TrainerStep) -> Size:

@@ -7,7 +7,6 @@ from dataclasses import dataclass, replace
 
 from hflint.flow import scopes
 from hflint.flow.calls import Call
-from hflint.flow.classes import Instance
 from hflint.flow.fields import NO_FIELDS
 from hflint.flow.functions import Function, Partial
 from hflint.flow.machine import Flow
@@ -16,11 +15,11 @@ from hflint.flow.scalars import NONE
 from hflint.flow.sequences import Seq
 from hflint.flow.values import INERT, UNKNOWN, Symbol, Value
 from hflint.libraries.arguments import Arguments
-from hflint.libraries.datasets.state import Dataset
 from hflint.libraries.dispatch import facts_of
 from hflint.libraries.registry import CallModel, models
 from hflint.libraries.transformers.tokenizers.state import Tokenizer
 from hflint.libraries.transformers.trainer import settings
+from hflint.libraries.transformers.trainer.batches import has_length
 from hflint.libraries.transformers.trainer.events import TrainerBuilt
 from hflint.libraries.transformers.trainer.settings import Settings, settings_of
 from hflint.libraries.transformers.trainer.state import METHODS, PLAIN, SEQ2SEQ, Trainer
@@ -58,12 +57,10 @@ def assemble(flow: Flow, cls: str, call: Call, arguments: Arguments, model: Valu
 
 
 def announce(flow: Flow, trainer: Trainer) -> None:
-    has_length = _has_length(flow, trainer.arguments.view("train_dataset"))
+    is_sized = has_length(flow, trainer.arguments.view("train_dataset"))
     model, state = flow.snapshot(trainer.model), settings_of(flow, trainer.settings)
     others = _other_splits(flow, trainer.arguments)
-    flow.emit(
-        TrainerBuilt(trainer.cls or PLAIN, trainer.arguments, model, state, has_length, others)
-    )
+    flow.emit(TrainerBuilt(trainer.cls or PLAIN, trainer.arguments, model, state, is_sized, others))
 
 
 def _other_splits(flow: Flow, arguments: Arguments) -> tuple[str, ...]:
@@ -113,14 +110,6 @@ def _default_collator(flow: Flow, processor: Value) -> Value:
         with flow.muted():
             return flow.invoke(Symbol("transformers.DataCollatorWithPadding"), processor)
     return Symbol("transformers.default_data_collator") if view.is_none() else UNKNOWN
-
-
-def _has_length(flow: Flow, dataset: Value) -> bool | None:
-    if isinstance(dataset, Dataset):
-        return None if dataset.streaming is None else not dataset.streaming
-    if isinstance(dataset, Instance) and dataset.cls.foreign_base(flow) is None:
-        return dataset.cls.member(flow, "__len__") is not None
-    return None
 
 
 @models("transformers.EarlyStoppingCallback")

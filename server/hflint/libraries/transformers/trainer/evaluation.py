@@ -22,13 +22,13 @@ from hflint.libraries.transformers.trainer import predictions
 from hflint.libraries.transformers.trainer.batches import next_batch, own_dataset, step_of
 from hflint.libraries.transformers.trainer.construction import EarlyStopping
 from hflint.libraries.transformers.trainer.events import MetricsComputed, MetricsUncallable
-from hflint.libraries.transformers.trainer.loss import compute_loss, run_model
+from hflint.libraries.transformers.trainer.loss import PREPARING, compute_loss, run_model
 from hflint.libraries.transformers.trainer.predictions import Gathered, Gathering, Metrics
 from hflint.libraries.transformers.trainer.settings import settings_of
 from hflint.libraries.transformers.trainer.signatures import label_names, stock_model, unfilled
 from hflint.libraries.transformers.trainer.state import METHODS, SEQ2SEQ, Trainer
 
-_LOOP = ("evaluation_loop", "prediction_loop", "prediction_step", "_prepare_inputs", "label_names")
+_LOOP = ("evaluation_loop", "prediction_loop", "prediction_step", "label_names", *PREPARING)
 _TIMINGS = ("runtime", "samples_per_second", "steps_per_second", "model_preparation_time")
 _EXTRA_MEMBERS = ("include_for_metrics", "include_inputs_for_metrics")
 
@@ -52,16 +52,18 @@ class Evaluation(NamedTuple):
         return Fields(named, self.computed.rest)
 
 
-def evaluate_sets(flow: Flow, trainer: Trainer, given: Entry) -> dict[str | None, Evaluation]:
+def evaluate_sets(
+    flow: Flow, trainer: Trainer, given: Entry, ignore_keys: Value
+) -> dict[str | None, Evaluation]:
     """By the name of the set, which is None if there is just one."""
     step, state = step_of(flow, trainer, "evaluate"), flow.view(given.value)
     if not state.is_instance("builtins.dict") or _holds_columns(flow, state):
-        return {None: _evaluate(flow, trainer, given, step)}
+        return {None: _evaluate(flow, trainer, given, step, ignore_keys)}
     sets = fields_of(flow, given.value)
     if not sets.exact or not sets.names:
         return {None: Evaluation()}
     return {
-        name: _evaluate(flow, trainer, Entry(sets.value(name), given.node), step)
+        name: _evaluate(flow, trainer, Entry(sets.value(name), given.node), step, ignore_keys)
         for name in sets.names
     }
 
@@ -81,13 +83,17 @@ def _holds_columns(flow: Flow, state: Value) -> bool:
     return any(len(layout.shape) == 1 and isinstance(layout.element, Number) for layout in layouts)
 
 
-def _evaluate(flow: Flow, trainer: Trainer, dataset: Entry, step: TrainerStep) -> Evaluation:
+def _evaluate(
+    flow: Flow, trainer: Trainer, dataset: Entry, step: TrainerStep, ignore_keys: Value
+) -> Evaluation:
     node = flow.node
     batch = next_batch(flow, trainer, dataset, step)
     if not trainer.is_stock or trainer.overrides(flow, *_LOOP):
         return Evaluation()
     with flow.within(step, GradMode(enabled=False)):
         evaluation = _prediction_step(flow, trainer, batch, step)
+    if not ignore_keys.is_none():
+        evaluation = evaluation._replace(predictions=UNKNOWN)
     flow.node = node
     computed = _compute_metrics(flow, trainer, evaluation, step)
     flow.node = node
@@ -176,13 +182,13 @@ def _compute_metrics(
 
 @METHODS("evaluate")
 def _evaluate_method(flow: Flow, me: Value, trainer: Trainer, call: Call) -> Value:
-    arguments = Arguments.of(flow, call, "eval_dataset")
+    arguments = Arguments.of(flow, call, "eval_dataset", "ignore_keys")
     if trainer.is_stock:
         flow.emit(LibraryCalled(f"{trainer.cls}.evaluate", arguments))
     dataset = Entry(arguments.value("eval_dataset"), arguments.node_of("eval_dataset"))
     if arguments.given("eval_dataset") is False:
         dataset = own_dataset(trainer, "eval_dataset")
-    result = evaluate_sets(flow, trainer, dataset).get(None)
+    result = evaluate_sets(flow, trainer, dataset, arguments.view("ignore_keys")).get(None)
     if result is None or arguments.given("metric_key_prefix") is not False:
         return Dict(ANY_FIELDS, call.node)
     if not trainer.is_stock or not leaves_metrics_alone(flow, trainer):
@@ -197,9 +203,10 @@ def _evaluate_method(flow: Flow, me: Value, trainer: Trainer, call: Call) -> Val
 def _predict(flow: Flow, me: Value, trainer: Trainer, call: Call) -> Value:
     if not trainer.is_stock:
         return INERT
-    arguments = Arguments.of(flow, call, "test_dataset")
+    arguments = Arguments.of(flow, call, "test_dataset", "ignore_keys")
     flow.emit(LibraryCalled(f"{trainer.cls}.predict", arguments))
     dataset = Entry(arguments.value("test_dataset", UNKNOWN), arguments.node_of("test_dataset"))
-    result = _evaluate(flow, trainer, dataset, step_of(flow, trainer, "predict"))
+    step = step_of(flow, trainer, "predict")
+    result = _evaluate(flow, trainer, dataset, step, arguments.view("ignore_keys"))
     members = {"predictions": result.predictions, "label_ids": result.labels, "metrics": INERT}
     return Gathered("PredictionOutput", Fields.of(members))

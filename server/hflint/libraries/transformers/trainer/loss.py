@@ -31,6 +31,8 @@ from hflint.libraries.transformers.trainer.settings import settings_of
 from hflint.libraries.transformers.trainer.signatures import function_of, own_forward
 from hflint.libraries.transformers.trainer.state import METHODS, Trainer
 
+PREPARING = ("_prepare_inputs", "_prepare_input", "_wrap_model")
+"""The methods through which the batch and the model pass on their way to the loss."""
 _LOSS = Tensor("pt", (), Number("float"))
 
 

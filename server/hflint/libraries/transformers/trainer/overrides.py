@@ -5,6 +5,7 @@ from __future__ import annotations
 from hflint.flow.machine import Flow
 from hflint.flow.values import INERT, Value
 from hflint.libraries.dispatch import facts_of
+from hflint.libraries.transformers.trainer.batches import has_length
 from hflint.libraries.transformers.trainer.events import OverrideCalled
 from hflint.libraries.transformers.trainer.signatures import function_of, refused
 from hflint.libraries.transformers.trainer.state import Trainer
@@ -20,7 +21,7 @@ _TRAINING_CALLS = {
 def check_training_overrides(flow: Flow, trainer: Trainer) -> None:
     for name, (positional, release) in _TRAINING_CALLS.items():
         found = function_of(trainer.override(flow, name) or INERT)
-        if name == "_get_train_sampler" and trainer.overrides(flow, "get_train_dataloader"):
+        if name == "_get_train_sampler" and not _asks_for_a_sampler(flow, trainer):
             continue
         if found and facts_of(flow).at_least("transformers", release):
             flow.emit(OverrideCalled(name, found[0], refused(*found, positional, {})))
@@ -41,3 +42,10 @@ def call_for_loss(
     keywords["num_items_in_batch"] = INERT
     accepted = {key: value for key, value in keywords.items() if key not in unwanted}
     return flow.invoke(callee, *positional, **accepted)
+
+
+def _asks_for_a_sampler(flow: Flow, trainer: Trainer) -> bool:
+    """A stream has no sampler, and some of trl's loaders ask for theirs with no argument."""
+    if not trainer.is_stock or trainer.overrides(flow, "get_train_dataloader", "_get_dataloader"):
+        return False
+    return has_length(flow, trainer.arguments.view("train_dataset")) is not False

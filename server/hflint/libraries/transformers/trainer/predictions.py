@@ -17,6 +17,7 @@ from hflint.flow.trace import Step, combine
 from hflint.flow.values import INERT, UNKNOWN, Value
 from hflint.libraries.arrays import Tensor
 from hflint.libraries.batching.feed import TrainerStep
+from hflint.libraries.transformers.models.config import Config
 from hflint.libraries.transformers.models.events import AbsentField, Score
 from hflint.libraries.transformers.models.state import Model
 from hflint.libraries.transformers.trainer.own_outputs import OwnOutput
@@ -32,6 +33,11 @@ _RANKS = {
     "causal-lm": 3,
     "ctc": 3,
 }
+# The settings of a model's config that add members to its predictions or take some away.
+_OUTPUT_SETTINGS = (
+    "output_hidden_states", "output_attentions", "output_router_logits",
+    "keys_to_ignore_at_inference",
+)  # fmt: skip
 _OTHER_ATTRIBUTES = {
     "EvalPrediction": ("inputs", "losses", "elements"),
     "PredictionOutput": ("count", "index"),
@@ -152,6 +158,8 @@ class Outputs(Seq):
 
 def stock_predictions(flow: Flow, model: Model, origin: Gathering) -> Value:
     """Every field of the output but the loss and the cache; a tuple if there are several."""
+    if _has_chosen_outputs(flow, model):
+        return UNKNOWN
     trace = (Step(flow.node, f"The predictions are the logits of {model.name or 'the model'}."),)
 
     def scores(rank: int | None, last: Size = ANY_SIZE) -> Tensor:
@@ -208,6 +216,15 @@ def as_array(flow: Flow, value: Value, origin: Gathering) -> Value:
         origin=origin,
         trace=combine(tensor.trace, (Step(flow.node, "Gathered for the metrics here."),)),
     )
+
+
+def _has_chosen_outputs(flow: Flow, model: Model) -> bool:
+    config = flow.view_as(model.config, Config) or Config()
+    for name in _OUTPUT_SETTINGS:
+        is_on = flow.view(config.setting(name)).truth()
+        if is_on or (is_on is None and name in config.changes):
+            return True
+    return False
 
 
 def _unpacks(target: ast.AST) -> int | None:

@@ -107,7 +107,17 @@ class Settings(Value):
             if is_renamed:
                 return
             value = UNKNOWN if is_renamed is None else value
-        flow.update(me, replace(self, arguments=assigned(flow, self.arguments, name, value)))
+        arguments = self.arguments
+        if (
+            name == "load_best_model_at_end"
+            and not arguments.given("metric_for_best_model")
+            and arguments.flag(name) is not False
+        ):
+            # The metric that the constructor chose for the old value stays.
+            arguments = _with_entry(
+                flow, arguments, "metric_for_best_model", Entry(self.best_metric)
+            )
+        flow.update(me, replace(self, arguments=assigned(flow, arguments, name, value)))
 
     def truth(self) -> bool | None:
         return True
@@ -124,8 +134,12 @@ class SettingsMade(NamedTuple):
 
 def assigned(flow: Flow, arguments: Arguments, name: str, value: Value) -> Arguments:
     """The arguments of a constructor, after an assignment to the attribute that keeps one."""
-    fields = arguments.fields.put(name, Entry(flow.snapshot(value), flow.assigned))
-    return Arguments(arguments.node, fields, arguments.held.put(name, Entry(value, flow.assigned)))
+    return _with_entry(flow, arguments, name, Entry(value, flow.assigned))
+
+
+def _with_entry(flow: Flow, arguments: Arguments, name: str, entry: Entry) -> Arguments:
+    fields = arguments.fields.put(name, entry._replace(value=flow.snapshot(entry.value)))
+    return Arguments(arguments.node, fields, arguments.held.put(name, entry))
 
 
 def settings_of(flow: Flow, value: Value) -> Settings:

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import ast
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar
 
-from hflint.flow.classes import Instance
+from hflint.flow.classes import Class, Instance
 from hflint.flow.fields import NO_FIELDS, Entry, Fields
 from hflint.flow.machine import Flow
 from hflint.flow.scalars import NONE
@@ -24,6 +25,7 @@ _KEPT_ARGUMENTS = frozenset({
     "preprocess_logits_for_metrics", "processing_class", "train_dataset",
 })  # fmt: skip
 _FILLED_IN = {"model": "model", "args": "settings", "data_collator": "collator"}
+_REACHING_CALLBACKS = ("callback_handler", "remove_callback", "pop_callback")
 
 
 @dataclass(frozen=True)
@@ -76,15 +78,16 @@ class Trainer(Value):
         if self.patches.has(name):
             return self.patches.value(name)
         if name == "tokenizer" and facts_of(flow).exists(f"{PLAIN}.tokenizer") is False:
-            is_certain = self.owner.is_none() and self.patches.exact and self.is_stock
-            return flow.fail(NameMissing(f"{PLAIN}.tokenizer", self)) if is_certain else UNKNOWN
+            if self._may_survive_reading(flow, name):
+                return UNKNOWN
+            return flow.fail(NameMissing(f"{PLAIN}.tokenizer", self))
         if name in ("tokenizer", "processing_class"):
             return self.processor if self.is_stock or self.processor != NONE else INERT
         if name in _KEPT_ARGUMENTS and self.is_stock:
             return flow.narrowed(self.arguments.value(name))
         if self.methods.find(name):
             return Method(me, name)
-        if name in ("callback_handler", "model_wrapped", "remove_callback", "pop_callback"):
+        if name in (*_REACHING_CALLBACKS, "model_wrapped", "__dict__"):
             return self.part(me, name)
         return INERT
 
@@ -103,6 +106,8 @@ class Trainer(Value):
         return True
 
     def touched(self, flow: Flow, name: str) -> Value:
+        if name == "__dict__":
+            return self.escaped(flow)
         if name == "model_wrapped":
             flow.escape(self.model)
             return self
@@ -123,3 +128,29 @@ class Trainer(Value):
 
     def all_callbacks(self, flow: Flow) -> Seq:
         return flow.iterate(self.callbacks).mapped(flow.view)
+
+    def _may_survive_reading(self, flow: Flow, name: str) -> bool:
+        """Whether reading an attribute that the library's class lacks may be harmless."""
+        has_escaped = self.arguments.node is None
+        if has_escaped or not self.is_stock or self.patches.get(name):
+            return True
+        owner = flow.view(self.owner)
+        if isinstance(owner, Instance):
+            # A subclass for several versions may write `self.processing_class or self.tokenizer`.
+            may_be_a_fallback = flow.view(self.processor).truth() is None
+            return may_be_a_fallback or _may_provide(flow, owner.cls, name)
+        return not owner.is_none()
+
+
+def _may_provide(flow: Flow, subclass: Class, name: str) -> bool:
+    """Whether a mixin, `__getattr__` or any method, run or not, may supply the attribute."""
+    lineage = subclass.lineage()
+    own_classes = [base for base in lineage if isinstance(base, Class)]
+    has_foreign_mixin = len(lineage) - len(own_classes) > 1
+    if has_foreign_mixin or subclass.member(flow, "__getattr__"):
+        return True
+    return any(
+        isinstance(node, ast.Attribute) and node.attr == name and isinstance(node.ctx, ast.Store)
+        for cls in own_classes
+        for node in ast.walk(cls.node)
+    )

@@ -18,13 +18,13 @@ from hflint.libraries.transformers.trainer.events import (
     ForeignTraining,
     TrainingStarted,
 )
-from hflint.libraries.transformers.trainer.loss import compute_loss
+from hflint.libraries.transformers.trainer.loss import PREPARING, compute_loss
 from hflint.libraries.transformers.trainer.overrides import check_training_overrides
 from hflint.libraries.transformers.trainer.settings import Settings, settings_of
 from hflint.libraries.transformers.trainer.signatures import stock_model
 from hflint.libraries.transformers.trainer.state import METHODS, PLAIN, Trainer
 
-_STEP = ("training_step", "_prepare_inputs", "_prepare_input", "_inner_training_loop")
+_STEP = ("training_step", "_inner_training_loop", *PREPARING)
 _EVALUATING = ("evaluate", "_evaluate", "_maybe_log_save_evaluate", "_inner_training_loop")
 
 
@@ -44,8 +44,9 @@ def training_batch(flow: Flow, trainer: Trainer) -> Value:
 def _train(flow: Flow, me: Value, trainer: Trainer, call: Call) -> Value:
     settings = settings_of(flow, trainer.settings)
     callbacks = trainer.all_callbacks(flow)
+    arguments = Arguments.of(flow, call)
     if trainer.is_stock:
-        flow.emit(LibraryCalled(f"{PLAIN}.train", Arguments.of(flow, call)))
+        flow.emit(LibraryCalled(f"{PLAIN}.train", arguments))
     flow.emit(TrainingStarted(trainer.arguments, settings, callbacks.items))
     # A subclass or a callback may unfreeze the model as training starts.
     if trainer.owner.is_none() and callbacks.size.exact == 0:
@@ -60,7 +61,7 @@ def _train(flow: Flow, me: Value, trainer: Trainer, call: Call) -> Value:
     training_step(flow, trainer, training_batch(flow, trainer))
     flow.node = call.node
     if trainer.is_stock and _evaluates(settings) and not trainer.overrides(flow, *_EVALUATING):
-        _evaluate_in_training(flow, trainer, settings)
+        _evaluate_in_training(flow, trainer, settings, arguments.view("ignore_keys_for_eval"))
     return INERT
 
 
@@ -83,11 +84,13 @@ def _evaluates(settings: Settings) -> bool:
     return last is None or first is None or not 0 < last < first
 
 
-def _evaluate_in_training(flow: Flow, trainer: Trainer, settings: Settings) -> None:
+def _evaluate_in_training(
+    flow: Flow, trainer: Trainer, settings: Settings, ignore_keys: Value
+) -> None:
     dataset = batches.own_dataset(trainer, "eval_dataset")
     if flow.view(dataset.value).is_none():
         return
-    evaluations = evaluate_sets(flow, trainer, dataset)
+    evaluations = evaluate_sets(flow, trainer, dataset, ignore_keys)
     if not leaves_metrics_alone(flow, trainer):
         return
     metrics = NO_FIELDS
