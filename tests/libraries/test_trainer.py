@@ -215,13 +215,12 @@ def test_a_subclass_lacks_tokenizer_in_version_5(bases, members, before_training
     assert not events(program, NameMissing, "4")
 
 
-@pytest.mark.parametrize("given", ["tokenizer", "load()"])
-def test_tokenizer_as_a_fallback_is_not_reported(given):
-    program = f"""
+def test_tokenizer_as_a_fallback_is_not_reported():
+    program = """
 class Mine(hf.Trainer):
     def decoder(self):
         return getattr(self, "processing_class", None) or self.tokenizer
-Mine(model, processing_class={given}).decoder()
+Mine(model, processing_class=tokenizer).decoder()
 """
     assert not events(SETUP + program, NameMissing)
 

@@ -24,10 +24,12 @@ def load_head_for_labels(called: ModelCalled, facts: Facts) -> Iterator[Remedy]:
     column = _batch.label_column(called)
     labels = column.entry.value if column else called.inputs.value("labels")
     tasks = _tasks(called, labels, batch_axes=int(column is None))
+    # With no model type to rule some out, several candidates would only be guesses.
+    is_sure_of_task = model_type is None and len(tasks) == 1
     for task in tasks:
         auto = f"AutoModelFor{task}"
         concrete = facts.auto_class(auto, model_type) if model_type else None
-        if not concrete and (model_type or tasks[1:]):
+        if not concrete and not is_sure_of_task:
             continue
         if isinstance(callee, ast.Attribute) and callee.attr.startswith("from_"):
             written, cls = callee.value, auto
@@ -37,11 +39,12 @@ def load_head_for_labels(called: ModelCalled, facts: Facts) -> Iterator[Remedy]:
             continue
         name, intents = spell(callee, "transformers", cls)
         if "Classification" in task and written is not callee:
-            intents += _class_count(called, loaded.node, labels)
+            intents += _set_num_labels(called, loaded.node, labels)
         yield Remedy(f"Load it with `{cls}`", [Replace(written, name), *intents])
 
 
 def _tasks(called: ModelCalled, labels: Value, batch_axes: int) -> list[str]:
+    """The endings of the Auto classes that suit these labels, likeliest first."""
     if _batch.row_of(called).has("start_positions") or called.inputs.has("start_positions"):
         return ["QuestionAnswering"]
     layout = layout_of(labels)
@@ -55,7 +58,7 @@ def _tasks(called: ModelCalled, labels: Value, batch_axes: int) -> list[str]:
     return ["CausalLM", "MaskedLM"] if masks is False else ["MaskedLM", "CausalLM"]
 
 
-def _class_count(called: ModelCalled, call: ast.Call, labels: Value) -> list[Intent]:
+def _set_num_labels(called: ModelCalled, call: ast.Call, labels: Value) -> list[Intent]:
     element = layout_of(labels).element
     seen = element.occurs | element.possible if isinstance(element, Number) else frozenset()
     if not _batch.has_default_head(called) or max(seen, default=0) <= 1:

@@ -2,6 +2,7 @@
 
 import ast
 from collections.abc import Iterator
+from itertools import takewhile
 
 from hflint.edits.intents import Append, Intent, Remove, Rename, Replace, SetKeyword, Wrap
 from hflint.flow.scalars import Number
@@ -19,14 +20,7 @@ from hflint_rules.labels import _batch
 
 
 def ways_to_keep_labels(called: ModelCalled) -> Iterator[Remedy]:
-    if called.node and called.step:
-        for labels in _held_back(called.node):
-            yield Remedy(f"Pass `labels={labels}`", [SetKeyword(called.node, "labels", labels)])
-    elif called.node:
-        for labels in dict.fromkeys(
-            [*_left_out_of_the_call(called), *_unused_tensors(called.node)]
-        ):
-            yield Remedy(f"Pass `labels={labels}`", [SetKeyword(called.node, "labels", labels)])
+    yield from _pass_in_the_call(called)
     yield from _show_the_label_column(called)
     yield from _keep_the_label_column(called)
     yield from _name_the_positions(called)
@@ -43,11 +37,23 @@ def unused_before(node: ast.AST) -> Iterator[tuple[str, ast.expr]]:
         for part in ast.walk(top)
         if isinstance(part, ast.Name) and isinstance(part.ctx, ast.Load)
     }
-    for earlier in (part for member in block for part in ast.walk(member)):
-        match earlier:
+    earlier = takewhile(lambda member: member is not statement, block)
+    for part in (part for member in earlier for part in ast.walk(member)):
+        match part:
             case ast.Assign([ast.Name(name)], value) if name not in read:
-                if start_of(earlier) < start_of(statement):
-                    yield name, value
+                yield name, value
+
+
+def _pass_in_the_call(called: ModelCalled) -> Iterator[Remedy]:
+    call = called.node
+    if call is None:
+        return
+    if called.step:
+        candidates = list(_held_back(call))
+    else:
+        candidates = [*_left_out_of_the_call(called), *_unused_tensors(call)]
+    for labels in dict.fromkeys(candidates):
+        yield Remedy(f"Pass `labels={labels}`", [SetKeyword(call, "labels", labels)])
 
 
 def _is_target(value: Value) -> bool:
@@ -67,8 +73,10 @@ def _left_out_of_the_call(called: ModelCalled) -> Iterator[str]:
         if len(targets) == 1 and written and loop:
             yield from _member(loop, written, targets[0], len(feed.row.items))
     elif column:
-        key = column.name if feed.collator.kind in ("torch", "token-classification") else "labels"
-        yield from _variables_for(key, loop, called.node) if loop and called.node else ()
+        keeps_the_name = feed.collator.kind in ("torch", "token-classification")
+        key = column.name if keeps_the_name else "labels"
+        if loop and called.node:
+            yield from _variables_for(key, loop, called.node)
         if written and (labels := _with_key(written, "input_ids", key)):
             yield labels
 
@@ -83,7 +91,7 @@ def _held_back(call: ast.AST) -> Iterator[str]:
 
 
 def _member(loop: ast.For, ids: ast.AST, position: int, count: int) -> Iterator[str]:
-    """A member of the tuple that `ids` is the first of."""
+    """Code for the member at `position` of the batch, a tuple whose first member is `ids`."""
     if indexed := _with_key(ids, 0, position):
         yield indexed
     for node in ast.walk(loop):
@@ -94,6 +102,7 @@ def _member(loop: ast.For, ids: ast.AST, position: int, count: int) -> Iterator[
 
 
 def _with_key(expression: ast.AST, old: str | int, new: str | int) -> str | None:
+    """The code of the expression with `[new]` in place of `[old]`. None if it has no `[old]`."""
     for node in ast.walk(expression):
         if isinstance(node, ast.Subscript) and getattr(node.slice, "value", None) == old:
             key = f'"{new}"' if isinstance(new, str) else new
@@ -102,6 +111,7 @@ def _with_key(expression: ast.AST, old: str | int, new: str | int) -> str | None
 
 
 def _variables_for(key: str, within: ast.AST, call: ast.AST) -> Iterator[str]:
+    """The variables that are set before the call from an expression that mentions the key."""
     for statement in ast.walk(within):
         match statement:
             case ast.Assign([ast.Name(name)], value) if start_of(statement) < start_of(call):
@@ -118,9 +128,11 @@ def _unused_tensors(call: ast.AST) -> Iterator[str]:
 def _show_the_label_column(called: ModelCalled) -> Iterator[Remedy]:
     """`set_format(columns=...)` leaves the labels out."""
     row = called.feed and called.feed.row
-    for name, (_, call, *_) in row.hidden.items() if isinstance(row, Row) else ():
-        listed = _argument(call, "columns", position=1)
-        if name not in _batch.LABEL_KEYS or listed is None or isinstance(listed, ast.Constant):
+    if not isinstance(row, Row):
+        return
+    for name, hidden in row.hidden.items():
+        listed = _argument(hidden.node, "columns", position=1)
+        if name not in _batch.LABEL_COLUMNS or listed is None or isinstance(listed, ast.Constant):
             continue
         is_display = isinstance(listed, ast.List | ast.Tuple)
         added = Append(listed, f'"{name}"') if is_display else Wrap(listed, "[*", f', "{name}"]')
@@ -131,7 +143,7 @@ def _keep_the_label_column(called: ModelCalled) -> Iterator[Remedy]:
     dataset = called.feed and called.feed.dataset
     if not isinstance(dataset, Dataset) or called.model.head in _batch.LANGUAGE_MODELS:
         return
-    name = next((key for key in _batch.LABEL_KEYS if dataset.removed.has(key)), None)
+    name = next((key for key in _batch.LABEL_COLUMNS if dataset.removed.has(key)), None)
     if name is None or _batch.label_column(called):
         return
     calls = dict.fromkeys(step.node for step in dataset.trace)
@@ -149,8 +161,8 @@ def _sparing(call: ast.AST, name: str) -> Iterator[Intent]:
     keyword, position = ("remove_columns", None) if method == "map" else ("column_names", 0)
     given = _argument(call, keyword, position)
     if method == "select_columns":
-        is_listed = isinstance(given, ast.List | ast.Tuple) and not _strings(given.elts, name)
-        yield from [Append(given, f'"{name}"')] if given and is_listed else ()
+        if isinstance(given, ast.List | ast.Tuple) and not _strings(given.elts, name):
+            yield Append(given, f'"{name}"')
     elif isinstance(given, ast.List | ast.Tuple):
         yield from map(Remove, _strings(given.elts, name))
     elif isinstance(given, ast.Constant):
@@ -173,6 +185,7 @@ def _strings(elements: list[ast.expr], text: str) -> list[ast.expr]:
 
 
 def _name_the_positions(called: ModelCalled) -> Iterator[Remedy]:
+    """The start and the end of the answer are there, under other names."""
     if called.model.head != "question-answering":
         return
     row = _batch.row_of(called) if called.step else called.inputs

@@ -26,13 +26,15 @@ from hflint_rules.labels._label_out_of_range_fixes import resize_head
 def for_numbers(called: ModelCalled, labels: Tensor, dtype: str) -> Iterator[Remedy]:
     seen = labels.element.occurs if isinstance(labels.element, Number) else frozenset()
     if dtype == "int64" and any(number % 1 for number in seen):
-        yield from resize_head(called, 1) if _batch.problem_type(called) == "" else ()
+        # Fractions are no classes: the task is regression.
+        if _batch.problem_type(called) == "":
+            yield from resize_head(called, 1)
         return
     column = _batch.label_column(called)
     cell = layout_of(column.entry.value).element if column else None
     if column and dtype == "int64" and isinstance(cell, Number) and cell.kind == "int":
         # It is the default collator that makes floats of a list called `label`.
-        table = _batch.table_node(called, column.name)
+        table = _batch.dataset_with(called, column.name)
         if table and column.name == "label" and labels.rank == 2:
             rename = Wrap(table, after='.rename_column("label", "labels")')
             yield Remedy("Rename `label` to `labels`, which keeps its type", [rename])
@@ -41,7 +43,7 @@ def for_numbers(called: ModelCalled, labels: Tensor, dtype: str) -> Iterator[Rem
         yield Remedy(f"Cast the labels to {dtype}", intents)
 
 
-def single_label(problem_type: Value) -> Iterator[Remedy]:
+def use_single_label(problem_type: Value) -> Iterator[Remedy]:
     if isinstance(problem_type, Const) and problem_type.node:
         rename = Rename(problem_type.node, "single_label_classification")
         yield Remedy("Use `single_label_classification`", [rename])
@@ -52,7 +54,7 @@ def to_tensor(labels: ast.AST) -> Iterator[Remedy]:
     yield Remedy("Make them a tensor", [Wrap(labels, f"{torch}.tensor(", ")"), *imports])
 
 
-def as_label(entry: Entry, feed: Feed | None) -> Iterator[Remedy]:
+def rename_label_ids(entry: Entry, feed: Feed | None) -> Iterator[Remedy]:
     title = "Rename `label_ids` to `label`"
     if feed and feed.dataset_node and isinstance(feed.dataset, Dataset):
         yield Remedy(title, [Wrap(feed.dataset_node, after='.rename_column("label_ids", "label")')])
@@ -93,14 +95,13 @@ def _label2id(feed: Feed, cell: Value) -> str | None:
     given = model.loaded.entry("label2id") if isinstance(model, Model) and model.loaded else None
     if given is None or not isinstance(given.node, ast.Name) or not isinstance(given.value, Dict):
         return None
-    covers = (
-        isinstance(cell, TextCell) and cell.values and all(map(given.value.fields.has, cell.values))
-    )
-    is_near = _scope(given.node) is _scope(feed.dataset_node)
-    return text_of(given.node) if covers and is_near else None
+    classes = cell.values if isinstance(cell, TextCell) else None
+    has_every_class = classes and all(map(given.value.fields.has, classes))
+    is_in_reach = _function_around(given.node) is _function_around(feed.dataset_node)
+    return text_of(given.node) if has_every_class and is_in_reach else None
 
 
-def _scope(node: ast.AST | None) -> ast.AST | None:
+def _function_around(node: ast.AST | None) -> ast.AST | None:
     above = ancestors(node) if node else ()
     return next((outer for outer in above if isinstance(outer, ast.FunctionDef)), None)
 
@@ -110,7 +111,7 @@ def _cast(called: ModelCalled, labels: Tensor, dtype: str) -> list[Intent]:
     column = _batch.label_column(called)
     if written := _batch.written_in_call(called, "labels"):
         return [Wrap(written, after=method)]
-    if column and (tables := _batch.tables_with(called, column.name)):
+    if column and (tables := _batch.datasets_with(called, column.name)):
         value, intents = spell(tables[0], "datasets", "Value")
         feature = f'{value}("{dtype}")'
         if labels.rank == 2:

@@ -2,6 +2,7 @@
 
 import ast
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from hflint.edits.intents import InsertBefore, Intent, Replace, SetKeyword
 from hflint.edits.spelling import spell
@@ -20,11 +21,33 @@ from hflint.source.syntax import parent_of, statement_of, text_of
 from hflint_rules.labels import _batch
 from hflint_rules.labels._keeping_labels import unused_before, ways_to_keep_labels
 
+_MAX_TITLE = 100
+
+
+class _Ids(NamedTuple):
+    """The form in which the program holds its `input_ids`."""
+
+    is_tensor: bool
+    is_masked: bool
+    """They may be padded, and there is an attention mask that says where."""
+    is_batched: bool = False
+
+    def as_labels(self, ids: str, mask: str) -> str:
+        """Code for a copy of them in which the padding is -100."""
+        if self.is_tensor:
+            return f"{ids}.masked_fill({mask} == 0, -100)" if self.is_masked else f"{ids}.clone()"
+        if not self.is_masked:
+            return f"{ids}.copy()"
+        if not self.is_batched:
+            return f"[token if kept else -100 for token, kept in zip({ids}, {mask})]"
+        row = self._replace(is_batched=False).as_labels("ids", "mask")
+        return f"[\n    {row}\n    for ids, mask in zip({ids}, {mask})\n]"
+
 
 def ways_to_add_labels(called: ModelCalled, names: Names) -> Iterator[Remedy]:
     yield from ways_to_keep_labels(called)
     head = called.model.head
-    in_row, in_batch = _source(_batch.row_of(called)), _source(called.inputs)
+    in_row, in_batch = _tokenization(_batch.row_of(called)), _tokenization(called.inputs)
     if head == "causal-lm" and not _batch.label_column(called):
         if _takes_labels_as_they_are(called):
             yield from _in_getitem(called)
@@ -48,7 +71,7 @@ def item_return(called: ModelCalled) -> ast.Return | None:
     return _only_return(method) if method and not _batch.label_column(called) else None
 
 
-def _source(fields: Fields) -> Tokenization | None:
+def _tokenization(fields: Fields) -> Tokenization | None:
     token = token_in(fields.value("input_ids"))
     return token.source if token else None
 
@@ -65,7 +88,8 @@ def _from_an_attribute(called: ModelCalled) -> Iterator[Remedy]:
     read = {node.attr for node in ast.walk(method) if isinstance(node, ast.Attribute)}
     unread = [name for name in dataset.fields.names if name not in read]
     for name in unread:
-        if "label" not in name and (unread[1:] or isinstance(dataset.fields.value(name), Const)):
+        is_only_choice = len(unread) == 1 and not isinstance(dataset.fields.value(name), Const)
+        if "label" not in name and not is_only_choice:
             continue
         labels = f"{me}.{name}[{index}]"
         if intents := _setting_labels(returned, labels):
@@ -92,8 +116,8 @@ def _in_own_collator(called: ModelCalled) -> Iterator[Remedy]:
     if returned is None or not isinstance(function, ast.FunctionDef):
         return
     if column is None and called.model.head == "causal-lm":
-        masked = bool(called.inputs.has("attention_mask"))
-        yield from _before_return(returned, is_tensor=True, masked=masked, batched=False)
+        has_mask = bool(called.inputs.has("attention_mask"))
+        yield from _before_return(returned, _Ids(is_tensor=True, is_masked=has_mask))
     elif column and isinstance(column.entry.value, Number) and function.args.args:
         torch, imports = spell(returned, "torch")
         rows = function.args.args[0 if isinstance(collator, Function) else -1].arg
@@ -105,9 +129,9 @@ def _in_own_collator(called: ModelCalled) -> Iterator[Remedy]:
 def _setting_labels(returned: ast.Return, code: str) -> list[Intent]:
     if isinstance(returned.value, ast.Name):
         return [InsertBefore(returned, f'{returned.value.id}["labels"] = {code}')]
-    return (
-        [SetKeyword(returned.value, "labels", code)] if isinstance(returned.value, ast.Dict) else []
-    )
+    if isinstance(returned.value, ast.Dict):
+        return [SetKeyword(returned.value, "labels", code)]
+    return []
 
 
 def _method(instance: Value | None, name: str) -> ast.AST | None:
@@ -134,9 +158,7 @@ def _in_getitem(called: ModelCalled) -> Iterator[Remedy]:
     if returned := item_return(called):
         row = _batch.row_of(called)
         is_tensor = isinstance(row.value("input_ids"), Tensor)
-        yield from _before_return(
-            returned, is_tensor, bool(row.has("attention_mask")), batched=False
-        )
+        yield from _before_return(returned, _Ids(is_tensor, bool(row.has("attention_mask"))))
 
 
 def _in_tokenizing_function(called: ModelCalled, source: Tokenization | None) -> Iterator[Remedy]:
@@ -152,41 +174,26 @@ def _in_tokenizing_function(called: ModelCalled, source: Tokenization | None) ->
     targets = [text_of(target) for target in getattr(statement, "targets", ())]
     if statement is returned or targets == [text_of(returned.value)]:
         is_tensor = source.arguments.constant("return_tensors", str) == "pt"
-        masked = source.padding != "none" and bool(_batch.row_of(called).has("attention_mask"))
-        yield from _before_return(returned, is_tensor, masked, batched=source.batched)
+        is_masked = source.padding != "none" and bool(_batch.row_of(called).has("attention_mask"))
+        yield from _before_return(returned, _Ids(is_tensor, is_masked, source.batched))
 
 
-def _before_return(
-    returned: ast.Return, is_tensor: bool, masked: bool, *, batched: bool
-) -> Iterator[Remedy]:
+def _before_return(returned: ast.Return, form: _Ids) -> Iterator[Remedy]:
+    """Add labels made from `input_ids` to the mapping that is returned."""
     if returned.value is None:
         return
     is_named = isinstance(returned.value, ast.Name)
     name = text_of(returned.value) if is_named else _unused_name(returned)
-    ids, mask = f'{name}["input_ids"]', f'{name}["attention_mask"]'
-    line = f'{name}["labels"] = {_labels(ids, mask if masked else None, is_tensor, batched)}'
+    labels = form.as_labels(f'{name}["input_ids"]', f'{name}["attention_mask"]')
+    line = f'{name}["labels"] = {labels}'
     intents: list[Intent] = [InsertBefore(returned, line)]
     if not is_named:
         # Turning `return` into an assignment leaves the returned expression as it is written.
-        made = text_of(returned).replace("return", f"{name} =", 1)
-        indent = "\n" + " " * returned.col_offset
-        intents = [
-            InsertBefore(returned, f"{made.replace(indent, chr(10))}\n{line}"),
-            Replace(returned.value, name),
-        ]
-    yield Remedy(
-        f"Add `{line}`" if len(line) < 100 else "Add labels that leave padding out", intents
-    )
-
-
-def _labels(ids: str, mask: str | None, is_tensor: bool, batched: bool = False) -> str:
-    if is_tensor:
-        return f"{ids}.masked_fill({mask} == 0, -100)" if mask else f"{ids}.clone()"
-    if mask is None:
-        return f"{ids}.copy()"
-    if not batched:
-        return f"[token if kept else -100 for token, kept in zip({ids}, {mask})]"
-    return f"[\n    {_labels('ids', 'mask', is_tensor)}\n    for ids, mask in zip({ids}, {mask})\n]"
+        assignment = text_of(returned).replace("return", f"{name} =", 1)
+        dedented = assignment.replace("\n" + " " * returned.col_offset, "\n")
+        intents = [InsertBefore(returned, f"{dedented}\n{line}"), Replace(returned.value, name)]
+    title = f"Add `{line}`" if len(line) < _MAX_TITLE else "Add labels that leave padding out"
+    yield Remedy(title, intents)
 
 
 def _unused_name(near: ast.AST) -> str:
@@ -203,48 +210,40 @@ def _spelled(called: ModelCalled, parameter: str) -> str | None:
         return text_of(written)
     keywords = called.node.keywords if isinstance(called.node, ast.Call) else []
     spread = [keyword.value for keyword in keywords if keyword.arg is None]
-    if (
-        len(spread) == 1
-        and isinstance(spread[0], ast.Name | ast.Attribute)
-        and called.inputs.has(parameter)
-    ):
-        return f'{text_of(spread[0])}["{parameter}"]'
-    return None
+    if len(spread) != 1 or not isinstance(spread[0], ast.Name | ast.Attribute):
+        return None
+    return f'{text_of(spread[0])}["{parameter}"]' if called.inputs.has(parameter) else None
 
 
 def _in_call(called: ModelCalled, source: Tokenization | None) -> Iterator[Remedy]:
     ids = _spelled(called, "input_ids")
     if ids is None or called.node is None or called.inputs.has("labels") is not False:
         return
-    is_padded = (
-        source is None
-        or source.padding != "none"
-        or (called.feed and not _takes_labels_as_they_are(called))
-    )
-    mask = _spelled(called, "attention_mask") if is_padded else None
-    labels = _labels(ids, mask, is_tensor=True) if mask else ids
+    is_tokenized_bare = source is not None and source.padding == "none"
+    collator_may_pad = called.feed is not None and not _takes_labels_as_they_are(called)
+    mask = _spelled(called, "attention_mask") if collator_may_pad or not is_tokenized_bare else None
+    labels = _Ids(is_tensor=True, is_masked=True).as_labels(ids, mask) if mask else ids
     yield Remedy(f"Pass `labels={labels}`", [SetKeyword(called.node, "labels", labels)])
 
 
 def _by_collator(called: ModelCalled, source: Tokenization, names: Names) -> Iterator[Remedy]:
     feed = called.feed
-    call = feed.arguments.node if feed and feed.arguments else None
-    if (
-        feed is None
-        or call is None
-        or not feed.collator_keyword
-        or not isinstance(feed.collator, Collator)
-    ):
+    if feed is None or not isinstance(feed.collator, Collator):
+        return
+    call = feed.arguments.node if feed.arguments else None
+    if call is None or not feed.collator_keyword:
         return
     kept = _batch.row_of(called).without(*feed.dropped)
     has_text = any(isinstance(layout_of(entry.value).element, Text) for _, entry in kept.items())
     made = feed.collator.made.node if feed.collator.made else None
+    # The new collator replaces the old one where that is made, if the tokenizer is in reach there.
     at = made if made and names.of(source.tokenizer.ref, made) else call
     tokenizer = names.of(source.tokenizer.ref, at)
     if tokenizer is None or has_text:
         return
     collator, intents = spell(at, "transformers", "DataCollatorForLanguageModeling")
-    code = f"{collator}({tokenizer}{', mlm=False' * (called.model.head == 'causal-lm')})"
+    options = ", mlm=False" if called.model.head == "causal-lm" else ""
+    code = f"{collator}({tokenizer}{options})"
     if source.tokenizer.has_pad_token is False and not feed.collator.is_padding:
         intents.append(InsertBefore(at, f"{tokenizer}.pad_token = {tokenizer}.eos_token"))
     replaced = made if at is made else feed.collator_node

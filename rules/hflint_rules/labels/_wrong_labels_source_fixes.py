@@ -18,10 +18,15 @@ from hflint_rules.labels import _batch
 def made_at(called: ModelCalled) -> ast.AST | None:
     """The `rename_column` call or the expression that gave the labels."""
     entry = called.inputs.get("labels")
-    above = entry and entry.key_node and parent_of(entry.key_node)
-    above = parent_of(above) if isinstance(above, ast.keyword) else above
-    is_renamed = getattr(getattr(above, "func", None), "attr", None) == "rename_column"
-    return above if is_renamed else entry and entry.node
+    if entry is None:
+        return None
+    above = parent_of(entry.key_node) if entry.key_node else None
+    if isinstance(above, ast.keyword):
+        above = parent_of(above)
+    match above:
+        case ast.Call(ast.Attribute(attr="rename_column")):
+            return above
+    return entry.node
 
 
 def from_input_ids(called: ModelCalled, labels: Tensor) -> Iterator[Remedy]:
@@ -33,7 +38,7 @@ def from_input_ids(called: ModelCalled, labels: Tensor) -> Iterator[Remedy]:
         ids = 'row["input_ids"]'
         if token.source is None or token.source.padding != "none":
             ids = f'[t if kept else -100 for t, kept in zip({ids}, row["attention_mask"])]'
-        removed = f', remove_columns="{token.role}"' * (token.role != "attention_mask")
+        removed = "" if token.role == "attention_mask" else f', remove_columns="{token.role}"'
         code = f'{text_of(method.value)}.map(lambda row: {{"labels": {ids}}}{removed})'
         yield Remedy(title, [Replace(node, code)])
         return
@@ -51,13 +56,9 @@ def keep_the_classes(called: ModelCalled) -> Iterator[Remedy]:
     if row.has("label") and (copied := row.get("labels")) and copied.key_node:
         yield Remedy("Drop `labels`, as `label` has the classes", [Remove(copied.key_node)])
     collator = called.feed and called.feed.collator
-    if (
-        not isinstance(collator, Collator)
-        or collator.kind != "language-modeling"
-        or not collator.made
-    ):
+    if not isinstance(collator, Collator) or collator.kind != "language-modeling":
         return
-    made, tokenizer = collator.made.node, collator.made.node_of("tokenizer")
+    made, tokenizer = collator.node, collator.made and collator.made.node_of("tokenizer")
     if made and tokenizer and _batch.label_column(called):
         name, intents = spell(made, "transformers", "DataCollatorWithPadding")
         yield Remedy(

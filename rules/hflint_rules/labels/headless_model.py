@@ -42,6 +42,7 @@ from hflint.rule import Report, Rule, Site
 from hflint_rules._wording import sentence
 from hflint_rules.labels import _batch
 from hflint_rules.labels._heads import load_head_for_labels
+from hflint_rules.labels._missing_loss import call_without_loss, decoder_lacks_inputs
 
 rule = Rule("headless-model", __doc__, order=40)
 
@@ -51,26 +52,31 @@ rule = Rule("headless-model", __doc__, order=40)
 @rule.on(LossNeeded)
 @rule.on(ModelCalled)
 def check(event: object, site: Site) -> Iterator[Report]:
-    refused = isinstance(event, ModelCalled) and _labels_break_it(event)
-    called = event if isinstance(event, ModelCalled) and refused else _batch.without_loss(event)
+    called = call_without_loss(event)
+    if isinstance(event, ModelCalled) and _fails_on_labels(event):
+        called = event
     if called is None or called.model.head != "base" or called.model.whole:
         return
     loaded = called.model.loaded.node if called.model.loaded else None
     trace = called.model.trace
+    # Whether the call itself fails depends on the class. That there is no loss does not.
+    assumed = assumptions(trace) if event is called else ()
     yield Report(
         f"{sentence(_batch.model_name(called))} has no head: it takes no labels and returns "
         "no loss. Load the class for your task.",
-        [loaded, *_batch.handed_over(called)],
-        combine(_batch.certain(trace), assumptions(trace) if event is called else ()),
+        [loaded, *_batch.data_places(called)],
+        combine(_batch.without_assumptions(trace), assumed),
         lambda names: load_head_for_labels(called, site.facts),
     )
 
 
-def _labels_break_it(called: ModelCalled) -> bool:
-    cls, labels = called.model.cls, called.inputs.value("labels")
-    if cls is None or cls.forward is None or called.model.accepts("labels") is not False:
+def _fails_on_labels(called: ModelCalled) -> bool:
+    """Whether `forward` refuses the labels, or swallows them and has nothing to decode."""
+    forward = called.model.cls.forward if called.model.cls else None
+    if forward is None or called.model.accepts("labels") is not False:
         return False
-    is_stuck = _batch.decoder_is_stuck(called)
-    return bool(called.inputs.has("labels")) and (
-        cls.forward.takes_any_keyword is False or (is_stuck and labels.is_none() is False)
-    )
+    if not called.inputs.has("labels"):
+        return False
+    if forward.takes_any_keyword is False:
+        return True
+    return decoder_lacks_inputs(called) and called.inputs.value("labels").is_none() is False

@@ -62,6 +62,7 @@ from hflint.libraries.transformers.tokenizers.state import token_in
 from hflint.rule import Report, Rule, Site
 from hflint_rules.labels import _batch
 from hflint_rules.labels import _label_dtype_fixes as fixes
+from hflint_rules.labels._missing_loss import call_without_loss
 
 rule = Rule("label-dtype", __doc__, order=35)
 _MULTI_LABEL = "multi_label_classification"
@@ -69,25 +70,32 @@ _MULTI_LABEL = "multi_label_classification"
 
 class Mismatch(NamedTuple):
     wanted: str
-    because: str
+    """The dtype."""
+    purpose: str
+    """Words that follow it in the message."""
+
+
+@rule.on(ModelCalled)
+def check_text_at_the_model(called: ModelCalled, site: Site) -> Iterator[Report]:
+    given = called.inputs.value("labels")
+    if isinstance(layout_of(given).element, Text) and called.model.head in _batch.ROW_CLASSIFIERS:
+        column = _batch.label_column(called)
+        report = _text_report(column.name if column else "labels", called.feed, given.trace)
+        yield report._replace(at=_batch.data_places(called))
 
 
 @rule.on(ModelCalled)
 def check_numbers(called: ModelCalled, site: Site) -> Iterator[Report]:
-    given = called.inputs.value("labels")
-    if isinstance(layout_of(given).element, Text) and called.model.head in _batch.PER_ROW:
-        column = _batch.label_column(called)
-        report = _text_report(column.name if column else "labels", called.feed, given.trace)
-        yield report._replace(at=_batch.handed_over(called))
-        return
     labels = _batch.given_labels(called)
-    mismatch = labels and called.inputs.has("labels") and _mismatch(called, labels)
-    if labels and isinstance(mismatch, Mismatch):
-        classes = called.model.num_labels.trace if called.model.head in _batch.PER_ROW else ()
+    if labels is None or not called.inputs.has("labels"):
+        return
+    if mismatch := _mismatch(called, labels):
+        rests_on_count = called.model.head in _batch.ROW_CLASSIFIERS
+        classes = called.model.num_labels.trace if rests_on_count else ()
         yield Report(
             f"The labels are {labels.dtype}, but {_batch.model_name(called)} needs "
-            f"{mismatch.wanted} {mismatch.because}, so the loss fails.",
-            [_batch.written_in_call(called, "labels"), *_batch.handed_over(called)],
+            f"{mismatch.wanted} {mismatch.purpose}, so the loss fails.",
+            [_batch.written_in_call(called, "labels"), *_batch.data_places(called)],
             combine(labels.trace, labels.element.trace, classes),
             lambda names: fixes.for_numbers(called, labels, mismatch.wanted),
         )
@@ -99,13 +107,13 @@ def check_problem_type(called: ModelCalled, site: Site) -> Iterator[Report]:
     if labels is None or labels.rank != 1 or count in (None, 1) or "labels" not in called.inputs:
         return
     setting = called.model.problem_type
-    if called.model.head in _batch.PER_ROW and _batch.problem_type(called) == _MULTI_LABEL:
+    if called.model.head in _batch.ROW_CLASSIFIERS and _batch.problem_type(called) == _MULTI_LABEL:
         yield Report(
             f"The labels are one number for each row, but with `{_MULTI_LABEL}` "
             f"{_batch.model_name(called)} needs {count} floats for each, so the loss fails.",
-            _batch.handed_over(called),
+            _batch.data_places(called),
             combine(labels.trace, setting.trace, called.model.num_labels.trace),
-            lambda names: fixes.single_label(setting),
+            lambda names: fixes.use_single_label(setting),
         )
 
 
@@ -131,24 +139,21 @@ def check_label_ids(event: Collated, site: Site) -> Iterator[Report]:
     entry, feed = event.fields.get("label_ids"), event.feed
     if event.collator.kind != "default" or event.fields.has("label") is not False or not entry:
         return
-    if (
-        entry.certain
-        and isinstance(widened(entry.value), Number)
-        and event.collator.framework == "pt"
-    ):
+    is_one_number = entry.certain and isinstance(widened(entry.value), Number)
+    if is_one_number and event.collator.framework == "pt":
         yield Report(
             f"`label_ids` is one number, but {event.collator.name} takes it for a list and fails. "
             "One class for each row goes in `label`.",
             [feed.dataset_node if feed else None],
             event.row.trace,
-            lambda names: fixes.as_label(entry, feed),
+            lambda names: fixes.rename_label_ids(entry, feed),
         )
 
 
 @rule.on(Collated)
-def check_text(event: Collated, site: Site) -> Iterator[Report]:
+def check_text_at_the_collator(event: Collated, site: Site) -> Iterator[Report]:
     for key, entry in event.texts():
-        if key in _batch.LABEL_KEYS:
+        if key in _batch.LABEL_COLUMNS:
             yield _text_report(str(key), event.feed, combine(event.row.trace, entry.value.trace))
             return
 
@@ -157,34 +162,29 @@ def check_text(event: Collated, site: Site) -> Iterator[Report]:
 @rule.on(LossNeeded)
 def check_skipped_text(event: object, site: Site) -> Iterator[Report]:
     """The default collator leaves out a column of strings."""
-    called = _batch.without_loss(event)
+    called = call_without_loss(event)
     column = called and _batch.label_column(called)
     if called and column and isinstance(layout_of(column.entry.value).element, Text):
         yield _text_report(column.name, called.feed, _batch.data_trace(called))
 
 
 def _mismatch(called: ModelCalled, labels: Tensor) -> Mismatch | None:
-    head, count, problem = (
-        called.model.head,
-        _batch.class_count(called),
-        _batch.problem_type(called),
-    )
+    head, count = called.model.head, _batch.class_count(called)
+    problem = _batch.problem_type(called)
+    # torch's cross entropy takes bytes too.
     if labels.dtype in (None, "uint8"):
         return None
     classes = Mismatch("int64", "class numbers") if labels.dtype != "int64" else None
     if head == "token-classification" or head in _batch.LANGUAGE_MODELS:
         return classes
-    if head not in _batch.PER_ROW or count in (None, 1) or problem in (None, "regression"):
+    if head not in _batch.ROW_CLASSIFIERS or count in (None, 1) or problem in (None, "regression"):
         return None
     if labels.shape is None or labels.rank not in (1, 2):
         return None
     is_multi_hot = labels.rank == 2 and (labels.shape[1].exact == count or problem == _MULTI_LABEL)
     if is_multi_hot and problem != "single_label_classification":
-        return (
-            Mismatch("float32", "for several labels in a row")
-            if kind_of(labels.dtype) != "float"
-            else None
-        )
+        is_float = kind_of(labels.dtype) == "float"
+        return None if is_float else Mismatch("float32", "for several labels in a row")
     return classes if labels.rank == 1 and problem != _MULTI_LABEL else None
 
 

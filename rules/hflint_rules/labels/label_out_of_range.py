@@ -51,87 +51,90 @@ from collections.abc import Iterator
 from hflint.flow.scalars import Const, Number
 from hflint.flow.trace import Trace, assumption, combine
 from hflint.libraries.arrays import Tensor, layout_of
-from hflint.libraries.batching.collator import Collator
+from hflint.libraries.batching.collator import IGNORED, Collator
 from hflint.libraries.transformers.models.events import ModelCalled
 from hflint.rule import Report, Rule, Site
 from hflint_rules._wording import listing
 from hflint_rules.labels import _batch
 from hflint_rules.labels import _label_out_of_range_fixes as fixes
-from hflint_rules.labels._batch import IGNORED
 
 rule = Rule("label-out-of-range", __doc__, order=70)
 
 
 @rule.on(ModelCalled)
 def check(called: ModelCalled, site: Site) -> Iterator[Report]:
-    labels, count = _batch.given_labels(called), _batch.class_count(called)
-    if labels is None or labels.dtype != "int64" or not isinstance(labels.element, Number):
+    labels = _batch.given_labels(called)
+    if labels is None or not isinstance(labels.element, Number) or not _are_classes(called, labels):
         return
-    head = called.model.head
-    if head in _batch.PER_ROW:
-        is_single = _batch.problem_type(called) not in ("regression", "multi_label_classification")
-        if count == 1 or not is_single or labels.rank != 1:
-            return
-    elif head != "token-classification" and head not in _batch.LANGUAGE_MODELS:
-        return
-    seen, likely = labels.element.occurs, labels.element.occurs | labels.element.possible
-    trace = _trace(called, labels)
-    model = _batch.model_name(called)
-    # A program that thinks of its classes may keep the large ones out on purpose.
-    reached = likely if head == "token-classification" and _batch.has_default_head(called) else seen
-    too_large = sorted(n for n in reached if count is not None and n >= count)
-    if too_large and count is not None:
-        doubt = _unless_reached(site, is_certain=too_large[-1] in seen)
+    trace, model = _labels_trace(called, labels), _batch.model_name(called)
+    count = _batch.class_count(called)
+    seen, possible = labels.element.occurs, labels.element.occurs | labels.element.possible
+    # A tagger that sets its number of classes may keep the large tags out on purpose.
+    is_default_tagger = called.model.head == "token-classification" and _batch.has_default_head(
+        called
+    )
+    reached = possible if is_default_tagger else seen
+    if count is not None and reached and (largest := max(reached)) >= count:
+        doubt = _assume_reached(site, is_certain=largest in seen)
         yield Report(
-            f"The labels go up to {too_large[-1]}, but {model} has {count} classes, "
+            f"The labels go up to {largest}, but {model} has {count} classes, "
             f"0 to {count - 1}, so the loss fails.",
-            _batch.handed_over(called),
+            _batch.data_places(called),
             combine(trace, doubt, called.model.num_labels.trace),
             lambda names: fixes.for_large(called, reached),
         )
-    # The smoothed loss clamps negative labels.
-    elif called.inputs.has("labels") and (negative := _negative(likely)):
+        return
+    # Label smoothing takes the labels from the model, and clamps the negative ones.
+    if called.inputs.has("labels") and (negative := _negative(possible)):
+        doubt = _assume_reached(site, is_certain=bool(_negative(seen)))
         yield Report(
             f"The labels hold {listing(negative)}, which is no class of {model}, so the loss "
             f"fails. Only {IGNORED} is ignored.",
-            _batch.handed_over(called),
-            combine(trace, _doubts(called, site, is_certain=bool(_negative(seen)))),
-            lambda names: fixes.for_negative(called, likely),
+            _batch.data_places(called),
+            combine(trace, doubt, _why_a_classifier(called, site)),
+            lambda names: fixes.for_negative(called, possible),
         )
 
 
-def _trace(called: ModelCalled, labels: Tensor) -> Trace:
-    """Whether a collator has to pad the labels does not matter if it pads them with -100."""
-    trace, collator = (
-        combine(labels.trace, labels.element.trace),
-        called.feed and called.feed.collator,
-    )
+def _are_classes(called: ModelCalled, labels: Tensor) -> bool:
+    """Whether the loss is a cross entropy, as opposed to a regression or several labels a row."""
+    head = called.model.head
+    if labels.dtype != "int64":
+        return False
+    if head not in _batch.ROW_CLASSIFIERS:
+        return head == "token-classification" or head in _batch.LANGUAGE_MODELS
+    is_single = _batch.problem_type(called) not in ("regression", "multi_label_classification")
+    return is_single and _batch.class_count(called) != 1 and labels.rank == 1
+
+
+def _labels_trace(called: ModelCalled, labels: Tensor) -> Trace:
+    """Without the assumption that rows differ in length, if padding only adds -100."""
+    trace = combine(labels.trace, labels.element.trace)
+    collator = called.feed and called.feed.collator
     if not isinstance(collator, Collator):
         return trace
     filler = collator.options.value("label_pad_token_id")
     if not isinstance(filler, Const) or filler.value != IGNORED:
         return trace
     column = _batch.label_column(called)
-    lengths = (
-        [step for size in layout_of(column.entry.value).shape for step in size.trace]
-        if column
-        else []
-    )
-    return tuple(s for s in trace if not (s.assumed and (s.node is collator.node or s in lengths)))
+    shape = layout_of(column.entry.value).shape if column else ()
+    lengths = [step for size in shape for step in size.trace]
+    about_padding = [step for step in trace if step.node is collator.node or step in lengths]
+    return tuple(step for step in trace if not (step.assumed and step in about_padding))
 
 
 def _negative(numbers: frozenset[float]) -> list[float]:
     return sorted(number for number in numbers if number < 0 and number != IGNORED)
 
 
-def _unless_reached(site: Site, *, is_certain: bool) -> Trace:
+def _assume_reached(site: Site, *, is_certain: bool) -> Trace:
     return () if is_certain else assumption(site.node, "the code that writes that value is reached")
 
 
-def _doubts(called: ModelCalled, site: Site, *, is_certain: bool) -> Trace:
-    doubts = _unless_reached(site, is_certain=is_certain)
-    if called.model.head not in _batch.PER_ROW:
-        return doubts
+def _why_a_classifier(called: ModelCalled, site: Site) -> Trace:
+    """A regressor would take negative labels."""
+    if called.model.head not in _batch.ROW_CLASSIFIERS:
+        return ()
     if _batch.class_count(called) is None or _batch.problem_type(called) is None:
-        return (*doubts, *assumption(site.node, "the model is a classifier, not a regressor"))
-    return combine(doubts, called.model.num_labels.trace)
+        return assumption(site.node, "the model is a classifier, not a regressor")
+    return called.model.num_labels.trace

@@ -48,6 +48,7 @@ from hflint.libraries.transformers.models.events import ModelCalled
 from hflint.libraries.transformers.tokenizers.state import Tokenizer, token_in
 from hflint.rule import Names, Remedy, Report, Rule, Site
 from hflint_rules.labels import _batch
+from hflint_rules.labels._missing_loss import has_decoder_inputs
 
 rule = Rule("label-smoothing-decoder-inputs", __doc__, order=40)
 
@@ -55,7 +56,7 @@ rule = Rule("label-smoothing-decoder-inputs", __doc__, order=40)
 @rule.on(ModelCalled)
 def check(called: ModelCalled, site: Site) -> Iterator[Report]:
     step, model, feed = called.step, called.model, called.feed
-    if step is None or model.head != "seq2seq-lm" or _batch.has_decoder_inputs(called) is not False:
+    if step is None or model.head != "seq2seq-lm" or has_decoder_inputs(called) is not False:
         return
     taker = step.labels_taken_by
     if called.inputs.has("labels") is not False or not (taker or _batch.label_column(called)):
@@ -69,11 +70,11 @@ def check(called: ModelCalled, site: Site) -> Iterator[Report]:
         None: "fails or makes them from the source text",
     }[from_source]
     collator = feed and feed.collator
-    made = collator.made.node if isinstance(collator, Collator) and collator.made else None
+    made = collator.node if isinstance(collator, Collator) else None
     yield Report(
         f"`{taker or 'compute_loss'}` takes `labels` out of the batch and nothing supplies "
         f"`decoder_input_ids`, so {_batch.model_name(called)} {outcome}.",
-        [made, *_batch.handed_over(called)],
+        [made, *_batch.data_places(called)],
         combine(_batch.data_trace(called), reason, step.settings.assumed("label_smoothing_factor")),
         lambda names: [*_give_the_collator_the_model(called, names), *_without_smoothing(step)],
         "error" if from_source is False else "warning",
@@ -93,8 +94,7 @@ def _give_the_collator_the_model(called: ModelCalled, names: Names) -> Iterator[
         edit = Replace(wrong, model) if wrong else SetKeyword(made.node, "model", model)
         yield Remedy(f"Give the collator `model={model}`", [edit])
         return
-    token, own = token_in(called.inputs.value("input_ids")), feed.collator.tokenizer
-    used = own if isinstance(own, Tokenizer) else token and token.source and token.source.tokenizer
+    used = _tokenizer_of(called, feed.collator)
     tokenizer, model = names.of(used and used.ref, trainer), names.of(called.model.ref, trainer)
     if tokenizer and model:
         name, intents = spell(trainer, "transformers", "DataCollatorForSeq2Seq")
@@ -103,6 +103,14 @@ def _give_the_collator_the_model(called: ModelCalled, names: Names) -> Iterator[
             Replace(given, code) if given else SetKeyword(trainer, "data_collator", code)
         )
         yield Remedy(f"Use `{code}`", intents)
+
+
+def _tokenizer_of(called: ModelCalled, collator: Collator) -> Tokenizer | None:
+    """The one that pads the batch, else the one that made its ids."""
+    if isinstance(collator.tokenizer, Tokenizer):
+        return collator.tokenizer
+    token = token_in(called.inputs.value("input_ids"))
+    return token.source.tokenizer if token and token.source else None
 
 
 def _without_smoothing(step: TrainerStep) -> Iterator[Remedy]:

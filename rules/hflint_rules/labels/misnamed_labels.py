@@ -54,6 +54,8 @@ from hflint.source.syntax import ancestors, start_of, statement_of, syntax_of
 from hflint_rules._wording import listing
 from hflint_rules.labels import _batch
 from hflint_rules.labels._batch import Column
+from hflint_rules.labels._misnamed_columns import misnamed_columns
+from hflint_rules.labels._missing_loss import call_without_loss, decoder_lacks_inputs
 
 rule = Rule("misnamed-labels", __doc__, order=39)
 # The keys that each kind of collator turns into `labels`.
@@ -70,10 +72,11 @@ _RENAMED_BY: dict[Kind | None, tuple[str, ...]] = {
 @rule.on(Backward)
 @rule.on(ModelCalled)
 def check_loss(event: object, site: Site) -> Iterator[Report]:
-    called = _batch.without_loss(event)
-    if called is None or not called.model.label_names or not (columns := _batch.stand_ins(called)):
+    called = call_without_loss(event)
+    if called is None or not called.model.label_names or not (columns := misnamed_columns(called)):
         return
     is_passed = columns[0].name in called.inputs
+    # The message names only the columns that share the fate of the likeliest.
     names = listing(c.name for c in columns if (c.name in called.inputs) == is_passed)
     fate = f"{_batch.model_name(called)} ignores {names}" if is_passed else f"Trainer drops {names}"
     yield _report(called, columns, f"{fate}, and nothing is called `labels`, so there is no loss.")
@@ -81,13 +84,14 @@ def check_loss(event: object, site: Site) -> Iterator[Report]:
 
 @rule.on(ModelCalled)
 def check_refused(called: ModelCalled, site: Site) -> Iterator[Report]:
+    """The call fails before any loss is missed."""
     forward = called.model.cls and called.model.cls.forward
     if not forward or not called.model.accepts("labels"):
         return
-    if forward.takes_any_keyword is not False and not _batch.decoder_is_stuck(called):
+    if forward.takes_any_keyword is not False and not decoder_lacks_inputs(called):
         return
     refused = [
-        c for c in _batch.stand_ins(called) if c.name in called.inputs and "label" in c.name.lower()
+        c for c in misnamed_columns(called) if c.name in called.inputs and "label" in c.name.lower()
     ]
     if refused and called.inputs.has("labels") is False and called.model.framework == "pt":
         model = _batch.model_name(called)
@@ -123,8 +127,8 @@ def _report(called: ModelCalled, columns: list[Column], message: str) -> Report:
     written = key if key and any(isinstance(n, ast.FunctionDef) for n in ancestors(key)) else None
     return Report(
         message,
-        [written, *_batch.handed_over(called)],
-        combine(_batch.data_trace(called), _batch.certain(called.model.trace)),
+        [written, *_batch.data_places(called)],
+        combine(_batch.data_trace(called), _batch.without_assumptions(called.model.trace)),
         lambda names: (edit for column in columns for edit in _renames(called, column)),
     )
 
@@ -140,7 +144,7 @@ def _renames(called: ModelCalled, column: Column) -> Iterator[Remedy]:
 
 
 def _in_data(called: ModelCalled, column: Column) -> list[Intent]:
-    if tables := _batch.tables_with(called, column.name):
+    if tables := _batch.datasets_with(called, column.name):
         return [Wrap(table, after=f'.rename_column("{column.name}", "labels")') for table in tables]
     return [Rename(column.entry.key_node, "labels")] if column.entry.key_node else []
 

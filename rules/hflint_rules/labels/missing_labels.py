@@ -98,6 +98,8 @@ from hflint.rule import Report, Rule, Site
 from hflint_rules._wording import listing, quoted
 from hflint_rules.labels import _batch
 from hflint_rules.labels._making_labels import item_return, ways_to_add_labels
+from hflint_rules.labels._misnamed_columns import misnamed_columns
+from hflint_rules.labels._missing_loss import call_without_loss, decoder_lacks_inputs
 
 rule = Rule("missing-labels", __doc__, order=60)
 
@@ -108,12 +110,13 @@ rule = Rule("missing-labels", __doc__, order=60)
 @rule.on(Backward)
 @rule.on(ModelCalled)
 def check(event: object, site: Site) -> Iterator[Report]:
-    called = _batch.without_loss(event)
-    if called is None or not called.model.label_names or _batch.stand_ins(called):
+    called = call_without_loss(event)
+    if called is None or not called.model.label_names or misnamed_columns(called):
         return
-    if event is not called and _batch.decoder_is_stuck(called):
+    # Then the call itself has failed already.
+    if event is not called and decoder_lacks_inputs(called):
         return
-    held = _held(called)
+    held = _keys_held(called)
     missing = [name for name in called.model.label_names if name not in held] or ["labels"]
     outcome = "has nothing to decode" if event is called else "returns no loss"
     failing = quoted(site.node, "this" if called.step is None else "the Trainer")
@@ -121,14 +124,14 @@ def check(event: object, site: Site) -> Iterator[Report]:
     yield Report(
         f"{_subject(called)} {listing(held)} but no {listing(missing, 'or')}, so "
         f"{_batch.model_name(called)} {outcome} and {failing} fails.",
-        [returned and returned.value, *_batch.handed_over(called)],
-        combine(_batch.data_trace(called), _batch.certain(called.model.trace)),
+        [returned and returned.value, *_batch.data_places(called)],
+        combine(_batch.data_trace(called), _batch.without_assumptions(called.model.trace)),
         lambda names: ways_to_add_labels(called, names),
     )
 
 
-def _held(called: ModelCalled) -> list[str]:
-    """A collator may add `labels=None`, or leave out labels that the rows have."""
+def _keys_held(called: ModelCalled) -> list[str]:
+    """The keys to name in the message: the row's, unless the labels are lost after it."""
     row = _batch.row_of(called)
     is_in_row = called.step and row.names and not _batch.label_column(called)
     fields = row if is_in_row else called.inputs
@@ -141,6 +144,5 @@ def _subject(called: ModelCalled) -> str:
         return "The model is given"
     if isinstance(feed.dataset, Instance):
         return f"Items of `{feed.dataset.cls.node.name}` hold"
-    return (
-        f"{'Rows' if called.step else 'Batches'} of {quoted(feed.dataset_node, 'the dataset')} hold"
-    )
+    parts = "Rows" if called.step else "Batches"
+    return f"{parts} of {quoted(feed.dataset_node, 'the dataset')} hold"

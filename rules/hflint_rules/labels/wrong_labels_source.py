@@ -38,9 +38,11 @@ from collections.abc import Iterator
 
 from hflint.flow.scalars import Const
 from hflint.flow.sequences import Seq
+from hflint.flow.sizes import Size
 from hflint.flow.trace import assumptions, combine
+from hflint.flow.values import Value
 from hflint.libraries.arrays import Tensor
-from hflint.libraries.batching.collator import Collator
+from hflint.libraries.batching.collator import IGNORED, Collator
 from hflint.libraries.events import LossNeeded
 from hflint.libraries.torch.events import Backward
 from hflint.libraries.torch.ignored import AllIgnored
@@ -64,8 +66,10 @@ def check(called: ModelCalled, site: Site) -> Iterator[Report]:
         return
     head, model = called.model.head, _batch.model_name(called)
     role = labels.element.role if isinstance(labels.element, TokenId) else None
-    places = [fixes.made_at(called), *_batch.handed_over(called)]
-    trace = combine(_batch.certain(labels.trace), _batch.certain(called.model.trace))
+    places = [fixes.made_at(called), *_batch.data_places(called)]
+    trace = combine(
+        _batch.without_assumptions(labels.trace), _batch.without_assumptions(called.model.trace)
+    )
     if head in _batch.LANGUAGE_MODELS and role in _MASKS:
         yield Report(
             f"The labels are `{role}`, so {model} learns to predict 0 and 1 instead of the text.",
@@ -74,7 +78,7 @@ def check(called: ModelCalled, site: Site) -> Iterator[Report]:
             lambda names: fixes.from_input_ids(called, labels),
             "warning",
         )
-    elif head in _batch.PER_ROW and role and labels.rank == 2:
+    elif head in _batch.ROW_CLASSIFIERS and role and labels.rank == 2:
         yield Report(
             f"The labels are `{role}`, one for each token, but {model} needs one class for each "
             "row, so the loss fails.",
@@ -82,11 +86,11 @@ def check(called: ModelCalled, site: Site) -> Iterator[Report]:
             trace,
             lambda names: fixes.keep_the_classes(called),
         )
-    elif head in _batch.PER_ROW and _follows_the_tokens(called, labels):
+    elif head in _batch.ROW_CLASSIFIERS and _are_padded_as_tags(called, labels):
         yield Report(
             f"The labels are one for each token, but {model} needs one class for each row, so the "
             "loss fails.",
-            _batch.handed_over(called),
+            _batch.data_places(called),
             trace,
             lambda names: load_head_for_labels(called, site.facts),
         )
@@ -99,7 +103,7 @@ def check(called: ModelCalled, site: Site) -> Iterator[Report]:
         yield Report(
             f"The labels {problem}, but {model} needs one for each token of its input, so the "
             "loss fails.",
-            _batch.handed_over(called),
+            _batch.data_places(called),
             combine(trace, *(assumptions(size.trace) for size in sizes)),
             lambda names: load_head_for_labels(called, site.facts) if labels.rank == 1 else (),
         )
@@ -107,19 +111,20 @@ def check(called: ModelCalled, site: Site) -> Iterator[Report]:
 
 @rule.on(ModelCalled)
 @rule.on(Backward)
-def check_ignored(event: ModelCalled | Backward, site: Site) -> Iterator[Report]:
+def check_ignored_column(event: ModelCalled | Backward, site: Site) -> Iterator[Report]:
     """Dummy labels do no harm unless the model is trained on them."""
     called = event.tensor.origin if isinstance(event, Backward) else event
     if not isinstance(called, ModelCalled) or not (labels := _batch.given_labels(called)):
         return
-    is_trained = called is not event or (called.step is not None and called.step.phase == "train")
-    if is_trained and _is_all_ignored(called):
+    is_in_training = called.step is not None and called.step.phase == "train"
+    if (isinstance(event, Backward) or is_in_training) and _is_all_ignored(called):
         yield _learns_nothing(called, labels)
 
 
 @rule.on(Backward)
 @rule.on(LossNeeded)
-def check_filled(event: Backward | LossNeeded, site: Site) -> Iterator[Report]:
+def check_ignored_tensor(event: Backward | LossNeeded, site: Site) -> Iterator[Report]:
+    """A tensor that was filled with -100, and never given real labels."""
     loss = event.tensor if isinstance(event, Backward) else event.loss
     if not isinstance(loss, Tensor) or not isinstance(called := loss.origin, ModelCalled):
         return
@@ -130,15 +135,15 @@ def check_filled(event: Backward | LossNeeded, site: Site) -> Iterator[Report]:
 
 def _learns_nothing(called: ModelCalled, labels: Tensor) -> Report:
     return Report(
-        f"Every label is {_batch.IGNORED}, so the loss is NaN and "
+        f"Every label is {IGNORED}, so the loss is NaN and "
         f"{_batch.model_name(called)} learns nothing.",
-        [fixes.made_at(called), *_batch.handed_over(called)],
-        _batch.certain(labels.trace),
+        [fixes.made_at(called), *_batch.data_places(called)],
+        _batch.without_assumptions(labels.trace),
         severity="warning",
     )
 
 
-def _follows_the_tokens(called: ModelCalled, labels: Tensor) -> bool:
+def _are_padded_as_tags(called: ModelCalled, labels: Tensor) -> bool:
     collator = called.feed and called.feed.collator
     is_aligned = isinstance(collator, Collator) and collator.kind == "token-classification"
     return is_aligned and labels.rank == 2
@@ -150,43 +155,39 @@ def _scores_every_token(called: ModelCalled) -> bool:
 
 
 def _misfit(labels: Tensor, ids: Tensor) -> str | None:
+    """Words for why the labels are not one for each token. None if they may be."""
     if not labels.shape or not ids.shape or ids.rank != 2:
         return None
-    rows, length = ids.shape
+    (rows, length), width = ids.shape, labels.shape[-1]
     if labels.rank == 1:
         # One row of tokens may be given its labels without a batch axis.
-        is_per_row = labels.shape[0] == rows or (
-            rows.exact is not None and labels.shape[0].exact == rows.exact
-        )
-        return (
-            "are one number for each row"
-            if is_per_row and not isinstance(labels.element, TokenId)
-            else None
-        )
-    width = labels.shape[-1]
-    if labels.rank == 2 and any(
-        a.high is not None and a.high < b.low for a, b in ((width, length), (length, width))
-    ):
+        is_per_row = width == rows or (rows.exact is not None and width.exact == rows.exact)
+        is_class = not isinstance(labels.element, TokenId)
+        return "are one number for each row" if is_per_row and is_class else None
+    if labels.rank == 2 and (_is_shorter(width, length) or _is_shorter(length, width)):
         return "are not as long as `input_ids`"
-    own, other = ids.element, labels.element
-    if (
-        not isinstance(own, TokenId)
-        or not isinstance(other, TokenId)
-        or not own.source
-        or not other.source
-    ):
-        return None
-    is_other_text = other.role == "labels" or own.source.arguments.view(
-        "text"
-    ) != other.source.arguments.view("text")
-    is_as_made = all(
-        t.source and t.source.padding in ("none", "longest") and t.source.unpadded.exact is None
-        for t in (own, other)
-    )
-    is_untouched = width.key is not None and length.key is not None and width.key != length.key
-    return (
-        "are the tokens of another text" if is_other_text and is_as_made and is_untouched else None
-    )
+    # A size loses its key when the program pads or cuts the rows itself.
+    are_unrelated = width.key is not None and length.key is not None and width.key != length.key
+    if are_unrelated and _is_another_text(labels.element, ids.element):
+        return "are the tokens of another text"
+    return None
+
+
+def _is_shorter(size: Size, other: Size) -> bool:
+    return size.high is not None and size.high < other.low
+
+
+def _is_another_text(label: Value, token: Value) -> bool:
+    """Whether the two come from different texts, each of which keeps a length of its own."""
+    if not isinstance(label, TokenId) or not isinstance(token, TokenId):
+        return False
+    if label.source is None or token.source is None:
+        return False
+    for source in (label.source, token.source):
+        if source.padding not in ("none", "longest") or source.unpadded.exact is not None:
+            return False
+    is_same_text = label.source.arguments.view("text") == token.source.arguments.view("text")
+    return label.role == "labels" or not is_same_text
 
 
 def _is_all_ignored(called: ModelCalled) -> bool:
@@ -196,4 +197,4 @@ def _is_all_ignored(called: ModelCalled) -> bool:
         return False
     cell = column.entry.value
     cell = cell.member() if isinstance(cell, Seq) else cell
-    return isinstance(cell, Const) and cell.value == _batch.IGNORED
+    return isinstance(cell, Const) and cell.value == IGNORED

@@ -14,6 +14,7 @@ from hflint.source.syntax import ancestors, text_of
 from hflint_rules._wording import nearest
 
 _MEANT = {"logits": "predictions", "preds": "predictions", "labels": "label_ids"}
+# What each metric needs after its two arrays, to work for any number of classes.
 _METRIC_OPTIONS = {
     **dict.fromkeys(("accuracy_score", "balanced_accuracy_score", "matthews_corrcoef"), ""),
     **dict.fromkeys(("f1_score", "precision_score", "recall_score"), ', average="macro"'),
@@ -85,7 +86,9 @@ def to_torch(node: ast.AST | None) -> Iterator[Remedy]:
 
 
 def use_axis(call: ast.AST) -> Iterator[Remedy]:
-    for keyword in call.keywords if isinstance(call, ast.Call) else ():
+    if not isinstance(call, ast.Call):
+        return
+    for keyword in call.keywords:
         if keyword.arg == "dim":
             yield Remedy("Use `axis`", [Rename(keyword, "axis")], safe=True)
 

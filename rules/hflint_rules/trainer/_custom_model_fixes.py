@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from hflint.edits.intents import Append, InsertBefore, Intent, Rename, Replace, Wrap
 from hflint.edits.scope import Scope
 from hflint.edits.spelling import spell
+from hflint.flow.fields import NO_FIELDS
 from hflint.flow.mappings import Dict
 from hflint.flow.scalars import Number, widened
 from hflint.flow.sequences import Seq
@@ -20,6 +21,7 @@ from hflint.source.syntax import text_of
 from hflint_rules.trainer._returns import return_of, variable_of
 from hflint_rules.trainer._settings import set_argument
 
+# Parameters of `forward` that are not there for the labels.
 _MODEL_INPUTS = frozenset(
     {"input_ids", "attention_mask", "token_type_ids", "position_ids", "head_mask", "inputs_embeds"}
     | {"output_attentions", "output_hidden_states", "return_dict", "num_items_in_batch"}
@@ -28,32 +30,20 @@ _MODEL_INPUTS = frozenset(
 
 def match_names(called: OwnModelCalled) -> Iterator[Remedy]:
     """Bring the labels and the parameter that waits for them under one name."""
-    node, feed = called.forward.node, called.feed
+    node, dropped = called.forward.node, called.feed.dropped if called.feed else NO_FIELDS
     waiting = [name for name in called.unfilled if name not in _MODEL_INPUTS]
-    dropped = feed.dropped if feed else None
-    has_labels = "labels" in called.unexpected or bool(dropped and dropped.has("labels"))
+    has_labels = "labels" in called.unexpected or dropped.has("labels")
     if has_labels and len(waiting) == 1:
-        uses = [
-            part
-            for part in ast.walk(node)
-            if isinstance(part, ast.Name | ast.arg)
-            and (part.id if isinstance(part, ast.Name) else part.arg) == waiting[0]
-        ]
-        yield Remedy(f"Rename `{waiting[0]}` to `labels`", [Rename(use, "labels") for use in uses])
+        renames = [Rename(use, "labels") for use in _uses_of(waiting[0], node)]
+        yield Remedy(f"Rename `{waiting[0]}` to `labels`", renames)
     elif has_labels and not isinstance(node, ast.Lambda):
         loss = next(return_loss(called), None) if isinstance(called.output, Tensor) else None
-        yield Remedy(
-            "Accept `labels`", [Append(node, "labels=None"), *(loss.intents if loss else ())]
-        )
+        intents = [Append(node, "labels=None"), *(loss.intents if loss else ())]
+        yield Remedy("Accept `labels`", intents)
     elif called.unexpected and not isinstance(node, ast.Lambda):
         yield Remedy("Accept them", [Append(node, f"{name}=None") for name in called.unexpected])
-    elif feed and dropped and len(waiting) == 1 and isinstance(feed.dataset, Dataset):
-        for column in dropped.names:
-            if isinstance(widened(dropped.value(column)), Number) and feed.dataset_node:
-                rename = Wrap(
-                    feed.dataset_node, after=f'.rename_column("{column}", "{waiting[0]}")'
-                )
-                yield Remedy(f"Rename the column `{column}` to `{waiting[0]}`", [rename])
+    elif called.feed and len(waiting) == 1:
+        yield from _rename_a_dropped_column(called.feed, waiting[0])
 
 
 def keep_inputs(feed: Feed, step: TrainerStep) -> Iterator[Remedy]:
@@ -110,6 +100,7 @@ def honour_return_outputs(event: LossComputed) -> Iterator[Remedy]:
             title, [Replace(node, f"({pair}) if return_outputs else {text_of(node.elts[0])}")]
         )
         return
+    # The parameter after `self` is the model.
     calls = (
         part
         for part in ast.walk(function.node)
@@ -118,6 +109,22 @@ def honour_return_outputs(event: LossComputed) -> Iterator[Remedy]:
     if outputs := variable_of(function, next(calls, None)):
         code = text_of(node)
         yield Remedy(title, [Replace(node, f"({code}, {outputs}) if return_outputs else {code}")])
+
+
+def _uses_of(parameter: str, function: ast.AST) -> Iterator[ast.AST]:
+    for node in ast.walk(function):
+        match node:
+            case ast.Name(name) | ast.arg(name) if name == parameter:
+                yield node
+
+
+def _rename_a_dropped_column(feed: Feed, parameter: str) -> Iterator[Remedy]:
+    if not isinstance(feed.dataset, Dataset) or feed.dataset_node is None:
+        return
+    for column in feed.dropped.names:
+        if isinstance(widened(feed.dropped.value(column)), Number):
+            rename = Wrap(feed.dataset_node, after=f'.rename_column("{column}", "{parameter}")')
+            yield Remedy(f"Rename the column `{column}` to `{parameter}`", [rename])
 
 
 def _compute_loss(
@@ -154,6 +161,7 @@ def _functional(near: ast.AST) -> tuple[str, list[Intent]]:
 
 
 def _members(output: Value, node: ast.expr) -> list[tuple[ast.expr, Value]]:
+    """What the result holds, each with the expression that gave it."""
     if isinstance(output, Seq) and isinstance(node, ast.Tuple):
         return list(zip(node.elts, output.items, strict=False))
     if isinstance(output, Dict | OwnOutput):

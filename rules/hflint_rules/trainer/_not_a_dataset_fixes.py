@@ -72,33 +72,29 @@ def make_rows(feed: Feed, step: TrainerStep, row: Value) -> Iterator[Remedy]:
     elif node and token_in(row) and isinstance(model, Model):
         is_own_target = model.head == "causal-lm"
         if is_own_target or step.phase == "predict":
-            keys = '"input_ids": ids' + ', "labels": ids' * is_own_target
+            keys = '"input_ids": ids, "labels": ids' if is_own_target else '"input_ids": ids'
             yield Remedy("Make each row a dict", [Wrap(node, f"[{{{keys}}} for ids in ", "]")])
 
 
-def _name_members(dataset: Value, row: Value) -> Iterator[Remedy]:
+def _name_members(dataset: Value, row: Seq) -> Iterator[Remedy]:
     """A `TensorDataset` becomes a `StackDataset`, and a tuple in `__getitem__` a dict."""
-    if not isinstance(row, Seq) or not row.is_exact:
+    if not row.is_exact:
         return
-    if (
-        isinstance(row.node, ast.Tuple)
-        and len(row.node.elts) == 2
-        and isinstance(row.items[0], Dict)
-    ):
-        inputs, labels = map(text_of, row.node.elts)
-        yield Remedy(
-            "Make each row a dict", [Replace(row.node, f'{{**{inputs}, "labels": {labels}}}')]
-        )
+    written = row.node if isinstance(row.node, ast.Tuple) else None
+    if written and len(written.elts) == 2 and isinstance(row.items[0], Dict):
+        inputs, labels = map(text_of, written.elts)
+        merged = f'{{**{inputs}, "labels": {labels}}}'
+        yield Remedy("Make each row a dict", [Replace(written, merged)])
         return
     keys = [_key_for(member) for member in row.items]
     if len(set(keys)) != len(keys) or "input_ids" not in keys:
         return
-    if isinstance(row.node, ast.Tuple) and not _is_wrapper(dataset):
-        pairs = (f'"{key}": {text_of(e)}' for key, e in zip(keys, row.node.elts, strict=False))
-        yield Remedy("Make each row a dict", [Replace(row.node, f"{{{', '.join(pairs)}}}")])
+    if written and not _is_from_torch(dataset):
+        pairs = (f'"{key}": {text_of(e)}' for key, e in zip(keys, written.elts, strict=False))
+        yield Remedy("Make each row a dict", [Replace(written, f"{{{', '.join(pairs)}}}")])
         return
     call = row.trace[0].node if row.trace else None
-    if isinstance(call, ast.Call) and len(call.args) == len(keys) and _is_wrapper(dataset):
+    if isinstance(call, ast.Call) and len(call.args) == len(keys) and _is_from_torch(dataset):
         code, imports = spell(call, "torch.utils.data", "StackDataset")
         named = [Wrap(argument, f"{key}=") for key, argument in zip(keys, call.args, strict=True)]
         yield Remedy(
@@ -106,7 +102,8 @@ def _name_members(dataset: Value, row: Value) -> Iterator[Remedy]:
         )
 
 
-def _is_wrapper(dataset: Value) -> bool:
+def _is_from_torch(dataset: Value) -> bool:
+    """Whether it is one of torch's own classes. Of the user's, `is_instance` is unknown."""
     return bool(dataset.is_instance("torch.utils.data.Dataset"))
 
 

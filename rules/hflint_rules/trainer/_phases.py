@@ -5,5 +5,5 @@ from hflint.libraries.batching.feed import TrainerStep
 _NAMES = {"train": "training", "evaluate": "evaluation", "predict": "prediction"}
 
 
-def failing(step: TrainerStep) -> str:
+def phase_name(step: TrainerStep) -> str:
     return _NAMES.get(step.phase or "", "the call")

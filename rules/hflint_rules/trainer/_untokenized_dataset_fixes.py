@@ -2,6 +2,7 @@
 
 import ast
 from collections.abc import Iterator
+from itertools import takewhile
 
 from hflint.edits.intents import Intent, Rename, Wrap
 from hflint.flow.fields import Fields
@@ -13,7 +14,7 @@ from hflint.libraries.datasets.state import Dataset
 from hflint.libraries.transformers.models.state import Model
 from hflint.libraries.transformers.tokenizers.state import TokenId, Tokenizer
 from hflint.rule import Names, Remedy
-from hflint.source.syntax import parent_of, syntax_of, text_of
+from hflint.source.syntax import ancestors, syntax_of, text_of
 from hflint_rules._wording import listing
 from hflint_rules.trainer._settings import set_argument
 
@@ -53,11 +54,11 @@ def _tokenize(
     feed: Feed, node: ast.AST, step: TrainerStep, columns: Fields, names: Names
 ) -> Iterator[Remedy]:
     state = feed.collator.tokenizer if isinstance(feed.collator, Collator) else None
-    padding: list[Intent] = []
+    handover: list[Intent] = []
     if isinstance(state, Tokenizer):
         tokenizer = names.of(state.ref, node)
     else:
-        tokenizer, padding = _loaded_tokenizer(step, node)
+        tokenizer, handover = _loaded_tokenizer(step, node)
     texts = [
         name
         for name in columns.names
@@ -69,24 +70,27 @@ def _tokenize(
     removal = f", remove_columns={_strings(texts)}" if keeps_all else ""
     for title, inputs in _choices(step, texts, columns):
         call = f".map(lambda rows: {tokenizer}({inputs}, truncation=True), batched=True{removal})"
-        yield Remedy(f"Tokenize {title}", [Wrap(node, after=call), *padding])
+        yield Remedy(f"Tokenize {title}", [Wrap(node, after=call), *handover])
 
 
 def _loaded_tokenizer(step: TrainerStep, node: ast.AST) -> tuple[str | None, list[Intent]]:
     """The one that the file loads but does not give to the Trainer, and the edit that does."""
-    above = parent_of(node)
-    while above and not isinstance(above, ast.FunctionDef):
-        above = parent_of(above)
-    for body in (above.body if isinstance(above, ast.FunctionDef) else (), syntax_of(node).body):
-        for statement in reversed(body):
-            match statement:
-                case ast.Assign([ast.Name(name)], ast.Call(ast.Attribute(cls, "from_pretrained"))):
-                    if "Tokenizer" in text_of(cls):
-                        return name, set_argument(step.arguments, "processing_class", name)
+    function = next((n for n in ancestors(node) if isinstance(n, ast.FunctionDef)), None)
+    own_block = function.body if function else syntax_of(node).body
+    holders = set(ancestors(node))
+    earlier = list(takewhile(lambda statement: statement not in holders, own_block))
+    # A function runs later, so it may use a global that is defined below it.
+    global_statements = syntax_of(node).body if function else ()
+    for statement in (*reversed(earlier), *reversed(global_statements)):
+        match statement:
+            case ast.Assign([ast.Name(name)], ast.Call(ast.Attribute(cls, "from_pretrained"))):
+                if "Tokenizer" in text_of(cls):
+                    return name, set_argument(step.arguments, "processing_class", name)
     return None, []
 
 
 def _choices(step: TrainerStep, texts: list[str], columns: Fields) -> Iterator[tuple[str, str]]:
+    """What to tokenize, likeliest first: words for the title, and the tokenizer's arguments."""
     model = step.arguments.view("model")
     head = model.head if isinstance(model, Model) else None
     cells = [f'rows["{name}"]' for name in texts]

@@ -57,7 +57,6 @@ from hflint.libraries.torch.events import ArrayMade, TensorExpected
 from hflint.libraries.transformers.models.outputs import TENSOR_MEMBERS
 from hflint.libraries.transformers.trainer.events import MetricsComputed, MetricsUncallable
 from hflint.libraries.transformers.trainer.predictions import Gathered, Gathering, Metrics, Outputs
-from hflint.libraries.transformers.trainer.signatures import function_of
 from hflint.rule import Remedy, Report, Rule, Site
 from hflint_rules._wording import listing, quoted, sentence
 from hflint_rules.trainer import _compute_metrics_fixes as fixes
@@ -67,11 +66,8 @@ rule = Rule("compute-metrics-misuse", __doc__, order=20)
 
 
 @rule.on(MetricsComputed)
-def signature_and_result(event: MetricsComputed, site: Site) -> Iterator[Report]:
-    found = function_of(event.function)
-    if found is None:
-        return
-    function = found[0]
+def check_signature_and_result(event: MetricsComputed, site: Site) -> Iterator[Report]:
+    function = event.function
     if event.unfilled:
         yield Report(
             f"The Trainer passes `{function.name}` one EvalPrediction and nothing for "
@@ -79,7 +75,7 @@ def signature_and_result(event: MetricsComputed, site: Site) -> Iterator[Report]
             [event.node],
             fixes=lambda names: fixes.pass_both(event),
         )
-    elif what := _kind(event.result):
+    elif what := _described(event.result):
         node = return_of(function, event.result)
         yield Report(
             f"`{function.name}` returns {what}, but the Trainer needs a dict of metrics, so "
@@ -90,7 +86,7 @@ def signature_and_result(event: MetricsComputed, site: Site) -> Iterator[Report]
 
 
 @rule.on(MetricsUncallable)
-def uncallable(event: MetricsUncallable, site: Site) -> Iterator[Report]:
+def check_uncallable(event: MetricsUncallable, site: Site) -> Iterator[Report]:
     if metric := metric_name(event.given):
         yield Report(
             f"The Trainer passes `{metric}` one EvalPrediction, but it needs the labels and the "
@@ -101,7 +97,7 @@ def uncallable(event: MetricsUncallable, site: Site) -> Iterator[Report]:
         return
     yield Report(
         f"`compute_metrics` takes a function, but {quoted(event.node, 'this')} is "
-        f"{_kind(event.given) or 'a dict'}, which the Trainer cannot call.",
+        f"{_described(event.given) or 'a dict'}, which the Trainer cannot call.",
         [event.node],
         assumptions(event.given.trace),
         lambda names: fixes.pass_function(event),
@@ -109,7 +105,7 @@ def uncallable(event: MetricsUncallable, site: Site) -> Iterator[Report]:
 
 
 @rule.on(Misused)
-def missing_member(event: Misused, site: Site) -> Iterator[Report]:
+def check_missing_member(event: Misused, site: Site) -> Iterator[Report]:
     value = event.value
     if not isinstance(value, Gathered):
         return
@@ -120,9 +116,8 @@ def missing_member(event: Misused, site: Site) -> Iterator[Report]:
             fixes=lambda names: fixes.unpack_all(site.node, len(members)),
         )
         return
-    problem = f"has no attribute `{event.detail}`"
-    if event.operation != "attribute":
-        problem = "is not a dict"
+    is_attribute = event.operation == "attribute"
+    problem = f"has no attribute `{event.detail}`" if is_attribute else "is not a dict"
     yield Report(
         f"{value.cls} {problem}, so this fails. It has the attributes {listing(members)}.",
         fixes=lambda names: fixes.use_member(site.node, event.detail, members),
@@ -130,35 +125,35 @@ def missing_member(event: Misused, site: Site) -> Iterator[Report]:
 
 
 @rule.on(Misused)
-def tuple_as_array(event: Misused, site: Site) -> Iterator[Report]:
-    if _gathering(event.value) and isinstance(site.node, ast.Attribute | ast.Subscript):
+def check_tuple_as_array(event: Misused, site: Site) -> Iterator[Report]:
+    if _tuple_origin(event.value) and isinstance(site.node, ast.Attribute | ast.Subscript):
         yield _tuple_report(site.node.value, event.value)
 
 
 @rule.on(ArrayMade)
-def tuple_to_numpy(event: ArrayMade, site: Site) -> Iterator[Report]:
-    origin = _gathering(event.source)
+def check_tuple_to_numpy(event: ArrayMade, site: Site) -> Iterator[Report]:
+    origin = _tuple_origin(event.source)
     # Start and end logits have one shape, so they do make an array.
     if origin and origin.head != "question-answering" and event.node:
         yield _tuple_report(event.node, event.source)
 
 
 @rule.on(TensorExpected)
-def array_to_torch(event: TensorExpected, site: Site) -> Iterator[Report]:
-    if _gathering(event.value) and event.node:
+def check_array_to_torch(event: TensorExpected, site: Site) -> Iterator[Report]:
+    if _tuple_origin(event.value) and event.node:
         yield _tuple_report(event.node, event.value)
     else:
         yield from _array_report(event.node, event.value, f"`{event.function}`")
 
 
 @rule.on(Misused)
-def torch_method(event: Misused, site: Site) -> Iterator[Report]:
+def check_torch_method(event: Misused, site: Site) -> Iterator[Report]:
     if isinstance(site.node, ast.Attribute) and event.detail in TENSOR_MEMBERS | {"long"}:
         yield from _array_report(site.node.value, event.value, f"`.{event.detail}`")
 
 
 @rule.on(Misused)
-def torch_keyword(event: Misused, site: Site) -> Iterator[Report]:
+def check_torch_keyword(event: Misused, site: Site) -> Iterator[Report]:
     array = event.value
     if event.operation == "call" and isinstance(array, Tensor) and _is_gathered(array):
         yield Report(
@@ -170,7 +165,7 @@ def torch_keyword(event: Misused, site: Site) -> Iterator[Report]:
 
 
 @rule.on(ClassesCompared)
-def binary_average(event: ClassesCompared, site: Site) -> Iterator[Report]:
+def check_binary_average(event: ClassesCompared, site: Site) -> Iterator[Report]:
     labels = event.binary_labels
     if not isinstance(labels, Tensor) or not _is_gathered(labels) or labels.rank != 1:
         return
@@ -185,7 +180,7 @@ def binary_average(event: ClassesCompared, site: Site) -> Iterator[Report]:
 
 
 @rule.on(Misused)
-def unprefixed_metric(event: Misused, site: Site) -> Iterator[Report]:
+def check_unprefixed_metric(event: Misused, site: Site) -> Iterator[Report]:
     if isinstance(event.value, Metrics) and isinstance(site.node, ast.Subscript):
         meant, key = f"eval_{event.detail}", site.node.slice
         yield Report(
@@ -198,18 +193,19 @@ def _is_gathered(array: Tensor) -> bool:
     return isinstance(array.origin, Gathering)
 
 
-def _array_report(node: ast.AST | None, array: Value, user: str) -> Iterator[Report]:
+def _array_report(node: ast.AST | None, array: Value, operation: str) -> Iterator[Report]:
     if isinstance(array, Tensor) and _is_gathered(array):
         yield Report(
             f"{sentence(quoted(node, 'this'))} is a NumPy array, not a torch tensor, so "
-            f"{user} fails.",
+            f"{operation} fails.",
             [node],
             array.trace,
             lambda names: fixes.to_torch(node),
         )
 
 
-def _gathering(value: Value) -> Gathering | None:
+def _tuple_origin(value: Value) -> Gathering | None:
+    """The evaluation that made the value, if it is a tuple of predictions."""
     return value.origin if isinstance(value, Outputs) else None
 
 
@@ -223,7 +219,8 @@ def _tuple_report(node: ast.AST, predictions: Value) -> Report:
     )
 
 
-def _kind(result: Value) -> str | None:
+def _described(result: Value) -> str | None:
+    """Words for a value that is known not to be a dict."""
     if isinstance(result, Const) and result.value is None:
         return "nothing"
     if isinstance(result, Seq):

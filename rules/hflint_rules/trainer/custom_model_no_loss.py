@@ -73,14 +73,14 @@ from hflint.libraries.transformers.trainer.events import (
 from hflint.rule import Report, Rule, Site
 from hflint_rules._wording import listing
 from hflint_rules.trainer import _custom_model_fixes as fixes
-from hflint_rules.trainer._phases import failing
+from hflint_rules.trainer._phases import phase_name
 from hflint_rules.trainer._returns import return_of
 
 rule = Rule("custom-model-no-loss", __doc__, order=20)
 
 
 @rule.on(OwnModelCalled)
-def parameters(event: OwnModelCalled, site: Site) -> Iterator[Report]:
+def check_forward_parameters(event: OwnModelCalled, site: Site) -> Iterator[Report]:
     if event.unexpected:
         problem = f"The batch holds {listing(event.unexpected)}, which `{event.name}.forward` lacks"
     elif event.required:
@@ -88,7 +88,7 @@ def parameters(event: OwnModelCalled, site: Site) -> Iterator[Report]:
     else:
         return
     yield Report(
-        f"{problem}, so {failing(event.step)} fails.{_hint(event)}",
+        f"{problem}, so {phase_name(event.step)} fails.{_hint(event)}",
         event.forward.node.args.args[-1:],
         _feed_trace(event),
         lambda names: fixes.match_names(event),
@@ -97,21 +97,16 @@ def parameters(event: OwnModelCalled, site: Site) -> Iterator[Report]:
 
 @rule.on(Collated)
 @rule.on(ModelCalled)
-def inputs_dropped(event: Collated | ModelCalled, site: Site) -> Iterator[Report]:
+def check_dropped_inputs(event: Collated | ModelCalled, site: Site) -> Iterator[Report]:
     """`**kwargs` keeps no column, so a padding collator or the inner model gets no ids."""
     feed, step = event.feed, event.step
     model = step.arguments.view("model") if step else None
     if feed is None or step is None or not isinstance(model, Instance):
         return
-    if isinstance(event, Collated):
-        is_stuck = event.is_direct and isinstance(event.collator.tokenizer, Tokenizer)
-    else:
-        is_stuck = event.model.head in TEXT_HEADS and set(event.inputs) <= {"labels"}
-        is_stuck = is_stuck and event.inputs.closed
-    if is_stuck and feed.dropped.has("input_ids"):
+    if _fails_without_ids(event) and feed.dropped.has("input_ids"):
         yield Report(
             f"The Trainer drops `input_ids`, because `{model.cls.node.name}.forward` has no "
-            f"parameter of that name, so {failing(step)} fails.",
+            f"parameter of that name, so {phase_name(step)} fails.",
             [step.arguments.node_of("model")],
             step.settings.assumed("remove_unused_columns"),
             lambda names: fixes.keep_inputs(feed, step),
@@ -119,27 +114,28 @@ def inputs_dropped(event: Collated | ModelCalled, site: Site) -> Iterator[Report
 
 
 @rule.on(OwnLossTaken)
-def returned(event: OwnLossTaken, site: Site) -> Iterator[Report]:
+def check_forward_result(event: OwnLossTaken, site: Site) -> Iterator[Report]:
     called, output = event.called, event.called.output
     problem = _problem(output, event.loss)
     if problem is None:
         return
-    has_labels = called.inputs.has("labels")
+    has_labels, raises = called.inputs.has("labels"), _raises(output)
+    outcome = "fails" if raises else "minimises a score instead of a loss"
     yield Report(
-        f"`{called.name}.forward` returns {problem}, so {failing(called.step)} "
-        f"{'fails' if _raises(event) else 'minimises a score instead of a loss'}.{_hint(called)}",
+        f"`{called.name}.forward` returns {problem}, so {phase_name(called.step)} "
+        f"{outcome}.{_hint(called)}",
         [
             return_of(called.forward, output) if has_labels else None,
             called.step.arguments.node_of("model"),
         ],
         combine(assumptions(output.trace), _feed_trace(called)),
         lambda names: fixes.return_loss(called) if has_labels else fixes.match_names(called),
-        "error" if _raises(event) else "warning",
+        "error" if raises else "warning",
     )
 
 
 @rule.on(LossComputed)
-def override(event: LossComputed, site: Site) -> Iterator[Report]:
+def check_compute_loss_result(event: LossComputed, site: Site) -> Iterator[Report]:
     result = event.result
     if event.wants_outputs and isinstance(result, Tensor):
         problem = "ignores `return_outputs`, but evaluation unpacks `(loss, outputs)` and fails"
@@ -157,7 +153,7 @@ def override(event: LossComputed, site: Site) -> Iterator[Report]:
 
 
 @rule.on(BatchLossReached)
-def unreduced(event: BatchLossReached, site: Site) -> Iterator[Report]:
+def check_unreduced_loss(event: BatchLossReached, site: Site) -> Iterator[Report]:
     """On several GPUs in one process the Trainer takes the mean itself."""
     loss = event.loss
     if not isinstance(loss, Tensor) or not isinstance(loss.element, UnreducedLoss):
@@ -172,7 +168,15 @@ def unreduced(event: BatchLossReached, site: Site) -> Iterator[Report]:
         )
 
 
+def _fails_without_ids(event: Collated | ModelCalled) -> bool:
+    if isinstance(event, Collated):
+        return event.is_direct and isinstance(event.collator.tokenizer, Tokenizer)
+    gets_only_labels = event.inputs.closed and set(event.inputs) <= {"labels"}
+    return event.model.head in TEXT_HEADS and gets_only_labels
+
+
 def _problem(output: Value, loss: Value) -> str | None:
+    """Words for what `forward` returns, if that is known to hold no loss."""
     if isinstance(output, Tensor):
         if output.rank == 0:
             return "a bare loss, but the Trainer takes item 0 of the result"
@@ -190,9 +194,8 @@ def _is_scores(value: Value) -> bool:
     return isinstance(value, Tensor) and isinstance(value.element, Score) and value.rank != 0
 
 
-def _raises(event: OwnLossTaken) -> bool:
+def _raises(output: Value) -> bool:
     """Item 0 of one score for each row is a single number, which passes for a loss."""
-    output = event.called.output
     if not isinstance(output, Tensor) or not output.shape:
         return True
     return any(size.exact != 1 for size in output.shape[1:])

@@ -3,6 +3,7 @@
 `predictions` in `compute_metrics` and in the result of `trainer.predict` holds the logits: one
 number for each class. Accuracy, F1 and their kin need the class itself, which is the position of
 the highest score. Softmax does not help: probabilities are no more classes than logits are.
+Given one score for each row, the metrics of `evaluate` do not fail: they cut off the fraction.
 
 ```text error
 Predictions and/or references don't match the expected format
@@ -54,7 +55,7 @@ rule = Rule("logits-as-classes", __doc__)
 
 
 @rule.on(ClassesCompared)
-def check(event: ClassesCompared, site: Site) -> Iterator[Report]:
+def check_scores(event: ClassesCompared, site: Site) -> Iterator[Report]:
     scores = next((entry for entry in event.compared if _holds_scores(entry.value)), None)
     if scores is None:
         return
@@ -80,7 +81,7 @@ def check(event: ClassesCompared, site: Site) -> Iterator[Report]:
 
 
 @rule.on(ClassesCompared)
-def argmax_of_everything(event: ClassesCompared, site: Site) -> Iterator[Report]:
+def check_argmax_without_axis(event: ClassesCompared, site: Site) -> Iterator[Report]:
     value = event.compared[0].value if event.compared else None
     if not isinstance(value, Tensor) or value.rank != 0 or not isinstance(value.node, ast.Call):
         return
@@ -95,7 +96,7 @@ def argmax_of_everything(event: ClassesCompared, site: Site) -> Iterator[Report]
 
 
 @rule.on(ClassesCompared)
-def argmax_down_the_rows(event: ClassesCompared, site: Site) -> Iterator[Report]:
+def check_argmax_down_the_rows(event: ClassesCompared, site: Site) -> Iterator[Report]:
     arrays = [entry.value for entry in event.compared if isinstance(entry.value, Tensor)]
     picked = next((array for array in arrays if isinstance(array.element, RowPosition)), None)
     has_labels = any(isinstance(array.origin, Gathering) and array.rank == 1 for array in arrays)
@@ -121,13 +122,9 @@ def _is_from_evaluate(event: ClassesCompared) -> bool:
 def _holds_scores(value: Value) -> bool:
     while isinstance(value, Seq):
         value = value.member()
-    if not isinstance(value, Tensor):
-        return isinstance(value, Score) and value.kind == "float"
-    return (
-        isinstance(value.element, Score)
-        and kind_of(value.dtype) in ("float", None)
-        and value.element.kind == "float"
-    )
+    if isinstance(value, Tensor) and kind_of(value.dtype) in ("float", None):
+        value = value.element
+    return isinstance(value, Score) and value.kind == "float"
 
 
 def _choose_classes(node: ast.AST, scores: Tensor, *, is_multi_label: bool) -> Iterator[Remedy]:

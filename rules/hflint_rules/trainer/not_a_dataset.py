@@ -55,18 +55,18 @@ from hflint.libraries.transformers.trainer.events import DatasetTaken
 from hflint.rule import Report, Rule, Site
 from hflint_rules._wording import quoted, sentence
 from hflint_rules.trainer import _not_a_dataset_fixes as fixes
-from hflint_rules.trainer._phases import failing
+from hflint_rules.trainer._phases import phase_name
 
 rule = Rule("not-a-dataset", __doc__, order=10)
 
 
 @rule.on(DatasetTaken)
-def no_rows(event: DatasetTaken, site: Site) -> Iterator[Report]:
+def check_container(event: DatasetTaken, site: Site) -> Iterator[Report]:
     value, node = event.dataset.value, event.dataset.node
-    if what := _kind(value, has_own_collator=event.has_own_collator is not False):
+    if what := _described_container(value, has_own_collator=event.has_own_collator is not False):
         yield Report(
             f"{sentence(quoted(node, 'this'))} is {what}, not a dataset of rows, so "
-            f"{failing(event.step)} fails.",
+            f"{phase_name(event.step)} fails.",
             [node],
             value.trace,
             lambda names: fixes.convert(event),
@@ -74,17 +74,17 @@ def no_rows(event: DatasetTaken, site: Site) -> Iterator[Report]:
 
 
 @rule.on(Collated)
-def rows_without_keys(event: Collated, site: Site) -> Iterator[Report]:
+def check_rows(event: Collated, site: Site) -> Iterator[Report]:
     feed, step, row = event.feed, event.step, widened(event.row)
     if step is None or feed is None or not event.is_direct or event.collator.kind == "torch":
         return
-    what = _row_kind(row)
+    what = _described_row(row)
     # The language-modelling collator takes bare rows of ids.
     if what and (isinstance(row, Text) or event.collator.kind != "language-modeling"):
         yield Report(
             f"Each row of {quoted(feed.dataset_node, 'the dataset')} is "
             f"{what}, but {event.collator.name} needs a dict of "
-            f"the model's inputs, so {failing(step)} fails.",
+            f"the model's inputs, so {phase_name(step)} fails.",
             [feed.dataset_node],
             row.trace,
             lambda names: fixes.make_rows(feed, step, row),
@@ -92,7 +92,7 @@ def rows_without_keys(event: Collated, site: Site) -> Iterator[Report]:
 
 
 @rule.on(Misused)
-def slice_as_dataset(event: Misused, site: Site) -> Iterator[Report]:
+def check_slice_as_dataset(event: Misused, site: Site) -> Iterator[Report]:
     value, node = event.value, fixes.slice_of(event.value)
     if event.operation != "attribute" or node is None:
         return
@@ -106,7 +106,7 @@ def slice_as_dataset(event: Misused, site: Site) -> Iterator[Report]:
         )
 
 
-def _row_kind(row: Value) -> str | None:
+def _described_row(row: Value) -> str | None:
     if isinstance(row, Seq):
         return f"a {row.kind}" if row.kind in ("tuple", "list") else None
     if isinstance(row, Tensor):
@@ -114,7 +114,7 @@ def _row_kind(row: Value) -> str | None:
     return "a string" if isinstance(row, Text) else None
 
 
-def _kind(value: Value, *, has_own_collator: bool) -> str | None:
+def _described_container(value: Value, *, has_own_collator: bool) -> str | None:
     if isinstance(value, Encoding):
         # Its rows are `tokenizers.Encoding`s, which the user's collator may well read.
         return None if has_own_collator else "a tokenizer's result"

@@ -49,11 +49,14 @@ from collections.abc import Iterator
 from hflint.flow.mappings import Dict
 from hflint.flow.trace import Step, combine
 from hflint.libraries.transformers.models.state import Model
-from hflint.libraries.transformers.trainer import settings as classes
 from hflint.libraries.transformers.trainer.construction import EarlyStopping
 from hflint.libraries.transformers.trainer.events import DatasetTaken, TrainerBuilt, TrainingStarted
-from hflint.libraries.transformers.trainer.settings import Settings, SettingsMade
-from hflint.libraries.transformers.trainer.state import SEQ2SEQ
+from hflint.libraries.transformers.trainer.settings import (
+    TRAINING_ARGUMENTS,
+    Settings,
+    SettingsMade,
+)
+from hflint.libraries.transformers.trainer.state import SEQ2SEQ_TRAINER
 from hflint.rule import Report, Rule, Site
 from hflint_rules._wording import listing, quoted, sentence
 from hflint_rules.trainer import _trainer_config_fixes as fixes
@@ -69,52 +72,45 @@ _STRATEGIES = {
 
 
 @rule.on(SettingsMade)
-def strategy_names(event: SettingsMade, site: Site) -> Iterator[Report]:
+def check_strategy_names(event: SettingsMade, site: Site) -> Iterator[Report]:
     settings = event.settings
     for name, choices in _STRATEGIES.items():
-        if (value := settings.strategy(name)) is not None and value not in choices:
-            yield Report(
-                f"`{value}` is not a value of `{name}`, which takes {listing(choices, 'or')}, "
-                "so building the arguments fails.",
-                [settings.arguments.node_of(settings.name_of(name))],
-                settings.because(name),
-                fixes.correct_strategy(settings, name, value, choices),
-            )
+        value = settings.strategy(name)
+        if value is not None and value not in choices:
+            yield _invalid_strategy(settings, name, value)
 
 
 @rule.on(SettingsMade)
-def best_model(event: SettingsMade, site: Site) -> Iterator[Report]:
+def check_best_model(event: SettingsMade, site: Site) -> Iterator[Report]:
     settings, flag = event.settings, "load_best_model_at_end"
     evaluates, saves = settings.strategy("eval_strategy"), settings.strategy("save_strategy")
     if not settings.arguments.flag(flag) or evaluates not in _INTERVALS or saves not in _INTERVALS:
         return
-    at, trace = (
-        [settings.arguments.node_of(flag)],
-        settings.because(flag, "eval_strategy", "save_strategy"),
-    )
+    at = [settings.arguments.node_of(flag)]
+    trace = settings.trace_of(flag, "eval_strategy", "save_strategy")
     if evaluates != saves:
         yield Report(
             f"`{flag}` needs saving and evaluation at the same moments, but `save_strategy` is "
             f'"{saves}" and `eval_strategy` is "{evaluates}", so building the arguments fails.',
             at,
             trace,
-            fixes.match_strategies(settings),
+            lambda names: fixes.match_strategies(settings),
         )
         return
-    every_save, every_eval = settings.number("save_steps", 500), settings.eval_steps
+    every_save, every_eval = settings.save_steps, settings.eval_steps
     if saves == "steps" and every_save and every_eval and not _is_multiple(every_save, every_eval):
         steps = "eval_steps" if settings.arguments.given("eval_steps") else "logging_steps"
         yield Report(
             f"`{flag}` needs an evaluation at every save, but `save_steps` ({every_save}) is not "
             f"a multiple of `{steps}` ({every_eval}), so building the arguments fails.",
             [settings.arguments.node_of("save_steps"), *at],
-            combine(trace, settings.because("save_steps", steps)),
-            fixes.match_steps(settings, steps),
+            combine(trace, settings.trace_of("save_steps", steps)),
+            lambda names: fixes.match_steps(settings, steps),
         )
 
 
 @rule.on(TrainerBuilt)
-def model_argument(event: TrainerBuilt, site: Site) -> Iterator[Report]:
+def check_model_init(event: TrainerBuilt, site: Site) -> Iterator[Report]:
     made = event.arguments.view("model_init")
     if isinstance(made, Model):
         node = event.arguments.node_of("model_init")
@@ -123,67 +119,65 @@ def model_argument(event: TrainerBuilt, site: Site) -> Iterator[Report]:
             "the model itself, so building the trainer fails.",
             [node],
             made.trace,
-            fixes.pass_function(event.arguments),
+            lambda names: fixes.pass_function(event.arguments),
         )
 
 
 @rule.on(TrainerBuilt)
-def settings_class(event: TrainerBuilt, site: Site) -> Iterator[Report]:
+def check_settings_class(event: TrainerBuilt, site: Site) -> Iterator[Report]:
     given = event.arguments.view("args")
     if type(given) is Dict and (node := event.arguments.node_of("args")):
         yield Report(
             f"{sentence(quoted(node, '`args`'))} is a dict, but the trainer needs training "
             "arguments, so building it fails.",
             [node],
-            fixes=lambda names: fixes.from_dict(node, event.cls),
+            fixes=lambda names: fixes.make_arguments(node, event.cls),
         )
-    is_plain = isinstance(given, Settings) and given.cls == classes.PLAIN
-    if event.cls == SEQ2SEQ and is_plain and site.facts.at_least("transformers", "4.28"):
+    is_plain = isinstance(given, Settings) and given.cls == TRAINING_ARGUMENTS
+    if event.cls == SEQ2SEQ_TRAINER and is_plain and site.facts.at_least("transformers", "4.28"):
         yield Report(
             "Seq2SeqTrainer reads settings that only Seq2SeqTrainingArguments has, so building it "
             "with plain TrainingArguments fails.",
             [event.arguments.node_of("args")],
-            fixes=fixes.use_seq2seq_arguments(event.settings),
+            fixes=lambda names: fixes.use_seq2seq_arguments(event.settings),
         )
 
 
 @rule.on(TrainerBuilt)
-def needs(event: TrainerBuilt, site: Site) -> Iterator[Report]:
+def check_requirements(event: TrainerBuilt, site: Site) -> Iterator[Report]:
+    """The constructor stops at the first of these."""
     settings, strategy = event.settings, event.settings.strategy("eval_strategy")
-    is_checked = site.facts.at_least("transformers", "4.46")
-    if (
-        strategy in ("steps", "epoch")
-        and event.arguments.given("eval_dataset") is False
-        and is_checked
-    ):
+    needs_eval_set = strategy in ("steps", "epoch") and site.facts.at_least("transformers", "4.46")
+    counts_epochs = settings.max_steps is not None and settings.max_steps < 0
+    if needs_eval_set and event.arguments.given("eval_dataset") is False:
         yield Report(
             f'`eval_strategy` is "{strategy}" but the trainer gets no `eval_dataset`, so '
             "building it fails.",
             [event.arguments.node_of("args")],
-            combine(settings.because("eval_strategy"), event.arguments.assumed("eval_dataset")),
-            fixes.evaluate_or_not(event),
+            combine(settings.trace_of("eval_strategy"), event.arguments.assumed("eval_dataset")),
+            lambda names: fixes.evaluate_or_not(event),
         )
-    elif event.has_length is False and (settings.number("max_steps", -1) or 1) < 0:
+    elif event.has_length is False and counts_epochs:
         node = event.arguments.node_of("train_dataset")
         yield Report(
             f"{sentence(quoted(node, 'the training set'))} has no length and `max_steps` is not "
             "set, so the trainer cannot plan the run and building it fails.",
             [node],
-            combine(event.arguments.assumed("train_dataset"), settings.because("max_steps")),
-            fixes.limit_steps(settings),
+            combine(event.arguments.assumed("train_dataset"), settings.trace_of("max_steps")),
+            lambda names: fixes.limit_steps(settings),
         )
     elif settings.strategy("save_strategy") == "best" and settings.best_metric.is_none():
         yield Report(
             '`save_strategy` is "best" but no `metric_for_best_model` says what is best, so '
             "building the trainer fails.",
             [event.arguments.node_of("args")],
-            settings.because("save_strategy", "metric_for_best_model", "load_best_model_at_end"),
-            fixes.rank_by_loss(settings, event.arguments),
+            settings.trace_of("save_strategy", "metric_for_best_model", "load_best_model_at_end"),
+            lambda names: fixes.rank_by_loss(settings, event.arguments),
         )
 
 
 @rule.on(TrainingStarted)
-def early_stopping(event: TrainingStarted, site: Site) -> Iterator[Report]:
+def check_early_stopping(event: TrainingStarted, site: Site) -> Iterator[Report]:
     settings = event.settings
     callback = next((c for c in event.callbacks if isinstance(c, EarlyStopping)), None)
     lacks = {
@@ -196,19 +190,30 @@ def early_stopping(event: TrainingStarted, site: Site) -> Iterator[Report]:
             f"EarlyStoppingCallback needs {listing(missing)} in the training arguments, so "
             "training fails as it starts.",
             [event.arguments.node_of("callbacks")],
-            combine(made, settings.because(*missing, "load_best_model_at_end")),
-            fixes.rank_by_loss(settings, event.arguments),
+            combine(made, settings.trace_of(*missing, "load_best_model_at_end")),
+            lambda names: fixes.rank_by_loss(settings, event.arguments),
         )
 
 
 @rule.on(DatasetTaken)
-def no_dataset(event: DatasetTaken, site: Site) -> Iterator[Report]:
+def check_missing_dataset(event: DatasetTaken, site: Site) -> Iterator[Report]:
     keyword = {"train": "train_dataset", "evaluate": "eval_dataset"}.get(event.step.phase or "")
     if keyword and event.dataset.value.is_none() and event.step.arguments.entry(keyword) is None:
         yield Report(
             f"The trainer has no `{keyword}`, so this call fails.",
             fixes=lambda names: fixes.name_dataset(event.step.arguments, keyword),
         )
+
+
+def _invalid_strategy(settings: Settings, name: str, value: str) -> Report:
+    choices = _STRATEGIES[name]
+    return Report(
+        f"`{value}` is not a value of `{name}`, which takes {listing(choices, 'or')}, "
+        "so building the arguments fails.",
+        [settings.arguments.node_of(settings.name_of(name))],
+        settings.trace_of(name),
+        lambda names: fixes.correct_strategy(settings, name, value, choices),
+    )
 
 
 def _is_multiple(save_steps: float, eval_steps: float) -> bool:

@@ -48,18 +48,17 @@ from hflint.flow.scalars import Number
 from hflint.flow.sequences import Seq
 from hflint.flow.trace import combine
 from hflint.libraries.arrays import Tensor
+from hflint.libraries.batching.collator import IGNORED
 from hflint.libraries.transformers.models.events import Score
 from hflint.libraries.transformers.tokenizers.events import Decoded
 from hflint.libraries.transformers.trainer.predictions import Gathering
-from hflint.libraries.transformers.trainer.state import SEQ2SEQ
+from hflint.libraries.transformers.trainer.state import SEQ2SEQ_TRAINER
 from hflint.rule import Remedy, Report, Rule, Site
 from hflint.source.syntax import text_of
 from hflint_rules._wording import quoted, sentence
 from hflint_rules.trainer._settings import set_argument
 
 rule = Rule("undecodable-predictions", __doc__, order=20)
-
-IGNORED = -100
 
 
 @rule.on(Decoded)
@@ -70,7 +69,7 @@ def check(event: Decoded, site: Site) -> Iterator[Report]:
         return
     name, element = sentence(quoted(node, "this argument")), array.element
     if isinstance(element, Score):
-        is_seq2seq = origin.trainer_class == SEQ2SEQ
+        is_seq2seq = origin.trainer_class == SEQ2SEQ_TRAINER
         cause = " without `predict_with_generate`" if is_seq2seq else ""
         yield Report(
             f"{name} holds logits{cause}, not token ids, so `{event.method}` fails.",
@@ -89,7 +88,7 @@ def check(event: Decoded, site: Site) -> Iterator[Report]:
 
 def _make_ids(node: ast.AST | None, origin: Gathering, *, is_tuple: bool) -> Iterator[Remedy]:
     generate = set_argument(origin.step.settings, "predict_with_generate", "True")
-    if origin.trainer_class == SEQ2SEQ and generate:
+    if origin.trainer_class == SEQ2SEQ_TRAINER and generate:
         yield Remedy("Generate the predictions", generate)
     if node:
         after = "[0].argmax(-1)" if is_tuple else ".argmax(-1)"

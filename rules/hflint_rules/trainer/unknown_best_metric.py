@@ -81,7 +81,7 @@ def check(event: BestMetricSought, site: Site) -> Iterator[Report]:
         "after the first evaluation.",
         [settings.arguments.node_of(_KEYWORD)],
         combine(
-            settings.because(_KEYWORD, "load_best_model_at_end", "eval_strategy"),
+            settings.trace_of(_KEYWORD, "load_best_model_at_end", "eval_strategy"),
             event.arguments.assumed("eval_dataset"),
         ),
         fixes,

@@ -48,25 +48,23 @@ from hflint.libraries.batching.collator import Collator
 from hflint.libraries.batching.events import Collated
 from hflint.libraries.batching.feed import Feed, TrainerStep
 from hflint.libraries.transformers.models.events import ModelCalled
+from hflint.libraries.transformers.models.heads import TEXT_HEADS
 from hflint.libraries.transformers.models.state import Model
 from hflint.libraries.transformers.tokenizers.state import Tokenizer
 from hflint.libraries.transformers.trainer.events import OwnModelCalled
 from hflint.rule import Report, Rule, Site
 from hflint_rules._wording import listing, quoted, sentence
 from hflint_rules.trainer import _untokenized_dataset_fixes as fixes
-from hflint_rules.trainer._phases import failing
+from hflint_rules.trainer._phases import phase_name
 
 rule = Rule("untokenized-dataset", __doc__, order=10)
 
-_TEXT_HEADS = (
-    "causal-lm", "masked-lm", "seq2seq-lm", "sequence-classification", "token-classification",
-    "question-answering", "multiple-choice",
-)  # fmt: skip
+# With any of these a text model has something to read.
 _INPUTS = ("input_ids", "inputs_embeds", "inputs", "encoder_outputs", "pixel_values")
 
 
 @rule.on(Collated)
-def padded(event: Collated, site: Site) -> Iterator[Report]:
+def check_collator(event: Collated, site: Site) -> Iterator[Report]:
     """A tokenizer pads only what has `input_ids`, whatever the model needs."""
     feed, step = event.feed, event.step
     if feed is None or step is None or not event.is_direct:
@@ -77,20 +75,20 @@ def padded(event: Collated, site: Site) -> Iterator[Report]:
 
 
 @rule.on(ModelCalled)
-def stock_model(event: ModelCalled, site: Site) -> Iterator[Report]:
+def check_stock_model(event: ModelCalled, site: Site) -> Iterator[Report]:
     if event.step and event.feed and _reads_ids(event.model) and _lacks_inputs(event.inputs):
         yield from _report(event.feed, event.step)
 
 
 @rule.on(OwnModelCalled)
-def own_model(event: OwnModelCalled, site: Site) -> Iterator[Report]:
+def check_own_model(event: OwnModelCalled, site: Site) -> Iterator[Report]:
     has_no_input = event.inputs.closed and set(event.inputs) <= {"labels", "attention_mask"}
     if event.feed and "input_ids" in event.unfilled and has_no_input:
         yield from _report(event.feed, event.step)
 
 
 def _reads_ids(model: Value) -> bool:
-    return isinstance(model, Model) and model.head in _TEXT_HEADS
+    return isinstance(model, Model) and model.head in TEXT_HEADS
 
 
 def _lacks_inputs(inputs: Fields) -> bool:
@@ -109,7 +107,7 @@ def _report(feed: Feed, step: TrainerStep) -> Iterator[Report]:
     else:
         problem = f"{name} has {listing(row.fields.names)} but no `input_ids`"
     yield Report(
-        f"{problem}, and the Trainer does not tokenize or rename, so {failing(step)} fails.",
+        f"{problem}, and the Trainer does not tokenize or rename, so {phase_name(step)} fails.",
         [feed.dataset_node],
         combine(feed.dataset.trace, row.trace),
         lambda names: fixes.supply_ids(feed, step, row.fields, names),

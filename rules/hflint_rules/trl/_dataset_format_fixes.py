@@ -14,7 +14,7 @@ from hflint.rule import Remedy
 from hflint.source.syntax import parent_of
 from hflint_rules._wording import listing, nearest
 
-# What public datasets tend to call each column. They only order the choices.
+# Parts of what public datasets tend to call each column. They only order a fix's choices.
 _SYNONYMS = {
     "prompt": ("instruction", "question", "query", "problem", "input"),
     "completion": ("response", "output", "answer", "target", "solution", "reply"),
@@ -29,7 +29,7 @@ def reshape(event: DatasetPrepared, missing: tuple[str, ...]) -> Iterator[Remedy
     chats = [name for name in columns.names if _is_chat(columns, name)]
     if event.trainer != "SFTTrainer" or missing == ("completion",):
         spare = [name for name in (*texts, *chats) if name not in _SYNONYMS]
-        yield from _renaming(event, _assign(missing, spare))
+        yield from _renaming(event, _columns_for(missing, spare))
         return
     if chats:
         yield from _renaming(event, {chats[0]: "messages"})
@@ -37,7 +37,7 @@ def reshape(event: DatasetPrepared, missing: tuple[str, ...]) -> Iterator[Remedy
     closest = nearest(missing[0], texts) or ("text" if "text" in texts else None)
     if len(texts) > 1 and not (is_named and closest):
         wanted = tuple(name for name in ("prompt", "completion") if name not in texts)
-        yield from _renaming(event, _assign(wanted, [n for n in texts if n != "completion"]))
+        yield from _renaming(event, _columns_for(wanted, [n for n in texts if n != "completion"]))
     for name in sorted(texts, key=lambda name: name != closest):
         yield from _train_on(event, name)
 
@@ -54,7 +54,7 @@ def format_one_row(function: ast.AST | None, result: Value) -> Iterator[Remedy]:
         yield Remedy("Take the text out of the list", [Wrap(function, "lambda row: ", "(row)[0]")])
 
 
-def _assign(roles: tuple[str, ...], columns: list[str]) -> dict[str, str]:
+def _columns_for(roles: tuple[str, ...], columns: list[str]) -> dict[str, str]:
     """A column for each role: by its name if that tells, else the last columns in their order."""
     chosen: dict[str, str] = {}
     for role in reversed(roles):

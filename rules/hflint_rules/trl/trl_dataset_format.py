@@ -3,8 +3,8 @@
 `SFTTrainer` reads `input_ids`, or what a `formatting_func` returns, or `prompt` with `completion`,
 or `messages`, or the column that `dataset_text_field` names, which is `text` by default. A `prompt`
 column always calls for `completion`. `DPOTrainer` and `RewardTrainer` read `chosen` and `rejected`.
-A `formatting_func` gets one row, not a batch, and returns a string. Anything else fails
-while the trainer is built.
+A `formatting_func` gets one row, not a batch, and returns a string. Anything else fails while
+the trainer is built. Programs that import unsloth are not checked, as it has formats of its own.
 
 ```text error
 KeyError: 'completion'
@@ -41,6 +41,7 @@ KeyError: 'text'
 """
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from hflint.flow.fields import Fields
 from hflint.flow.mappings import Dict
@@ -59,12 +60,20 @@ _PAIR = ("chosen", "rejected")
 _READY = ("input_ids", "image", "images", "chosen_input_ids", "chosen_ids", "input_ids_chosen")
 
 
+class Shortfall(NamedTuple):
+    wanted: str
+    """Words for what the trainer would accept."""
+    missing: tuple[str, ...]
+    """The columns that a fix should supply."""
+
+
 @rule.on(DatasetPrepared)
-def check(event: DatasetPrepared, site: Site) -> Iterator[Report]:
+def check_columns(event: DatasetPrepared, site: Site) -> Iterator[Report]:
     columns, settings = event.columns, event.settings.arguments
     if not _lacks(columns, *_READY) or settings.given("dataset_kwargs") is not False:
         return
-    found = _supervised(event) if event.trainer == "SFTTrainer" else _preference(event)
+    is_supervised = event.trainer == "SFTTrainer"
+    found = _supervised_shortfall(event) if is_supervised else _preference_shortfall(event)
     if found is None:
         return
     wanted, missing = found
@@ -72,14 +81,15 @@ def check(event: DatasetPrepared, site: Site) -> Iterator[Report]:
         f"{sentence(quoted(event.dataset.node, 'the dataset'))} has {listing(columns.names)}, but "
         f"{event.trainer} needs {wanted}, so building it fails.",
         [event.dataset.node],
-        combine(event.dataset.value.trace, event.settings.because("dataset_text_field")),
+        combine(event.dataset.value.trace, event.settings.trace_of("dataset_text_field")),
         lambda names: fixes.reshape(event, missing),
     )
 
 
 @rule.on(DatasetPrepared)
-def formatting(event: DatasetPrepared, site: Site) -> Iterator[Report]:
+def check_formatting_func(event: DatasetPrepared, site: Site) -> Iterator[Report]:
     result, node = event.formatted, event.arguments.node_of("formatting_func")
+    # With one of these columns the trainer may never look at the formatted text.
     is_read = _lacks(event.columns, "messages", "conversations", "prompt")
     field = event.settings.arguments.constant("dataset_text_field", str, "text")
     if isinstance(result, Seq | Dict) and is_read and field == "text":
@@ -88,16 +98,16 @@ def formatting(event: DatasetPrepared, site: Site) -> Iterator[Report]:
             f"but it returns a {result.kind if isinstance(result, Seq) else 'dict'}, so building "
             "the trainer fails.",
             [node],
-            combine(assumptions(result.trace), event.settings.because("dataset_text_field")),
+            combine(assumptions(result.trace), event.settings.trace_of("dataset_text_field")),
             lambda names: fixes.format_one_row(node, result),
         )
 
 
-def _supervised(event: DatasetPrepared) -> tuple[str, tuple[str, ...]] | None:
+def _supervised_shortfall(event: DatasetPrepared) -> Shortfall | None:
     columns = event.columns
     if columns.has("prompt"):
         is_lacking = _lacks(columns, "completion")
-        return ("`completion` beside `prompt`", ("completion",)) if is_lacking else None
+        return Shortfall("`completion` beside `prompt`", ("completion",)) if is_lacking else None
     field = event.settings.arguments.constant("dataset_text_field", str, "text")
     given = event.arguments.given
     if field is None or given("formatting_func") is not False or given("dataset_text_field"):
@@ -105,13 +115,13 @@ def _supervised(event: DatasetPrepared) -> tuple[str, tuple[str, ...]] | None:
     if not _lacks(columns, "prompt", "messages") or _may_be_share_gpt(columns):
         return None
     if _lacks(columns, field):
-        return f"`{field}`, `messages`, or `prompt` with `completion`", (field,)
+        return Shortfall(f"`{field}`, `messages`, or `prompt` with `completion`", (field,))
     return None
 
 
-def _preference(event: DatasetPrepared) -> tuple[str, tuple[str, ...]] | None:
+def _preference_shortfall(event: DatasetPrepared) -> Shortfall | None:
     missing = tuple(name for name in _PAIR if _lacks(event.columns, name))
-    return (listing(_PAIR), missing) if missing else None
+    return Shortfall(listing(_PAIR), missing) if missing else None
 
 
 def _may_be_share_gpt(columns: Fields) -> bool:
@@ -120,9 +130,8 @@ def _may_be_share_gpt(columns: Fields) -> bool:
         return False
     cell = widened(columns.value("conversations"))
     turn = cell.member() if isinstance(cell, Seq) else None
-    return not isinstance(cell, Text) and not (
-        isinstance(turn, Dict) and _lacks(turn.fields, "from")
-    )
+    has_other_turns = isinstance(turn, Dict) and _lacks(turn.fields, "from")
+    return not isinstance(cell, Text) and not has_other_turns
 
 
 def _lacks(columns: Fields, *names: str) -> bool:

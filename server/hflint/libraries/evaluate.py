@@ -22,6 +22,8 @@ _NAMED_AS_THEIR_RESULT = ("accuracy", *_AVERAGED, "matthews_correlation")
 
 @dataclass(frozen=True)
 class Metric(Value):
+    """What `evaluate.load` returns."""
+
     name: str | None
 
     methods: ClassVar[Methods[Any]] = METHODS
@@ -35,9 +37,9 @@ def _load(flow: Flow, call: Call) -> Value:
     arguments = Arguments.of(flow, call, "path", "config_name")
     name, task = arguments.constant("path", str), arguments.constant("config_name", str)
     # STS-B is GLUE's one regression task.
-    is_classification = name == "glue" and task not in (None, "stsb")
+    is_glue_classification = name == "glue" and task not in (None, "stsb")
     is_assumed = bool(arguments.assumed("path", "config_name"))
-    is_modelled = name in _NAMED_AS_THEIR_RESULT or is_classification
+    is_modelled = name in _NAMED_AS_THEIR_RESULT or is_glue_classification
     return Metric(name) if is_modelled and not is_assumed else INERT
 
 

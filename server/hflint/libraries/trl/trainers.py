@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 
 from hflint.flow.calls import Call
-from hflint.flow.fields import NO_FIELDS, Entry
+from hflint.flow.fields import Entry
 from hflint.flow.machine import Flow
 from hflint.flow.scalars import Text, widened
 from hflint.flow.values import UNKNOWN, Symbol, Value
@@ -18,15 +18,26 @@ from hflint.libraries.transformers.tokenizers.state import Tokenizer
 from hflint.libraries.transformers.trainer import training  # noqa: F401  It registers the methods.
 from hflint.libraries.transformers.trainer.batches import step_of
 from hflint.libraries.transformers.trainer.command_line import make_parser
-from hflint.libraries.transformers.trainer.construction import announce, assemble, trainer_arguments
+from hflint.libraries.transformers.trainer.construction import (
+    emit_built,
+    make_trainer,
+    trainer_arguments,
+)
 from hflint.libraries.transformers.trainer.events import DatasetTaken
-from hflint.libraries.transformers.trainer.settings import Settings, make_settings, settings_of
+from hflint.libraries.transformers.trainer.settings import (
+    default_settings,
+    make_settings,
+    settings_of,
+)
 from hflint.libraries.transformers.trainer.state import Trainer
 from hflint.libraries.trl.events import DatasetPrepared
 
 # These hand their arguments on to `Trainer.__init__`, which checks them.
 _CHECKED = ("SFT", "DPO", "GRPO", "KTO", "ORPO", "CPO", "Reward")
-_PREPARING = ("SFTTrainer", "DPOTrainer", "RewardTrainer")
+_CHECKED_TRAINERS = tuple(f"{method}Trainer" for method in _CHECKED)
+_CHECKED_CONFIGS = tuple(f"{method}Config" for method in _CHECKED)
+# The trainers that tokenize their datasets, and the release from which their formats are today's.
+_FORMATS_SINCE = {"SFTTrainer": "0.20", "DPOTrainer": "0.20", "RewardTrainer": "0.24"}
 
 models("trl.TrlParser")(make_parser)
 
@@ -34,27 +45,29 @@ models("trl.TrlParser")(make_parser)
 @models_family("trl")
 def _trainer_or_config(flow: Flow, path: str, call: Call) -> Value | None:
     name = path.removeprefix("trl.")
-    if name.endswith("Config") and name.removesuffix("Config") in _CHECKED:
+    if name in _CHECKED_CONFIGS:
         return make_settings(flow, path, call)
-    if not name.endswith("Trainer") or not name.isidentifier():
-        return None
-    signature = facts_of(flow).signature(path)
-    if name.removesuffix("Trainer") not in _CHECKED and (
-        signature is None or signature.names[:1] != ("model",)
-    ):
+    if name not in _CHECKED_TRAINERS and not _is_trainer_of_a_model(flow, name):
         return None
     arguments = trainer_arguments(flow, path, call)
-    trainer = assemble(flow, path, call, arguments, _model(flow, name, arguments))
+    trainer = make_trainer(flow, path, call, arguments, _model(flow, name, arguments))
     if arguments.given("args") is False:
-        defaults = Settings(None, Arguments(None, NO_FIELDS, NO_FIELDS))
-        trainer = replace(trainer, settings=flow.new(defaults))
+        trainer = replace(trainer, settings=default_settings(flow, None))
     flow.node = call.node
-    if name in _PREPARING and call.subclass is None:
+    if name in _FORMATS_SINCE and call.subclass is None:
         _prepare_datasets(flow, name, trainer)
-    if name.removesuffix("Trainer") in _CHECKED:
-        announce(flow, trainer)
+    if name in _CHECKED_TRAINERS:
+        emit_built(flow, trainer)
     _adopt_tokenizer(flow, trainer)
     return trainer
+
+
+def _is_trainer_of_a_model(flow: Flow, name: str) -> bool:
+    """Some, such as `PPOTrainer`, take their arguments in another order."""
+    if not name.endswith("Trainer") or not name.isidentifier():
+        return False
+    signature = facts_of(flow).signature(f"trl.{name}")
+    return signature is not None and signature.names[:1] == ("model",)
 
 
 def _model(flow: Flow, name: str, arguments: Arguments) -> Value:
@@ -69,7 +82,9 @@ def _model(flow: Flow, name: str, arguments: Arguments) -> Value:
     # The trainer sets pad and end tokens, switches checkpointing on, and may cast the weights.
     before = flow.view_as(model, Model)
     flow.escape(model)
-    if name == "SFTTrainer" and before and before.ref and (after := flow.view_as(model, Model)):
+    after = flow.view_as(model, Model)
+    # SFTTrainer unfreezes nothing.
+    if name == "SFTTrainer" and before and before.ref and after:
         flow.update(before.ref, replace(after, trainable=before.trainable, freeze=before.freeze))
     return model
 
@@ -81,13 +96,12 @@ def _adopt_tokenizer(flow: Flow, trainer: Trainer) -> None:
 
 
 def _prepare_datasets(flow: Flow, name: str, trainer: Trainer) -> None:
-    arguments, state = trainer.arguments, settings_of(flow, trainer.settings)
+    arguments, settings = trainer.arguments, settings_of(flow, trainer.settings)
     if arguments.given("train_dataset"):
         taken = Entry(arguments.view("train_dataset"), arguments.node_of("train_dataset"))
         step = step_of(flow, trainer, "train")
         flow.emit(DatasetTaken(taken, step, has_own_collator=arguments.given("data_collator")))
-    # Before this release the formats, and the places to name a column, were others.
-    if not facts_of(flow).at_least("trl", "0.24" if name == "RewardTrainer" else "0.20"):
+    if not facts_of(flow).at_least("trl", _FORMATS_SINCE[name]):
         return
     # unsloth prepares the data itself, and needs a `formatting_func` that returns a list.
     if flow.recall(("patched", "trl")):
@@ -97,10 +111,11 @@ def _prepare_datasets(flow: Flow, name: str, trainer: Trainer) -> None:
         if isinstance(dataset, Dataset) and dataset.format == "python":
             entry = Entry(dataset, arguments.node_of(keyword))
             formatted = _formatted(flow, trainer, dataset)
-            flow.emit(DatasetPrepared(name, entry, dataset.columns, arguments, state, formatted))
+            flow.emit(DatasetPrepared(name, entry, dataset.columns, arguments, settings, formatted))
 
 
 def _formatted(flow: Flow, trainer: Trainer, dataset: Dataset) -> Value:
+    """What `formatting_func` makes of a row. Unknown unless the trainer is sure to call it."""
     is_prepared = settings_of(flow, trainer.settings).arguments.given("dataset_kwargs") is False
     is_text = all(dataset.columns.has(name) is False for name in ("input_ids", "image", "images"))
     if not (is_prepared and is_text and trainer.arguments.given("formatting_func")):

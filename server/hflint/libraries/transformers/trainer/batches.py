@@ -20,12 +20,14 @@ from hflint.libraries.transformers.trainer.signatures import column_filter
 from hflint.libraries.transformers.trainer.state import Trainer
 
 Phase = Literal["train", "evaluate", "predict"]
-_LOADERS = {
+# An override of one of these may feed the loop anything.
+_LOADER_METHODS = {
     "train": ("get_train_dataloader", "_inner_training_loop", "get_batch_samples"),
     "evaluate": ("get_eval_dataloader",),
     "predict": ("get_test_dataloader",),
 }
-_LOADING = (
+# These decide what the stock loader keeps of each row.
+_COLUMN_METHODS = (
     "_get_dataloader",
     "_remove_unused_columns",
     "_get_collator_with_removed_columns",
@@ -33,7 +35,8 @@ _LOADING = (
     "_signature_columns",
     "label_names",
 )
-_NO_ROWS = ("pandas.DataFrame", "torch.utils.data.DataLoader")
+_NOT_DATASETS = ("pandas.DataFrame", "torch.utils.data.DataLoader")
+_DEFAULT_BATCH_SIZE = 8
 
 
 def step_of(flow: Flow, trainer: Trainer, phase: Phase) -> TrainerStep:
@@ -43,25 +46,26 @@ def step_of(flow: Flow, trainer: Trainer, phase: Phase) -> TrainerStep:
     return TrainerStep(phase, arguments, settings_of(flow, trainer.settings).arguments)
 
 
-def own_dataset(trainer: Trainer, keyword: str) -> Entry:
+def dataset_argument(trainer: Trainer, keyword: str) -> Entry:
     return Entry(trainer.arguments.value(keyword), trainer.arguments.node_of(keyword))
 
 
 def next_batch(flow: Flow, trainer: Trainer, dataset: Entry, step: TrainerStep) -> Value:
     """What the Trainer's loop gets, whoever builds the loader."""
-    if trainer.overrides(flow, *_LOADERS[step.phase or "train"]):
+    if trainer.overrides(flow, *_LOADER_METHODS[step.phase or "train"]):
         return UNKNOWN
     return stock_batch(flow, trainer, dataset, step)
 
 
 def stock_batch(flow: Flow, trainer: Trainer, dataset: Entry, step: TrainerStep) -> Value:
-    if not trainer.is_stock or trainer.overrides(flow, *_LOADING):
+    """What the library's loader gives, which an overridden one may ask for through `super()`."""
+    if not trainer.is_stock or trainer.overrides(flow, *_COLUMN_METHODS):
         return UNKNOWN
     node, snapshot = flow.node, flow.snapshot(dataset.value)
     has_own_collator = trainer.arguments.given("data_collator")
     taken = Entry(snapshot, dataset.node)
     flow.emit(DatasetTaken(taken, step, has_own_collator))
-    if snapshot.is_none() or isinstance(snapshot, Dict) or any(map(snapshot.is_instance, _NO_ROWS)):
+    if not _may_have_rows(snapshot):
         return UNKNOWN
     settings = settings_of(flow, trainer.settings)
     keep = column_filter(flow, trainer.model, settings)
@@ -69,7 +73,7 @@ def stock_batch(flow: Flow, trainer: Trainer, dataset: Entry, step: TrainerStep)
     collator = Entry(trainer.collator, collator_node)
     with flow.within(step):
         batch = fetch(
-            flow, dataset, collator, batch_size(step), trainer.arguments, "data_collator", keep
+            flow, dataset, collator, _batch_size(step), trainer.arguments, "data_collator", keep
         )
     flow.node = node
     return flow.settle(batch)
@@ -83,7 +87,13 @@ def has_length(flow: Flow, dataset: Value) -> bool | None:
     return None
 
 
-def batch_size(step: TrainerStep) -> Size:
+def _may_have_rows(dataset: Value) -> bool:
+    if dataset.is_none() or isinstance(dataset, Dict):
+        return False
+    return not any(map(dataset.is_instance, _NOT_DATASETS))
+
+
+def _batch_size(step: TrainerStep) -> Size:
     name = f"per_device_{'train' if step.phase == 'train' else 'eval'}_batch_size"
-    rows = step.settings.constant(name, int, 8)
+    rows = step.settings.constant(name, int, _DEFAULT_BATCH_SIZE)
     return Size(1) if rows is None else Size.of(rows, step.settings.assumed(name))

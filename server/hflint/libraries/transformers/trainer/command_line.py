@@ -77,6 +77,6 @@ def _error(flow: Flow, me: Value, parser: DataclassParser, call: Call) -> Value:
 
 
 def _instances(flow: Flow, types: tuple[Value, ...], call: Call, *, defaults: bool) -> list[Value]:
-    """With `defaults`, each field is assumed to keep its own."""
+    """With `defaults` each field is assumed to keep its default. Without, all are unknown."""
     any_call = imagined_call(call.node)._replace(imagined=defaults)
     return [flow.call(cls, any_call) for cls in types]

@@ -7,8 +7,6 @@ from dataclasses import dataclass, replace
 
 from hflint.flow import scopes
 from hflint.flow.calls import Call
-from hflint.flow.fields import NO_FIELDS
-from hflint.flow.functions import Function, Partial
 from hflint.flow.machine import Flow
 from hflint.flow.mappings import Dict
 from hflint.flow.scalars import NONE
@@ -18,16 +16,25 @@ from hflint.libraries.arguments import Arguments
 from hflint.libraries.dispatch import facts_of
 from hflint.libraries.registry import CallModel, models
 from hflint.libraries.transformers.tokenizers.state import Tokenizer
-from hflint.libraries.transformers.trainer import settings
 from hflint.libraries.transformers.trainer.batches import has_length
 from hflint.libraries.transformers.trainer.events import TrainerBuilt
-from hflint.libraries.transformers.trainer.settings import Settings, settings_of
-from hflint.libraries.transformers.trainer.state import METHODS, PLAIN, SEQ2SEQ, Trainer
+from hflint.libraries.transformers.trainer.own_functions import OwnFunction
+from hflint.libraries.transformers.trainer.settings import (
+    TRAINING_ARGUMENTS,
+    default_settings,
+    settings_of,
+)
+from hflint.libraries.transformers.trainer.state import METHODS, SEQ2SEQ_TRAINER, TRAINER, Trainer
 from hflint.source.syntax import statement_of
+
+_STABLE_POSITIONS = 5
+"""How many leading parameters are trusted where the candidate versions disagree."""
 
 
 @dataclass(frozen=True)
 class EarlyStopping(Value):
+    """An `EarlyStoppingCallback`."""
+
     node: ast.AST | None
 
     def attribute(self, flow: Flow, me: Value, name: str) -> Value:
@@ -37,11 +44,12 @@ class EarlyStopping(Value):
 def trainer_arguments(flow: Flow, cls: str, call: Call) -> Arguments:
     signature = facts_of(flow).signature(cls)
     names = signature.names if signature else ("model",)
-    # Where the candidate versions disagree, only the first few positions are certain.
-    return Arguments.of(flow, call, *(names[:5] if signature and signature.uncertain else names))
+    if signature and signature.uncertain:
+        names = names[:_STABLE_POSITIONS]
+    return Arguments.of(flow, call, *names)
 
 
-def assemble(flow: Flow, cls: str, call: Call, arguments: Arguments, model: Value) -> Trainer:
+def make_trainer(flow: Flow, cls: str, call: Call, arguments: Arguments, model: Value) -> Trainer:
     """A trainer of any library, with the settings and the callbacks that it was given."""
     given = arguments.view("callbacks")
     callbacks = Seq.of("tuple", ()) if given.is_none() else given
@@ -56,16 +64,24 @@ def assemble(flow: Flow, cls: str, call: Call, arguments: Arguments, model: Valu
     )
 
 
-def announce(flow: Flow, trainer: Trainer) -> None:
-    is_sized = has_length(flow, trainer.arguments.view("train_dataset"))
-    model, state = flow.snapshot(trainer.model), settings_of(flow, trainer.settings)
-    others = _other_splits(flow, trainer.arguments)
-    flow.emit(TrainerBuilt(trainer.cls or PLAIN, trainer.arguments, model, state, is_sized, others))
+def emit_built(flow: Flow, trainer: Trainer) -> None:
+    arguments = trainer.arguments
+    flow.emit(
+        TrainerBuilt(
+            trainer.cls or TRAINER,
+            arguments,
+            flow.snapshot(trainer.model),
+            settings_of(flow, trainer.settings),
+            has_length(flow, arguments.view("train_dataset")),
+            _other_splits(flow, arguments),
+        )
+    )
 
 
 def _other_splits(flow: Flow, arguments: Arguments) -> tuple[str, ...]:
     match arguments.node_of("train_dataset"):
         case ast.Subscript(ast.Name() as name, ast.Constant(taken)) as node:
+            # In another statement, the variable may have held something else.
             if arguments.node and statement_of(node) is statement_of(arguments.node):
                 splits = flow.view_as(scopes.load(flow, name.id), Dict)
                 return splits.fields.without(taken).names if splits else ()
@@ -75,33 +91,32 @@ def _other_splits(flow: Flow, arguments: Arguments) -> tuple[str, ...]:
 def _constructor(cls: str) -> CallModel:
     def build(flow: Flow, call: Call) -> Value:
         arguments = trainer_arguments(flow, cls, call)
-        trainer = assemble(flow, cls, call, arguments, _model(flow, arguments))
+        trainer = make_trainer(flow, cls, call, arguments, _model(flow, arguments))
         if arguments.given("args") is False:
-            defaults = Settings(settings.PLAIN, Arguments(None, NO_FIELDS, NO_FIELDS))
-            trainer = replace(trainer, settings=flow.new(defaults))
+            trainer = replace(trainer, settings=default_settings(flow, TRAINING_ARGUMENTS))
         if arguments.given("data_collator") is False:
             trainer = replace(trainer, collator=_default_collator(flow, trainer.processor))
         flow.node = call.node
-        announce(flow, trainer)
+        emit_built(flow, trainer)
         return trainer
 
     return build
 
 
-for _cls in (PLAIN, SEQ2SEQ):
+for _cls in (TRAINER, SEQ2SEQ_TRAINER):
     models(_cls)(_constructor(_cls))
 
 
 def _model(flow: Flow, arguments: Arguments) -> Value:
+    """The model that is given, or the one that `model_init` makes."""
     if not arguments.fields.has("model_init") or arguments.given("model_init") is False:
-        return arguments.value("model") if arguments.given("model") is not False else UNKNOWN
-    make = arguments.view("model_init")
-    function = make.function if isinstance(make, Partial) else make
-    if not isinstance(function, Function):
+        return UNKNOWN if arguments.given("model") is False else arguments.value("model")
+    model_init = arguments.view("model_init")
+    own = OwnFunction.behind(model_init)
+    if own is None:
         return UNKNOWN
-    bound = len(make.positional) if isinstance(make, Partial) else 0
-    takes_trial = len(function.positional_names) > bound
-    return flow.invoke(make, UNKNOWN) if takes_trial else flow.invoke(make)
+    takes_trial = bool(own.free_positions)
+    return flow.invoke(model_init, UNKNOWN) if takes_trial else flow.invoke(model_init)
 
 
 def _default_collator(flow: Flow, processor: Value) -> Value:

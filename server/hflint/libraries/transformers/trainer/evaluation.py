@@ -19,29 +19,41 @@ from hflint.libraries.gradients import GradMode
 from hflint.libraries.sklearn.metrics import metric_name
 from hflint.libraries.transformers.models.outputs import Output
 from hflint.libraries.transformers.trainer import predictions
-from hflint.libraries.transformers.trainer.batches import next_batch, own_dataset, step_of
+from hflint.libraries.transformers.trainer.batches import dataset_argument, next_batch, step_of
 from hflint.libraries.transformers.trainer.construction import EarlyStopping
 from hflint.libraries.transformers.trainer.events import MetricsComputed, MetricsUncallable
-from hflint.libraries.transformers.trainer.loss import PREPARING, compute_loss, run_model
+from hflint.libraries.transformers.trainer.loss import PREPARING_METHODS, compute_loss, run_model
+from hflint.libraries.transformers.trainer.own_functions import OwnFunction
 from hflint.libraries.transformers.trainer.predictions import Gathered, Gathering, Metrics
 from hflint.libraries.transformers.trainer.settings import settings_of
-from hflint.libraries.transformers.trainer.signatures import label_names, stock_model, unfilled
-from hflint.libraries.transformers.trainer.state import METHODS, SEQ2SEQ, Trainer
+from hflint.libraries.transformers.trainer.signatures import label_names, stock_model
+from hflint.libraries.transformers.trainer.state import METHODS, SEQ2SEQ_TRAINER, Trainer
 
-_LOOP = ("evaluation_loop", "prediction_loop", "prediction_step", "label_names", *PREPARING)
+# An override of one of these may change what is gathered.
+_LOOP_METHODS = (
+    "evaluation_loop",
+    "prediction_loop",
+    "prediction_step",
+    "label_names",
+    *PREPARING_METHODS,
+)
 _TIMINGS = ("runtime", "samples_per_second", "steps_per_second", "model_preparation_time")
-_EXTRA_MEMBERS = ("include_for_metrics", "include_inputs_for_metrics")
+_SETTINGS_THAT_ADD_MEMBERS = ("include_for_metrics", "include_inputs_for_metrics")
 
 
 class Evaluation(NamedTuple):
+    """What one pass over an evaluation set gives."""
+
     predictions: Value = UNKNOWN
     labels: Value = UNKNOWN
     has_labels: bool | None = None
     computed: Fields = ANY_FIELDS
     """What `compute_metrics` gave."""
     absent_loss: Value = UNKNOWN
+    """The model's `AbsentField`, if it gave no loss."""
 
     def metrics(self, prefix: str) -> Fields:
+        """The dict that the Trainer logs, in which every name starts with the prefix."""
         named = {}
         for name, entry in self.computed.items():
             has_prefix = str(name).startswith(f"{prefix}_")
@@ -76,6 +88,7 @@ def leaves_metrics_alone(flow: Flow, trainer: Trainer) -> bool:
 
 
 def _holds_columns(flow: Flow, state: Value) -> bool:
+    """Whether a mapping is one table, given by mistake, rather than several named sets."""
     if not isinstance(state, Dict) or isinstance(state, Row):
         return True
     members = (flow.snapshot(entry.value) for _, entry in state.fields.items())
@@ -88,7 +101,7 @@ def _evaluate(
 ) -> Evaluation:
     node = flow.node
     batch = next_batch(flow, trainer, dataset, step)
-    if not trainer.is_stock or trainer.overrides(flow, *_LOOP):
+    if not trainer.is_stock or trainer.overrides(flow, *_LOOP_METHODS):
         return Evaluation()
     with flow.within(step, GradMode(enabled=False)):
         evaluation = _prediction_step(flow, trainer, batch, step)
@@ -103,7 +116,7 @@ def _evaluate(
 def _prediction_step(flow: Flow, trainer: Trainer, batch: Value, step: TrainerStep) -> Evaluation:
     inputs, stock = fields_of(flow, batch), stock_model(flow, trainer.model)
     origin = Gathering(step, trainer.cls, stock.head if stock else None)
-    generates = trainer.cls == SEQ2SEQ and step.settings.flag("predict_with_generate")
+    generates = trainer.cls == SEQ2SEQ_TRAINER and step.settings.flag("predict_with_generate")
     names = label_names(flow, trainer.model, settings_of(flow, trainer.settings))
     has_labels = _has_labels(flow, inputs, ("labels",) if generates else names)
     labels: Value = NONE if has_labels is False else UNKNOWN
@@ -119,8 +132,9 @@ def _prediction_step(flow: Flow, trainer: Trainer, batch: Value, step: TrainerSt
         found = predictions.generated_ids(flow, origin) if generates else UNKNOWN
     if step.settings.flag("eval_do_concat_batches", default=True) is False:
         return Evaluation(has_labels=has_labels)
-    is_raw = trainer.arguments.given("preprocess_logits_for_metrics") is False
-    return Evaluation(found if is_raw else UNKNOWN, labels, has_labels, absent_loss=absent_loss)
+    if trainer.arguments.given("preprocess_logits_for_metrics") is not False:
+        found = UNKNOWN
+    return Evaluation(found, labels, has_labels, absent_loss=absent_loss)
 
 
 def _scores(
@@ -147,37 +161,45 @@ def _has_labels(flow: Flow, inputs: Fields, names: tuple[str, ...] | None) -> bo
         # A model with no labels may still return a loss, if it takes `return_loss`.
         return None
     present = [inputs.has(name) and not flow.view(inputs.value(name)).is_none() for name in names]
-    return False if False in present else None if None in present else True
+    if False in present:
+        return False
+    return None if None in present else True
 
 
 def _compute_metrics(
     flow: Flow, trainer: Trainer, evaluation: Evaluation, step: TrainerStep
 ) -> Fields:
-    is_metric = metric_name(trainer.arguments.view("compute_metrics")) is not None
-    given = is_metric or trainer.arguments.given("compute_metrics")
+    """The metrics that the user's `compute_metrics` gives."""
+    is_sklearn_metric = metric_name(trainer.arguments.view("compute_metrics")) is not None
+    given = is_sklearn_metric or trainer.arguments.given("compute_metrics")
     if given is False or evaluation.has_labels is False:
         return NO_FIELDS
-    modes = ("prediction_loss_only", "batch_eval_metrics")
-    if given is None or any(step.settings.flag(name) for name in modes):
+    is_per_batch = step.settings.flag("batch_eval_metrics")
+    if given is None or is_per_batch or step.settings.flag("prediction_loss_only"):
         return ANY_FIELDS
-    members = Fields.of({"predictions": evaluation.predictions, "label_ids": evaluation.labels})
-    is_whole = all(step.settings.flag(name) is False for name in _EXTRA_MEMBERS)
-    function = trainer.arguments.value("compute_metrics")
-    node = trainer.arguments.node_of("compute_metrics")
-    is_single_call = step.settings.flag("batch_eval_metrics") is False
-    view = flow.view(function)
-    if type(view) in (Dict, Number) or is_metric:
-        if is_single_call:
+    callee = trainer.arguments.value("compute_metrics")
+    view, node = flow.view(callee), trainer.arguments.node_of("compute_metrics")
+    own = OwnFunction.behind(view)
+    if is_sklearn_metric or type(view) in (Dict, Number):
+        if is_per_batch is False:
             arrays = flow.snapshot(evaluation.predictions), flow.snapshot(evaluation.labels)
             flow.emit(MetricsUncallable(view, node, *arrays))
         return ANY_FIELDS
-    if lacking := unfilled(view, given=1):
-        if is_single_call:
-            flow.emit(MetricsComputed(view, node, UNKNOWN, lacking))
+    if own and (unfilled := own.unfilled(given=1)):
+        # Called for each batch, it would get a second argument.
+        if is_per_batch is False:
+            flow.emit(MetricsComputed(own.function, node, UNKNOWN, unfilled))
         return ANY_FIELDS
-    result = flow.snapshot(flow.invoke(function, Gathered("EvalPrediction", members, is_whole)))
-    flow.emit(MetricsComputed(view, node, result))
+    result = flow.snapshot(flow.invoke(callee, _eval_prediction(evaluation, step)))
+    if own:
+        flow.emit(MetricsComputed(own.function, node, result))
     return result.fields if isinstance(result, Dict) else ANY_FIELDS
+
+
+def _eval_prediction(evaluation: Evaluation, step: TrainerStep) -> Gathered:
+    members = Fields.of({"predictions": evaluation.predictions, "label_ids": evaluation.labels})
+    is_complete = all(step.settings.flag(name) is False for name in _SETTINGS_THAT_ADD_MEMBERS)
+    return Gathered("EvalPrediction", members, is_complete)
 
 
 @METHODS("evaluate")
@@ -187,7 +209,7 @@ def _evaluate_method(flow: Flow, me: Value, trainer: Trainer, call: Call) -> Val
         flow.emit(LibraryCalled(f"{trainer.cls}.evaluate", arguments))
     dataset = Entry(arguments.value("eval_dataset"), arguments.node_of("eval_dataset"))
     if arguments.given("eval_dataset") is False:
-        dataset = own_dataset(trainer, "eval_dataset")
+        dataset = dataset_argument(trainer, "eval_dataset")
     result = evaluate_sets(flow, trainer, dataset, arguments.view("ignore_keys")).get(None)
     if result is None or arguments.given("metric_key_prefix") is not False:
         return Dict(ANY_FIELDS, call.node)

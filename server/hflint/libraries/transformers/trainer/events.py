@@ -73,6 +73,7 @@ class OwnModelCalled(NamedTuple):
 
     @property
     def unfilled(self) -> list[str]:
+        """The parameters of `forward` for which the batch has no key."""
         return [name for name in self.forward.keyword_names[1:] if self.inputs.has(name) is False]
 
     @property
@@ -113,13 +114,13 @@ class MetricsUncallable(NamedTuple):
 
 
 class MetricsComputed(NamedTuple):
-    """The user's `compute_metrics` returned this."""
+    """The user's `compute_metrics` was called, or could not be for want of arguments."""
 
-    function: Value
+    function: Function
     node: ast.AST | None
     result: Value
     unfilled: tuple[str, ...] = ()
-    """The function's further parameters that have no default."""
+    """Its required parameters after the first. If there are any, `result` is unknown."""
 
 
 class BestMetricSought(NamedTuple):
@@ -128,8 +129,4 @@ class BestMetricSought(NamedTuple):
     settings: Settings
     arguments: Arguments
     metrics: Fields
-    computed: Fields
-    """Those that `compute_metrics` gave, under its own names."""
-    has_labels: bool | None
-    set_names: tuple[str, ...]
-    """The names of the evaluation sets, if there is a dict of them."""
+    """Those of all evaluation sets, with their prefixes."""

@@ -27,13 +27,14 @@ from hflint.libraries.transformers.trainer.events import (
     OwnModelCalled,
 )
 from hflint.libraries.transformers.trainer.overrides import call_for_loss
+from hflint.libraries.transformers.trainer.own_functions import OwnFunction
 from hflint.libraries.transformers.trainer.settings import settings_of
-from hflint.libraries.transformers.trainer.signatures import function_of, own_forward
+from hflint.libraries.transformers.trainer.signatures import own_forward
 from hflint.libraries.transformers.trainer.state import METHODS, Trainer
 
-PREPARING = ("_prepare_inputs", "_prepare_input", "_wrap_model")
+PREPARING_METHODS = ("_prepare_inputs", "_prepare_input", "_wrap_model")
 """The methods through which the batch and the model pass on their way to the loss."""
-_LOSS = Tensor("pt", (), Number("float"))
+_SMOOTHED_LOSS = Tensor("pt", (), Number("float"))
 
 
 def compute_loss(flow: Flow, trainer: Trainer, batch: Value, step: TrainerStep) -> Value:
@@ -53,8 +54,8 @@ def compute_loss(flow: Flow, trainer: Trainer, batch: Value, step: TrainerStep) 
         flow, "compute_loss", override, trainer.model, batch, training=training, **keywords
     )
     snapshot = flow.snapshot(result)
-    if found := function_of(override):
-        flow.emit(LossComputed(found[0], snapshot, wants_outputs=not training))
+    if own := OwnFunction.behind(override):
+        flow.emit(LossComputed(own.function, snapshot, wants_outputs=not training))
     if trains_on_several:
         flow.emit(BatchLossReached(snapshot))
     if training:
@@ -72,6 +73,7 @@ def run_model(flow: Flow, model: Value, inputs: Fields, step: TrainerStep) -> Va
 
 
 def feed_of(flow: Flow, inputs: Fields) -> Feed | None:
+    """How a batch was made, if one of its tensors remembers."""
     tensors = (flow.view_as(entry.value, Tensor) for _, entry in inputs.items())
     return next((t.origin for t in tensors if t and isinstance(t.origin, Feed)), None)
 
@@ -85,6 +87,7 @@ def _has_several_rows(flow: Flow, batch: Value) -> bool:
 def _run(
     flow: Flow, model: Value, inputs: Fields, step: TrainerStep
 ) -> tuple[Value, OwnModelCalled | None]:
+    """The model's output and, if it is the user's `forward` that ran, the event for that."""
     instance, forward = flow.view_as(model, Instance), own_forward(flow, model)
     given = inputs.mapped(flow.snapshot) if forward else inputs
     node, start = flow.node, len(flow.occurrences)
@@ -104,6 +107,7 @@ def _run(
 
 
 def _used_as_none(flow: Flow, forward: Function, start: int) -> tuple[str, ...]:
+    """The parameters whose default was misused in the events from `start` on."""
     misused = [
         seen.event.value
         for seen in flow.occurrences[start:]
@@ -117,31 +121,33 @@ def _stock_loss(
 ) -> tuple[Value, Value]:
     """The loss and the model's output."""
     inputs = fields_of(flow, batch)
-    takers = {
-        "compute_loss_func": trainer.arguments.given("compute_loss_func"),
-        "label_smoothing_factor": step.settings.flag("label_smoothing_factor"),
-    }
-    taker = next((name for name, takes in takers.items() if takes), None)
     has_labels, labels = inputs.has("labels"), inputs.value("labels")
-    if taker and has_labels is not False:
+    has_function = trainer.arguments.given("compute_loss_func")
+    smooths = step.settings.flag("label_smoothing_factor")
+    if (has_function or smooths) and has_labels is not False:
+        taker = "compute_loss_func" if has_function else "label_smoothing_factor"
         step = replace(step, labels_taken_by=taker, labels=flow.snapshot(labels))
         inputs = inputs.without("labels")
     output, called = _run(flow, model, inputs, step)
-    if taker == "compute_loss_func":
-        function, labels = trainer.arguments.value(taker), NONE if has_labels is False else labels
-        return call_for_loss(flow, taker, function, output, labels, training=True), output
+    if has_function:
+        function = trainer.arguments.value("compute_loss_func")
+        labels = NONE if has_labels is False else labels
+        # It gets the same keywords in evaluation as in training.
+        loss = call_for_loss(flow, "compute_loss_func", function, output, labels, training=True)
+        return loss, output
     if step.labels_taken_by:
-        return _LOSS, output
-    if takers["compute_loss_func"] is None:
+        return _SMOOTHED_LOSS, output
+    if has_function is None:
         return UNKNOWN, output
     loss = _loss_in(flow, output)
     snapshot = flow.snapshot(loss)
-    if called and (takers["label_smoothing_factor"] is False or has_labels is False):
+    if called and (smooths is False or has_labels is False):
         flow.emit(OwnLossTaken(called, snapshot))
     # Evaluation needs a loss too, but no gradient.
     if step.phase == "train" or not isinstance(snapshot, Tensor):
         flow.emit(LossNeeded(snapshot))
-    return UNKNOWN if snapshot.is_none() or loss is output else loss, output
+    has_failed = snapshot.is_none() or loss is output
+    return (UNKNOWN if has_failed else loss), output
 
 
 def _loss_in(flow: Flow, output: Value) -> Value:

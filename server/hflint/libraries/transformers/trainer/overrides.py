@@ -7,7 +7,7 @@ from hflint.flow.values import INERT, Value
 from hflint.libraries.dispatch import facts_of
 from hflint.libraries.transformers.trainer.batches import has_length
 from hflint.libraries.transformers.trainer.events import OverrideCalled
-from hflint.libraries.transformers.trainer.signatures import function_of, refused
+from hflint.libraries.transformers.trainer.own_functions import OwnFunction
 from hflint.libraries.transformers.trainer.state import Trainer
 
 # What training passes by position, and the release from which it passes all of it.
@@ -18,29 +18,29 @@ _TRAINING_CALLS = {
 }
 
 
-def check_training_overrides(flow: Flow, trainer: Trainer) -> None:
+def emit_training_overrides(flow: Flow, trainer: Trainer) -> None:
+    """These methods are not run. Only their signatures are held against what they are passed."""
     for name, (positional, release) in _TRAINING_CALLS.items():
-        found = function_of(trainer.override(flow, name) or INERT)
+        own = OwnFunction.behind(trainer.override(flow, name))
         if name == "_get_train_sampler" and not _asks_for_a_sampler(flow, trainer):
             continue
-        if found and facts_of(flow).at_least("transformers", release):
-            flow.emit(OverrideCalled(name, found[0], refused(*found, positional, {})))
+        if own and facts_of(flow).at_least("transformers", release):
+            flow.emit(OverrideCalled(name, own.function, own.refused_positions(positional)))
 
 
 def call_for_loss(
     flow: Flow, name: str, callee: Value, *positional: Value, training: bool, **keywords: Value
 ) -> Value:
     """Call `compute_loss` or `compute_loss_func`, with the keywords that it has parameters for."""
-    found = function_of(flow.view(callee))
-    if found is None:
+    own = OwnFunction.behind(flow.view(callee))
+    if own is None:
         return flow.invoke(callee, *positional, **keywords)
-    # Evaluation began to count the items much later than training did.
-    is_counted = facts_of(flow).at_least("transformers", "4.46" if training else "4.57")
-    unwanted = refused(*found, (), {**keywords, "num_items_in_batch": INERT})
-    if is_counted:
-        flow.emit(OverrideCalled(name, found[0], unwanted))
     keywords["num_items_in_batch"] = INERT
-    accepted = {key: value for key, value in keywords.items() if key not in unwanted}
+    refused = own.refused_keywords(keywords)
+    # Evaluation began to pass `num_items_in_batch` much later than training did.
+    if facts_of(flow).at_least("transformers", "4.46" if training else "4.57"):
+        flow.emit(OverrideCalled(name, own.function, refused))
+    accepted = {key: value for key, value in keywords.items() if key not in refused}
     return flow.invoke(callee, *positional, **accepted)
 
 

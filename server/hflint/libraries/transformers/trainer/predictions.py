@@ -23,7 +23,7 @@ from hflint.libraries.transformers.models.state import Model
 from hflint.libraries.transformers.trainer.own_outputs import OwnOutput
 
 _ROWS = Size(1)
-_RANKS = {
+_LOGITS_RANKS = {
     "sequence-classification": 2,
     "image-classification": 2,
     "audio-classification": 2,
@@ -38,6 +38,7 @@ _OUTPUT_SETTINGS = (
     "output_hidden_states", "output_attentions", "output_router_logits",
     "keys_to_ignore_at_inference",
 )  # fmt: skip
+# Those that exist and are not followed.
 _OTHER_ATTRIBUTES = {
     "EvalPrediction": ("inputs", "losses", "elements"),
     "PredictionOutput": ("count", "index"),
@@ -50,7 +51,7 @@ class Gathered(Value):
 
     cls: str | None
     fields: Fields
-    is_whole: bool | None = True
+    is_complete: bool | None = True
     """False if settings may have added members."""
 
     mutable: ClassVar[bool] = True
@@ -78,8 +79,8 @@ class Gathered(Value):
 
     def iterate(self, flow: Flow, me: Value) -> Seq | None:
         members = Seq.of("tuple", [entry.value for _, entry in self.fields.items()])
-        wanted = _unpacks(flow.node)
-        if self.is_whole:
+        wanted = _target_count(flow.node)
+        if self.is_complete:
             if wanted not in (None, len(members.items)):
                 flow.emit(Misused(self, "iterate"))
             return members
@@ -134,6 +135,7 @@ class Metrics(Dict):
         return super().attribute(flow, me, name)
 
     def set_item(self, flow: Flow, me: Value, index: Value, value: Value) -> None:
+        # As a plain dict, so that it forgets which names are missing.
         Dict(self.fields, self.node).set_item(flow, me, index, value)
 
     def escaped(self, flow: Flow) -> Value:
@@ -166,25 +168,27 @@ def stock_predictions(flow: Flow, model: Model, origin: Gathering) -> Value:
         shape = None if rank is None else (_ROWS, *(ANY_SIZE,) * (rank - 2), last)
         return Tensor("np", shape, Score("float"), None, False, flow.node, origin, trace=trace)
 
+    def pair(rank: int) -> Outputs:
+        members = (scores(rank), scores(rank))
+        return Outputs("tuple", members, None, Size.of(2), origin=origin, trace=trace)
+
     if model.head in ("seq2seq-lm", "speech-seq2seq"):
-        return Outputs(
-            "tuple", (scores(3), scores(3)), None, Size.of(2), origin=origin, trace=trace
-        )
+        return pair(3)  # The logits and the encoder's hidden states.
     if model.head == "question-answering" and model.encoder_decoder is False:
-        return Outputs(
-            "tuple", (scores(2), scores(2)), None, Size.of(2), origin=origin, trace=trace
-        )
-    if model.head not in _RANKS:
+        return pair(2)  # The start logits and the end logits.
+    if model.head not in _LOGITS_RANKS:
         return UNKNOWN
     if model.encoder_decoder is not False:
+        # They may be a tuple, so `predictions[0]` need not lose an axis.
         return scores(None)
     count = flow.view(model.num_labels)
     if model.head.endswith("classification") and isinstance(count, Const):
-        return scores(_RANKS[model.head], Size.of(count.value, count.trace))
-    return scores(_RANKS[model.head])
+        return scores(_LOGITS_RANKS[model.head], Size.of(count.value, count.trace))
+    return scores(_LOGITS_RANKS[model.head])
 
 
 def own_predictions(flow: Flow, output: Value, origin: Gathering, *, has_loss: bool) -> Value:
+    """What the user's `forward` returns besides its loss, if that is one tensor."""
     state = flow.view(output)
     members: tuple[Value, ...] = ()
     if isinstance(state, Seq) and state.is_exact:
@@ -219,6 +223,7 @@ def as_array(flow: Flow, value: Value, origin: Gathering) -> Value:
 
 
 def _has_chosen_outputs(flow: Flow, model: Model) -> bool:
+    """Whether the program or the checkpoint departs from the usual outputs of the head."""
     config = flow.view_as(model.config, Config) or Config()
     for name in _OUTPUT_SETTINGS:
         is_on = flow.view(config.setting(name)).truth()
@@ -227,7 +232,7 @@ def _has_chosen_outputs(flow: Flow, model: Model) -> bool:
     return False
 
 
-def _unpacks(target: ast.AST) -> int | None:
+def _target_count(target: ast.AST) -> int | None:
     """How many values an assignment to this target takes, if that is fixed."""
     if not isinstance(target, ast.Tuple | ast.List) or not isinstance(target.ctx, ast.Store):
         return None

@@ -21,6 +21,8 @@ from hflint.libraries.transformers.trainer.training import training_step
 
 @dataclass(frozen=True)
 class Trip(Value):
+    """The stages of one batch, from the dataset to the loss."""
+
     feed: Feed | None = None
     """The dataset's row, the columns that are dropped, and the collator."""
     batch: Fields = ANY_FIELDS
@@ -32,18 +34,19 @@ class Trip(Value):
 
 def preview(flow: Flow, trainer: Trainer) -> Trip:
     """For the training set or, if there is none, the evaluation set."""
-    if not trainer.is_stock or any(isinstance(c, TrainerStep) for c in flow.contexts):
+    is_in_a_step = any(isinstance(context, TrainerStep) for context in flow.contexts)
+    if not trainer.is_stock or is_in_a_step:
         return Trip()
-    node, writes, events = flow.node, flow.store.mark(), len(flow.occurrences)
+    node, mark, start = flow.node, flow.store.mark(), len(flow.occurrences)
     trains = trainer.arguments.given("train_dataset") is not False
     step = batches.step_of(flow, trainer, "train" if trains else "evaluate")
-    dataset = batches.own_dataset(trainer, "train_dataset" if trains else "eval_dataset")
+    dataset = batches.dataset_argument(trainer, "train_dataset" if trains else "eval_dataset")
     with flow.muted(), flow.within(step):
         batch = batches.next_batch(flow, trainer, dataset, step)
         fields = fields_of(flow, batch).mapped(flow.snapshot)
         training_step(flow, trainer, batch)
-        happened = [occurrence.event for occurrence in flow.occurrences[events:]]
-    flow.store.undo(writes)
+        happened = [occurrence.event for occurrence in flow.occurrences[start:]]
+    flow.store.undo(mark)
     flow.node = node
     calls = (e.inputs for e in happened if isinstance(e, ModelCalled | OwnModelCalled))
     loss = next((e.loss for e in happened if isinstance(e, LossNeeded)), UNKNOWN)

@@ -7,7 +7,7 @@ from typing import ClassVar, NamedTuple
 
 from hflint.flow.calls import Call
 from hflint.flow.classes import Instance
-from hflint.flow.fields import ANY_FIELDS, UNKNOWN_ENTRY, Entry
+from hflint.flow.fields import ANY_FIELDS, NO_FIELDS, UNKNOWN_ENTRY, Entry
 from hflint.flow.machine import Flow
 from hflint.flow.scalars import Const
 from hflint.flow.trace import Step, Trace, combine
@@ -16,10 +16,13 @@ from hflint.libraries.arguments import Arguments
 from hflint.libraries.dispatch import facts_of
 from hflint.libraries.registry import CallModel, instantiates, models
 
-PLAIN = "transformers.TrainingArguments"
-SEQ2SEQ = "transformers.Seq2SeqTrainingArguments"
+TRAINING_ARGUMENTS = "transformers.TrainingArguments"
+SEQ2SEQ_TRAINING_ARGUMENTS = "transformers.Seq2SeqTrainingArguments"
 ANY_ARGUMENTS = Arguments(None, ANY_FIELDS, ANY_FIELDS)
 _DEFAULT_STRATEGIES = {"eval_strategy": "no", "save_strategy": "steps", "logging_strategy": "steps"}
+_DEFAULT_STEPS = 500
+"""The default of both `save_steps` and `logging_steps`."""
+_SCHEDULERS_THAT_NEED_A_METRIC = ("reduce_lr_on_plateau", "greedy")
 # The constructor turns many other arguments into enums and lists, or derives them from the rest.
 _KEPT_AS_GIVEN = frozenset({
     "dataset_text_field", "do_predict", "do_train", "generation_max_length",
@@ -32,6 +35,8 @@ _KEPT_AS_GIVEN = frozenset({
 
 @dataclass(frozen=True)
 class Settings(Value):
+    """A `TrainingArguments`, or one of its subclasses. Its getters give None for unknown."""
+
     cls: str | None = None
     arguments: Arguments = ANY_ARGUMENTS
     """Those of the constructor, with later assignments. No node if Trainer made its own."""
@@ -44,25 +49,37 @@ class Settings(Value):
         return "evaluation_strategy" if is_old else name
 
     def strategy(self, name: str) -> str | None:
+        """As a string, even if it is given as a member of an enum. It need not be valid."""
         view = self.arguments.view(self.name_of(name), Const(_DEFAULT_STRATEGIES[name]))
         if isinstance(view, Symbol):
             owner, _, member = view.path.rpartition(".")
             return member.lower() if owner.endswith("Strategy") else None
         return view.value if isinstance(view, Const) and isinstance(view.value, str) else None
 
-    def number(self, name: str, default: float) -> float | None:
+    def number(self, name: str, default: float | None) -> float | None:
         view = self.arguments.view(name)
         if view.is_none():
             return default
         return view.value if isinstance(view, Const) and type(view.value) in (int, float) else None
 
     @property
+    def max_steps(self) -> float | None:
+        """Negative if the run is measured in epochs."""
+        return self.number("max_steps", -1)
+
+    @property
+    def save_steps(self) -> float | None:
+        return self.number("save_steps", _DEFAULT_STEPS)
+
+    @property
     def eval_steps(self) -> float | None:
+        """If it is not set, it follows `logging_steps`."""
         steps = self.number("eval_steps", 0)
         if steps != 0:
             return steps
-        # Other libraries log more often by default.
-        return self.number("logging_steps", 500 if self.cls in (PLAIN, SEQ2SEQ) else 0) or None
+        # Other libraries have defaults of their own.
+        is_stock = self.cls in (TRAINING_ARGUMENTS, SEQ2SEQ_TRAINING_ARGUMENTS)
+        return self.number("logging_steps", _DEFAULT_STEPS if is_stock else None) or None
 
     @property
     def best_metric(self) -> Value:
@@ -72,11 +89,11 @@ class Settings(Value):
             return metric
         loads_best = self.arguments.flag("load_best_model_at_end")
         scheduler = self.arguments.constant("lr_scheduler_type", str, "linear")
-        if loads_best or scheduler in ("reduce_lr_on_plateau", "greedy"):
+        if loads_best or scheduler in _SCHEDULERS_THAT_NEED_A_METRIC:
             return Const("loss")
         return UNKNOWN if loads_best is None or scheduler is None else metric
 
-    def because(self, *names: str) -> Trace:
+    def trace_of(self, *names: str) -> Trace:
         """Where these settings were given, and what they rest on."""
         spelled = [self.name_of(name) for name in names]
         nodes = [(name, self.arguments.node_of(name)) for name in spelled]
@@ -92,11 +109,12 @@ class Settings(Value):
         signature = facts_of(flow).signature(self.cls) if self.cls and entry is None else None
         if name in _KEPT_AS_GIVEN and signature and name in signature.defaults:
             return Const(signature.defaults[name])
+        # The key makes two tests of one setting agree, until it is assigned.
         key = (me, name)
         return flow.recall(key) or Unknown(key=key, inert=True)
 
     def has_attribute(self, flow: Flow, name: str) -> bool | None:
-        signature = facts_of(flow).signature(self.cls or PLAIN)
+        signature = facts_of(flow).signature(self.cls or TRAINING_ARGUMENTS)
         return True if signature and name in signature.names else None
 
     def set_attribute(self, flow: Flow, me: Value, name: str, value: Value) -> None:
@@ -108,12 +126,8 @@ class Settings(Value):
                 return
             value = UNKNOWN if is_renamed is None else value
         arguments = self.arguments
-        if (
-            name == "load_best_model_at_end"
-            and not arguments.given("metric_for_best_model")
-            and arguments.flag(name) is not False
-        ):
-            # The metric that the constructor chose for the old value stays.
+        if name == "load_best_model_at_end" and self._may_have_chosen_the_metric():
+            # Only the constructor chooses it, so the old choice stays.
             arguments = _with_entry(
                 flow, arguments, "metric_for_best_model", Entry(self.best_metric)
             )
@@ -124,6 +138,10 @@ class Settings(Value):
 
     def escaped(self, flow: Flow) -> Value:
         return Settings(self.cls)
+
+    def _may_have_chosen_the_metric(self) -> bool:
+        may_load_best = self.arguments.flag("load_best_model_at_end") is not False
+        return may_load_best and not self.arguments.given("metric_for_best_model")
 
 
 class SettingsMade(NamedTuple):
@@ -152,6 +170,11 @@ def settings_of(flow: Flow, value: Value) -> Settings:
     return Settings()
 
 
+def default_settings(flow: Flow, cls: str | None) -> Value:
+    """What a trainer makes for itself when it is given no `args`."""
+    return flow.new(Settings(cls, Arguments(None, NO_FIELDS, NO_FIELDS)))
+
+
 def make_settings(flow: Flow, cls: str, call: Call) -> Value:
     arguments = Arguments.of(flow, call, "output_dir")
     subclass = flow.view_as(call.subclass, Instance) if call.subclass else None
@@ -171,10 +194,10 @@ def _constructor(cls: str) -> CallModel:
     return lambda flow, call: make_settings(flow, cls, call)
 
 
-for _cls in (PLAIN, SEQ2SEQ):
+for _cls in (TRAINING_ARGUMENTS, SEQ2SEQ_TRAINING_ARGUMENTS):
     models(_cls)(_constructor(_cls))
 
 
 @instantiates("transformers")
 def _any_settings(flow: Flow, name: str) -> Value | None:
-    return Settings() if name in (PLAIN, SEQ2SEQ) else None
+    return Settings() if name in (TRAINING_ARGUMENTS, SEQ2SEQ_TRAINING_ARGUMENTS) else None

@@ -17,13 +17,15 @@ from hflint.libraries.dispatch import facts_of
 from hflint.libraries.events import NameMissing
 from hflint.libraries.transformers.trainer.settings import ANY_ARGUMENTS, assigned
 
-PLAIN = "transformers.Trainer"
-SEQ2SEQ = "transformers.Seq2SeqTrainer"
+TRAINER = "transformers.Trainer"
+SEQ2SEQ_TRAINER = "transformers.Seq2SeqTrainer"
 METHODS: Methods[Trainer] = Methods()
+# The constructor stores these in attributes of the same names.
 _KEPT_ARGUMENTS = frozenset({
     "compute_loss_func", "compute_metrics", "eval_dataset", "model_init",
     "preprocess_logits_for_metrics", "processing_class", "train_dataset",
 })  # fmt: skip
+# It fills these in if they are not given, so each has a field in the state.
 _FILLED_IN = {"model": "model", "args": "settings", "data_collator": "collator"}
 _REACHING_CALLBACKS = ("callback_handler", "remove_callback", "pop_callback")
 
@@ -52,16 +54,17 @@ class Trainer(Value):
     @property
     def is_stock(self) -> bool:
         """Whether it is transformers' own. Other libraries prepare data and loss in their ways."""
-        return self.cls in (PLAIN, SEQ2SEQ)
+        return self.cls in (TRAINER, SEQ2SEQ_TRAINER)
 
     @property
     def processor(self) -> Value:
+        """The tokenizer or other processing class, under its old keyword or its new one."""
         is_old = self.arguments.given("processing_class") is False
         return self.arguments.value("tokenizer" if is_old else "processing_class")
 
     def override(self, flow: Flow, name: str) -> Value | None:
-        """What the user put in place of a method, ready to call. UNKNOWN if there may be one."""
-        if self.patches.get(name) or flow.recall(("patched", f"{PLAIN}.{name}")):
+        """The user's method of this name, bound. None if there is none, UNKNOWN if unsure."""
+        if self.patches.get(name) or flow.recall(("patched", f"{TRAINER}.{name}")):
             return UNKNOWN
         owner = flow.view(self.owner)
         if not isinstance(owner, Instance):
@@ -69,6 +72,7 @@ class Trainer(Value):
         return UNKNOWN if owner.fields.has(name) else owner.method(flow, self.owner, name)
 
     def overrides(self, flow: Flow, *names: str) -> bool:
+        """Whether any of these methods or attributes may have been replaced."""
         return any(self.override(flow, name) for name in names)
 
     def attribute(self, flow: Flow, me: Value, name: str) -> Value:
@@ -77,11 +81,12 @@ class Trainer(Value):
             return flow.narrowed(held)
         if self.patches.has(name):
             return self.patches.value(name)
-        if name == "tokenizer" and facts_of(flow).exists(f"{PLAIN}.tokenizer") is False:
-            if self._may_survive_reading(flow, name):
+        if name == "tokenizer" and facts_of(flow).exists(f"{TRAINER}.tokenizer") is False:
+            if self._may_have_tokenizer(flow):
                 return UNKNOWN
-            return flow.fail(NameMissing(f"{PLAIN}.tokenizer", self))
+            return flow.fail(NameMissing(f"{TRAINER}.tokenizer", self))
         if name in ("tokenizer", "processing_class"):
+            # Other libraries load one if none is given.
             return self.processor if self.is_stock or self.processor != NONE else INERT
         if name in _KEPT_ARGUMENTS and self.is_stock:
             return flow.narrowed(self.arguments.value(name))
@@ -119,6 +124,7 @@ class Trainer(Value):
         return Trainer(self.cls, model=self.model, settings=self.settings, owner=self.owner)
 
     def frozen(self, flow: Flow) -> Value:
+        # A step needs this module, so the import cannot be at the top.
         from hflint.libraries.transformers.trainer.preview import preview
 
         trip = preview(flow, self)
@@ -129,28 +135,29 @@ class Trainer(Value):
     def all_callbacks(self, flow: Flow) -> Seq:
         return flow.iterate(self.callbacks).mapped(flow.view)
 
-    def _may_survive_reading(self, flow: Flow, name: str) -> bool:
-        """Whether reading an attribute that the library's class lacks may be harmless."""
+    def _may_have_tokenizer(self, flow: Flow) -> bool:
+        """For a version whose Trainer has no `tokenizer`: whether the program may supply it."""
         has_escaped = self.arguments.node is None
-        if has_escaped or not self.is_stock or self.patches.get(name):
+        if has_escaped or not self.is_stock or self.patches.get("tokenizer"):
             return True
         owner = flow.view(self.owner)
         if isinstance(owner, Instance):
-            # A subclass for several versions may write `self.processing_class or self.tokenizer`.
-            may_be_a_fallback = flow.view(self.processor).truth() is None
-            return may_be_a_fallback or _may_provide(flow, owner.cls, name)
+            return _may_handle_tokenizer(flow, owner.cls)
         return not owner.is_none()
 
 
-def _may_provide(flow: Flow, subclass: Class, name: str) -> bool:
-    """Whether a mixin, `__getattr__` or any method, run or not, may supply the attribute."""
+def _may_handle_tokenizer(flow: Flow, subclass: Class) -> bool:
+    """Whether a subclass may supply `tokenizer`, or read it only for the sake of old versions."""
     lineage = subclass.lineage()
     own_classes = [base for base in lineage if isinstance(base, Class)]
     has_foreign_mixin = len(lineage) - len(own_classes) > 1
     if has_foreign_mixin or subclass.member(flow, "__getattr__"):
         return True
-    return any(
-        isinstance(node, ast.Attribute) and node.attr == name and isinstance(node.ctx, ast.Store)
-        for cls in own_classes
-        for node in ast.walk(cls.node)
-    )
+    # Methods that the analysis does not run count too.
+    for node in (node for cls in own_classes for node in ast.walk(cls.node)):
+        match node:
+            case ast.Attribute(attr="tokenizer", ctx=ast.Store()):
+                return True
+            case ast.Attribute(attr="processing_class") | ast.Constant("processing_class"):
+                return True
+    return False

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from hflint.flow.calls import Call
-from hflint.flow.fields import NO_FIELDS, Entry
+from hflint.flow.fields import NO_FIELDS
 from hflint.flow.machine import Flow
 from hflint.flow.sizes import Size
 from hflint.flow.values import INERT, Handler, Value
@@ -18,26 +18,21 @@ from hflint.libraries.transformers.trainer.events import (
     ForeignTraining,
     TrainingStarted,
 )
-from hflint.libraries.transformers.trainer.loss import PREPARING, compute_loss
-from hflint.libraries.transformers.trainer.overrides import check_training_overrides
+from hflint.libraries.transformers.trainer.loss import PREPARING_METHODS, compute_loss
+from hflint.libraries.transformers.trainer.overrides import emit_training_overrides
 from hflint.libraries.transformers.trainer.settings import Settings, settings_of
 from hflint.libraries.transformers.trainer.signatures import stock_model
-from hflint.libraries.transformers.trainer.state import METHODS, PLAIN, Trainer
+from hflint.libraries.transformers.trainer.state import METHODS, TRAINER, Trainer
 
-_STEP = ("training_step", "_inner_training_loop", *PREPARING)
-_EVALUATING = ("evaluate", "_evaluate", "_maybe_log_save_evaluate", "_inner_training_loop")
+_STEP_METHODS = ("training_step", "_inner_training_loop", *PREPARING_METHODS)
+_EVALUATING_METHODS = ("evaluate", "_evaluate", "_maybe_log_save_evaluate", "_inner_training_loop")
 
 
 def training_step(flow: Flow, trainer: Trainer, batch: Value) -> None:
-    if trainer.is_stock and not trainer.overrides(flow, *_STEP):
+    if trainer.is_stock and not trainer.overrides(flow, *_STEP_METHODS):
         step = batches.step_of(flow, trainer, "train")
         with flow.within(step):
             compute_loss(flow, trainer, batch, step)
-
-
-def training_batch(flow: Flow, trainer: Trainer) -> Value:
-    dataset = batches.own_dataset(trainer, "train_dataset")
-    return batches.next_batch(flow, trainer, dataset, batches.step_of(flow, trainer, "train"))
 
 
 @METHODS("train")
@@ -46,48 +41,57 @@ def _train(flow: Flow, me: Value, trainer: Trainer, call: Call) -> Value:
     callbacks = trainer.all_callbacks(flow)
     arguments = Arguments.of(flow, call)
     if trainer.is_stock:
-        flow.emit(LibraryCalled(f"{PLAIN}.train", arguments))
+        flow.emit(LibraryCalled(f"{TRAINER}.train", arguments))
     flow.emit(TrainingStarted(trainer.arguments, settings, callbacks.items))
     # A subclass or a callback may unfreeze the model as training starts.
     if trainer.owner.is_none() and callbacks.size.exact == 0:
-        if not trainer.is_stock:
-            flow.emit(ForeignTraining(flow.snapshot(trainer.model)))
-        elif trainer.arguments.given("compute_loss_func") is False and (
-            frozen := frozen_module(flow, trainer.model)
-        ):
-            flow.emit(frozen)
-    check_training_overrides(flow, trainer)
+        _emit_what_is_trained(flow, trainer)
+    emit_training_overrides(flow, trainer)
     _align_pad_token(flow, trainer)
-    training_step(flow, trainer, training_batch(flow, trainer))
+    dataset = batches.dataset_argument(trainer, "train_dataset")
+    batch = batches.next_batch(flow, trainer, dataset, batches.step_of(flow, trainer, "train"))
+    training_step(flow, trainer, batch)
     flow.node = call.node
-    if trainer.is_stock and _evaluates(settings) and not trainer.overrides(flow, *_EVALUATING):
+    is_stock_loop = trainer.is_stock and not trainer.overrides(flow, *_EVALUATING_METHODS)
+    if is_stock_loop and _evaluates(settings):
         _evaluate_in_training(flow, trainer, settings, arguments.view("ignore_keys_for_eval"))
     return INERT
 
 
+def _emit_what_is_trained(flow: Flow, trainer: Trainer) -> None:
+    """For the cases in which following the loss would not show that the model is frozen."""
+    if not trainer.is_stock:
+        flow.emit(ForeignTraining(flow.snapshot(trainer.model)))
+        return
+    has_model_loss = trainer.arguments.given("compute_loss_func") is False
+    if has_model_loss and (frozen := frozen_module(flow, trainer.model)):
+        flow.emit(frozen)
+
+
 def _align_pad_token(flow: Flow, trainer: Trainer) -> None:
     """Training copies the tokenizer's pad id into the model's config, where it then stays."""
-    model, processor = stock_model(flow, trainer.model), flow.view(trainer.processor)
-    if (
-        model
-        and not processor.is_none()
-        and facts_of(flow).at_least("transformers", "4.56") is not False
-    ):
+    model = stock_model(flow, trainer.model)
+    if model is None or flow.view(trainer.processor).is_none():
+        return
+    if facts_of(flow).at_least("transformers", "4.56") is not False:
         flow.set_attribute(model.config, "pad_token_id", INERT)
 
 
 def _evaluates(settings: Settings) -> bool:
+    """Whether training gets as far as an evaluation."""
     strategy = settings.strategy("eval_strategy")
     if strategy != "steps":
         return strategy == "epoch"
-    last, first = settings.number("max_steps", -1), settings.eval_steps
-    return last is None or first is None or not 0 < last < first
+    last_step, first_evaluation = settings.max_steps, settings.eval_steps
+    if last_step is None or first_evaluation is None:
+        return True
+    return not 0 < last_step < first_evaluation
 
 
 def _evaluate_in_training(
     flow: Flow, trainer: Trainer, settings: Settings, ignore_keys: Value
 ) -> None:
-    dataset = batches.own_dataset(trainer, "eval_dataset")
+    dataset = batches.dataset_argument(trainer, "eval_dataset")
     if flow.view(dataset.value).is_none():
         return
     evaluations = evaluate_sets(flow, trainer, dataset, ignore_keys)
@@ -96,25 +100,19 @@ def _evaluate_in_training(
     metrics = NO_FIELDS
     for name, evaluation in evaluations.items():
         metrics = metrics.updated(evaluation.metrics(f"eval_{name}" if name else "eval"))
-    first, names = next(iter(evaluations.values())), tuple(filter(None, evaluations))
-    flow.emit(
-        BestMetricSought(
-            settings, trainer.arguments, metrics, first.computed, first.has_labels, names
-        )
-    )
+    flow.emit(BestMetricSought(settings, trainer.arguments, metrics))
 
 
 def _loader(phase: batches.Phase, keyword: str) -> Handler[Trainer]:
     def get(flow: Flow, me: Value, trainer: Trainer, call: Call) -> Value:
-        dataset: Entry = call.get(keyword, 0) or batches.own_dataset(trainer, keyword)
-        if flow.view(dataset.value).is_none():
-            dataset = batches.own_dataset(trainer, keyword)
-        step = batches.step_of(flow, trainer, phase)
+        dataset = call.get(keyword, 0)
+        if dataset is None or flow.view(dataset.value).is_none():
+            dataset = batches.dataset_argument(trainer, keyword)
+        # A string names one of several evaluation sets.
         if flow.view(dataset.value).is_instance("builtins.str"):
             return INERT
-        return flow.sequence(
-            flow.snapshot(batches.stock_batch(flow, trainer, dataset, step)), Size(1)
-        )
+        batch = batches.stock_batch(flow, trainer, dataset, batches.step_of(flow, trainer, phase))
+        return flow.sequence(flow.snapshot(batch), Size(1))
 
     return get
 
