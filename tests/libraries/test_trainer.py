@@ -227,3 +227,22 @@ Mine(model, processing_class=tokenizer).decoder()
 
 def test_unknown_code_may_give_a_trainer_a_tokenizer():
     assert not events(SETUP + "trainer = build()\nprepare(trainer)\ntrainer.tokenizer", NameMissing)
+
+
+@pytest.mark.parametrize(
+    ("step", "are_scores"),
+    [
+        ("output = model(**inputs)", True),
+        ("output = model(**inputs, output_hidden_states=True)", False),
+        ("output = model(**inputs); output.logits = output.logits.argmax(-1)", False),
+    ],
+)
+def test_an_overridden_loss_may_change_the_predictions(step, are_scores):
+    program = f"""
+class Mine(hf.Trainer):
+    def compute_loss(self, model, inputs, **kwargs):
+        {step}
+        return output.loss, output
+build(Mine).predict(data).predictions
+"""
+    assert isinstance(infer(SETUP + program), Unknown) is not are_scores

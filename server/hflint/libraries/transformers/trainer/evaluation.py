@@ -149,7 +149,7 @@ def _scores(
     else:
         output = run_model(flow, trainer.model, fields_of(flow, batch), origin.step)
     stock = stock_model(flow, trainer.model)
-    if stock and (not is_own_loss or flow.view(output).has_attribute(flow, "logits")):
+    if stock and (not is_own_loss or predictions.is_usual_output(flow, output)):
         return predictions.stock_predictions(flow, stock, origin), flow.view(output)
     if has_labels is None:
         return UNKNOWN, UNKNOWN

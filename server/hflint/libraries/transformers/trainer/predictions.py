@@ -19,6 +19,7 @@ from hflint.libraries.arrays import Tensor
 from hflint.libraries.batching.feed import TrainerStep
 from hflint.libraries.transformers.models.config import Config
 from hflint.libraries.transformers.models.events import AbsentField, Score
+from hflint.libraries.transformers.models.outputs import Output
 from hflint.libraries.transformers.models.state import Model
 from hflint.libraries.transformers.trainer.own_outputs import OwnOutput
 
@@ -185,6 +186,16 @@ def stock_predictions(flow: Flow, model: Model, origin: Gathering) -> Value:
     if model.head.endswith("classification") and isinstance(count, Const):
         return scores(_LOGITS_RANKS[model.head], Size.of(count.value, count.trace))
     return scores(_LOGITS_RANKS[model.head])
+
+
+def is_usual_output(flow: Flow, output: Value) -> bool:
+    """Whether the user's `compute_loss` hands on what the Trainer's own model call would give."""
+    state = flow.view_as(output, Output)
+    if state is None or state.called is None:
+        return False
+    asks_for_more = any(state.called.inputs.has(name) for name in _OUTPUT_SETTINGS)
+    logits = flow.view_as(state.fields.value("logits"), Tensor)
+    return not asks_for_more and logits is not None and isinstance(logits.element, Score)
 
 
 def own_predictions(flow: Flow, output: Value, origin: Gathering, *, has_loss: bool) -> Value:
