@@ -9,6 +9,7 @@ import pytest
 
 from hflint.analysis.session import Session
 from hflint.catalogue import all_rules
+from hflint.flow import budget
 from hflint.project.workspace import Workspace
 from hflint.source.document import Cell, Document
 from tests.support.examples import all_cases
@@ -73,6 +74,28 @@ def test_an_edited_document_gives_what_a_fresh_one_does(seed, tmp_path):
         assert outcome(session, document, project) == outcome(
             Session(all_rules()), document, project
         )
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_an_edited_importer_gives_what_a_fresh_one_does(seed, tmp_path, monkeypatch):
+    # So low that edits move the point at which the allowances shrink.
+    monkeypatch.setattr(budget, "_LONG_RUN", 30)
+    monkeypatch.setattr(budget, "_FOR_ANOTHER_FILE_IN_A_LONG_RUN", 0)
+    rng = random.Random(seed)
+    lines = []
+    for number, source in enumerate(rng.sample(PLAIN, 5)):
+        module = f"import part_{number // 2}\ndef main():\n{textwrap.indent(source, '    ')}"
+        (tmp_path / f"part_{number}.py").write_text(module)
+        call = f"from part_{number} import main; main()\n"
+        lines += [call, f"if flag: {call}", f"def f{number}(): {call}", "exec(code)\n"]
+    session, workspace = Session(all_rules()), Workspace()
+    for _ in range(10):
+        lines.insert(rng.randrange(len(lines)), lines.pop(rng.randrange(len(lines))))
+        document = Document.script(str(tmp_path / "a.py"), "".join(lines[:12]))
+        project = workspace.project(document, TARGETS["5"], None)
+        fresh = Session(all_rules())
+        assert outcome(session, document, project) == outcome(fresh, document, project)
+        assert len(session.occurrences) == len(fresh.occurrences)
 
 
 def test_an_edit_runs_only_the_statements_that_depend_on_it(tmp_path):

@@ -154,6 +154,20 @@ KNOWN = {
                 n = 2
         n
     """,
+    "a class variable is no field": """
+        from dataclasses import dataclass
+        from typing import ClassVar
+        @dataclass
+        class C:
+            kind: ClassVar[str] = 'c'
+            size: int = 1
+        [C(5).size, C(5).kind]
+    """,
+    "a global set by name": """
+        n = 1
+        globals()['n'] = 2
+        [n, 'n' in {'n': globals().get('n')}]
+    """,
     "type": "[[type(x) == str, type(x) is not list] for x in ('a', [], 1)]",
     "isinstance": "[isinstance(x, (list, str)) for x in ([], 'a', 1, {})]",
 }
@@ -206,6 +220,28 @@ UNDECIDED = {
         d = {'a': 1}
         d[(
         d
+    """,
+    "exec": """
+        n = 1
+        exec(open('overrides.py').read())
+        n
+    """,
+    "overrides": """
+        def apply(options):
+            globals().update(options)
+        n = 1
+        apply(mystery)
+        n
+    """,
+    "%run": """
+        n = 1
+        %run settings.ipynb
+        n
+    """,
+    "%store": """
+        n = 1
+        %store -r n
+        n
     """,
     "counter": """
         n = 0
@@ -337,6 +373,29 @@ def test_modules_reexports_and_cycles():
     }
     source = "import pkg\nfrom pkg import double\n[double(pkg.VALUE), pkg.other.ONE]"
     assert plain(infer(source, files=files)) == [2, 1]
+
+
+def test_a_module_that_two_paths_import_is_one_module():
+    source = """
+        if flag:
+            from settings import OPTIONS
+        else:
+            from settings import OPTIONS
+        OPTIONS['b'] = 2
+        OPTIONS
+    """
+    assert plain(infer(source, files={"settings.py": "OPTIONS = {'a': 1}"})) == {"a": 1, "b": 2}
+
+
+def test_a_costly_call_in_another_file_leaves_room_for_those_after_it():
+    levels = "".join(f"def f{n}():\n" + f"    f{n + 1}()\n" * 4 for n in range(12))
+    rest = (
+        "f12 = datasets.Dataset\ndef one():\n    return 1\ndef run():\n    f0()\n    return one()"
+    )
+    files = {"costly.py": f"import datasets\n{levels}{rest}"}
+    source = "from costly import run\n" + "run()\n" * 100
+    assert events(source, LimitReached, files=files) == []
+    assert plain(infer("from costly import run\nrun()", files=files)) == 1
 
 
 def test_fifty_nested_branches_end():

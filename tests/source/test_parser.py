@@ -6,7 +6,8 @@ import weakref
 import pytest
 
 from hflint.source.parser import MAX_CHARACTERS, Parser
-from hflint.source.syntax import Unparsed, is_current, parent_of, span_of, syntax_of, text_of
+from hflint.source.syntax import is_current, parent_of, span_of, syntax_of, text_of
+from hflint.source.unparsed import Unparsed
 from tests.support.syntax import document, find, parse, placed_nodes, snapshot
 
 PROGRAM = '''\

@@ -3,7 +3,8 @@ import textwrap
 
 import pytest
 
-from hflint.source.syntax import Unparsed, span_of, text_of
+from hflint.source.syntax import span_of, text_of
+from hflint.source.unparsed import Unparsed
 from tests.support.syntax import find, parse, placed_nodes
 
 
@@ -42,7 +43,7 @@ def test_an_error_costs_only_its_statement(broken):
 
 def test_unparsed_lists_its_names():
     (node,) = parse("for row in rows[é\n    row.x = 1e5").body
-    assert node.names == ("row", "rows", "é", "x")
+    assert (node.mentioned, node.bound) == (("row", "rows", "é"), ("row",))
     assert not node.binds_anything
 
 
@@ -99,7 +100,7 @@ def test_a_magic_does_nothing(magic):
     [("files = !ls 'a", ("files",)), ("a, b = %sx ls", ("a", "b")), ("%%capture out", ("out",))],
 )
 def test_a_magic_may_bind_names(magic, names):
-    assert [node.names for node in unparsed(parse([magic]))] == [names]
+    assert [node.bound for node in unparsed(parse([magic]))] == [names]
 
 
 @pytest.mark.parametrize("magic", ["%run setup.py", "%load a.py", "%store -r"])

@@ -1,1 +1,12 @@
-"""An abstract interpreter of Python. It knows nothing of Hugging Face and does no I/O."""
+"""An abstract interpreter of Python. It knows nothing of Hugging Face and does no I/O.
+
+Read `values` (what an expression evaluates to) and `machine` (`Flow`, the state of a run) first.
+
+    kinds of value   scalars, strings, sequences, mappings, functions, classes
+    their parts      fields, sizes, trace, calls
+    syntax           statements, expressions, operators, targets, definitions, comprehensions,
+                     loops, exceptions, imports, type_hints, unknown_code
+    state            store, scopes, paths, joins
+    a whole run      interpreter, entry_points, memo, budget, relevance, mentions
+    the outside      host (what it asks), events (what it tells)
+"""

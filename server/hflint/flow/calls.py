@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from hflint.flow.fields import NO_FIELDS, OPEN, UNKNOWN_ENTRY, Entry, Fields
-from hflint.flow.values import Value
+from hflint.flow.values import UNKNOWN, Value
 
 
 class Call(NamedTuple):
@@ -34,6 +34,10 @@ class Call(NamedTuple):
         if entry is None and position is not None and self.more_positional:
             return UNKNOWN_ENTRY
         return entry
+
+    def at(self, position: int) -> Value:
+        """The positional argument, or UNKNOWN if none is known to be there."""
+        return self.positional[position].value if position < len(self.positional) else UNKNOWN
 
     def named(self, parameters: Sequence[str]) -> Fields:
         """All arguments by name, given the names of the positional parameters."""

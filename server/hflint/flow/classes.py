@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterator
+import re
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import ClassVar
 
@@ -18,6 +19,8 @@ from hflint.flow.scopes import Scope
 from hflint.flow.sequences import Seq
 from hflint.flow.sizes import Size
 from hflint.flow.values import INERT, UNKNOWN, Either, Ref, Symbol, Unknown, Value
+
+_NO_FIELD = re.compile(r"\b(?:ClassVar|KW_ONLY)\b")
 
 
 @dataclass(frozen=True)
@@ -46,7 +49,7 @@ class Class(Value):
         return None
 
     def member(self, flow: Flow, name: str, after: Ref | None = None) -> Value | None:
-        """As written in the class or in one of the user's bases, unbound."""
+        """As written in the class or one of the user's bases, unbound. `after` is for `super()`."""
         owners = [base.scope.ref for base in self.lineage() if isinstance(base, Class)]
         for owner in owners[owners.index(after) + 1 if after in owners else 0 :]:
             if found := flow.store.read((owner, name)):
@@ -60,6 +63,7 @@ class Class(Value):
             if isinstance(base, Class) and base.is_dataclass
             for statement in base.node.body
             if isinstance(statement, ast.AnnAssign) and isinstance(statement.target, ast.Name)
+            if not _NO_FIELD.search(ast.unparse(statement.annotation))
         }
         return iter(declared.items())
 
@@ -84,8 +88,9 @@ class Class(Value):
         return instance
 
     def initialise(self, flow: Flow, instance: Value, call: Call, after: Ref | None = None) -> None:
-        own = self.is_dataclass and after is None and not flow.recall((self.scope.ref, "__init__"))
-        if not own and (initialiser := self.member(flow, "__init__", after)):
+        """Run the `__init__` that the user wrote, a dataclass's, or that of a library's base."""
+        is_generated = self.is_dataclass and not flow.recall((self.scope.ref, "__init__"))
+        if (after or not is_generated) and (initialiser := self.member(flow, "__init__", after)):
             flow.call(initialiser, call.prepended(Entry(instance)))
             return
         declared = dict(self.declared_fields()) if after is None else {}
@@ -93,18 +98,12 @@ class Class(Value):
         # Inherited fields come first, and the library's are not counted here.
         given = call.keywords if base else call.named(list(declared))
         for name, statement in declared.items():
-            value = _field_value(
-                flow, name, given.get(name), self.member(flow, name), call, statement
-            )
+            default = self.member(flow, name)
+            value = _field_value(flow, name, given.get(name), default, call, statement)
             flow.set_attribute(instance, name, value)
         if base is not None:
             passed = call._replace(keywords=call.keywords.without(*declared), subclass=instance)
-            part = flow.call(base, passed)
-            if state := flow.view_as(instance, Instance):
-                flow.update(instance, replace(state, base=part))
-                for name in declared:
-                    if flow.view(part).has_attribute(flow, name):
-                        flow.set_attribute(part, name, state.fields.value(name))
+            _attach_base(flow, instance, flow.call(base, passed), declared)
         if declared and (after_init := self.member(flow, "__post_init__")):
             flow.invoke(after_init, instance)
 
@@ -122,8 +121,11 @@ class FieldDefault(Value):
     default: Entry | None = None
     factory: Value | None = None
 
-    def bound_to(self, flow: Flow, instance: Value | None, owner: Value) -> Value:
+    def value(self) -> Value:
         return self.default.value if self.default else UNKNOWN
+
+    def bound_to(self, flow: Flow, instance: Value | None, owner: Value) -> Value:
+        return self.value()
 
 
 @dataclass(frozen=True)
@@ -210,6 +212,8 @@ class Instance(Value):
 
 @dataclass(frozen=True)
 class Super(Value):
+    """What `super()` gives: lookups start after the class with the scope `after`."""
+
     instance: Value
     after: Ref
 
@@ -237,14 +241,21 @@ class _InheritedInit(Value):
         return NONE
 
 
+def _attach_base(flow: Flow, instance: Value, base: Value, fields: Iterable[str]) -> None:
+    """A field of the user's dataclass overrides the library's setting of the same name."""
+    if state := flow.view_as(instance, Instance):
+        flow.update(instance, replace(state, base=base))
+        for name in fields:
+            if flow.view(base).has_attribute(flow, name):
+                flow.set_attribute(base, name, state.fields.value(name))
+
+
 def _field_value(
     flow: Flow, name: str, given: Entry | None, declared: Value | None, call: Call, at: ast.AST
 ) -> Value:
     if given and given.certain:
         return given.value
-    default = (
-        declared.bound_to(flow, None, declared) if isinstance(declared, FieldDefault) else declared
-    )
+    default = declared.value() if isinstance(declared, FieldDefault) else declared
     if given:
         return functions.as_default(name, default, at) if default and call.imagined else UNKNOWN
     if isinstance(declared, FieldDefault) and declared.factory:

@@ -46,7 +46,7 @@ def mapping(flow: Flow, node: ast.DictComp) -> Value:
     return flow.new(Dict(Fields(entries, rest), node, trace=pairs.trace))
 
 
-def spells_texts(clause: ast.AST | None) -> bool:
+def formats_strings(clause: ast.AST | None) -> bool:
     """As in `[f"<slot{at}>" for at in range(50)]`, which is cheap to follow member by member."""
     owner = parent_of(clause) if isinstance(clause, ast.comprehension) else None
     if not isinstance(owner, ast.ListComp) or len(owner.generators) > 1:
@@ -76,17 +76,21 @@ def _collect(flow: Flow, clauses: list[ast.comprehension], make: Callable[[], Va
 def _over(
     flow: Flow, source: Value, clauses: list[ast.comprehension], make: Callable[[], Value]
 ) -> Seq:
+    """What `make` gives over all of the clauses, the first of which runs over `source`."""
     clause, *inner = clauses
     flow.node = clause.iter
     members = flow.iterate(source)
-    if len(members.items) > MAX_UNROLLED // len(clauses) ** 2 and not spells_texts(clause):
-        members = replace(members, items=(), others=members.member())
+    # Clauses multiply, so with several each unrolls fewer.
+    if len(members.items) > MAX_UNROLLED // len(clauses) ** 2 and not formats_strings(clause):
+        members = members.summarised()
 
     def results_for(member: Value) -> Seq:
         targets.assign(flow, clause.target, flow.settle(member), clause.iter)
         found: list[Seq] = []
         certain = _filter(flow, clause.ifs, lambda: found.append(produce()))
-        return Seq.of("iterator", ()) if not found else found[0] if certain else found[0].some()
+        if not found:
+            return Seq.of("iterator", ())
+        return found[0] if certain else found[0].some()
 
     def produce() -> Seq:
         flow.place.steps += 1

@@ -6,7 +6,7 @@ import ast
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from weakref import WeakKeyDictionary
+from functools import partial
 
 from hflint.flow.classes import Class, Instance
 from hflint.flow.events import PROBED, Defined, Entered, Skipped
@@ -14,14 +14,13 @@ from hflint.flow.fields import Entry
 from hflint.flow.functions import Function, imagined_call
 from hflint.flow.machine import Flow
 from hflint.flow.memo import remembered
-from hflint.flow.relevance import matters, names_in
+from hflint.flow.mentions import mentions_of
+from hflint.flow.relevance import matters
 from hflint.flow.statements import contained
 from hflint.flow.values import Guard, Value
 
-_bindings: WeakKeyDictionary[ast.stmt, tuple[str, ...]] = WeakKeyDictionary()
 
-
-class _Progress:
+class _Coverage:
     """What the run has defined and entered so far."""
 
     def __init__(self, flow: Flow) -> None:
@@ -46,40 +45,38 @@ class _Progress:
 
 
 def run_entry_points(flow: Flow, body: Sequence[ast.stmt]) -> None:
-    progress = _Progress(flow)
-    counts = Counter(name for statement in body for name in _bound_names(statement))
-    flow.detached = frozenset(name for name, count in counts.items() if count > 1)
-    _run_all(flow, progress)
+    flow.detached = _changing_globals(body)
+    _run_all(flow, _Coverage(flow))
 
 
-def _run_all(flow: Flow, progress: _Progress) -> None:
-    own_file = flow.frame.scope.path
+def _run_all(flow: Flow, coverage: _Coverage) -> None:
     # Callers tend to come after what they call, and give it better arguments than we can.
-    for value, path in reversed(progress.newly_defined()):
-        if value.scope.path != own_file:
+    for value, path in reversed(coverage.newly_defined()):
+        if value.scope.path != flow.checked_file:
             continue
         for node, run in _runs_of(flow, value):
-            if node in progress.entered:
+            if node in coverage.entered:
                 continue
-            if not matters(flow, [value], progress.irrelevant):
+            if not matters(flow, [value], coverage.irrelevant):
                 break
             # Its only call may be behind a version test that has been decided.
             name = getattr(value.node, "name", "")
-            is_dead = any(name in names_in(code) for code in progress.skipped)
+            is_dead = any(name in mentions_of(code).used for code in coverage.skipped)
             mark, flow.path = flow.store.mark(), path | {PROBED} if is_dead else path
             remembered(flow, node, contained(flow, node, run), given=value)
-            progress.entered.add(node)
-            _run_all(flow, progress)
+            coverage.entered.add(node)
+            _run_all(flow, coverage)
             flow.store.undo(mark)
 
 
 def _runs_of(flow: Flow, value: Function | Class) -> Iterator[tuple[ast.AST, Callable[[], object]]]:
+    """The function, or each method of the class, and a way to run it."""
     if isinstance(value, Function):
         yield value.node, lambda: flow.call(value, imagined_call(value.node))
         return
     for node in reversed(value.node.body):
         if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef):
-            yield node, lambda node=node: _call_method(flow, value, node)  # type: ignore[misc]
+            yield node, partial(_call_method, flow, value, node)
 
 
 def _call_method(flow: Flow, cls: Class, node: ast.FunctionDef | ast.AsyncFunctionDef) -> None:
@@ -112,22 +109,9 @@ def _any_instance(flow: Flow, cls: Class) -> Value:
     return instance
 
 
-def _bound_names(statement: ast.stmt) -> tuple[str, ...]:
-    if statement not in _bindings:
-        _bindings[statement] = tuple(_find_bound_names(statement, in_function=False))
-    return _bindings[statement]
-
-
-def _find_bound_names(node: ast.AST, *, in_function: bool) -> Iterator[str]:
-    """Globals, once for each binding. One that a function may bind counts twice."""
-    if isinstance(node, ast.Global):
-        yield from node.names * 2
-    elif not in_function:
-        bound = getattr(node, "targets", None) or [getattr(node, "target", None)]
-        for target in filter(None, bound):
-            names = [n for n in ast.walk(target) if isinstance(n, ast.Name)]
-            yield from (name.id for name in names if isinstance(name.ctx, ast.Store))
-    in_function |= isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef)
-    for field in ("body", "orelse", "handlers", "finalbody", "cases"):
-        for child in getattr(node, field, ()):
-            yield from _find_bound_names(child, in_function=in_function)
+def _changing_globals(body: Sequence[ast.stmt]) -> frozenset[str]:
+    """Those that are assigned more than once, or that a function may assign."""
+    mentions = list(map(mentions_of, body))
+    counts = Counter(name for statement in mentions for name in statement.bound)
+    declared = (name for statement in mentions for name in statement.declared_outer)
+    return frozenset(name for name, count in counts.items() if count > 1).union(declared)

@@ -13,6 +13,7 @@ from hflint.flow.paths import End, merge_ends
 from hflint.flow.scalars import NONE, Const
 from hflint.flow.values import INERT, UNKNOWN, Guard, Value
 
+# A handler for these does not expect a mistake in the code.
 _OUTSIDE_EVENTS = frozenset(
     {"KeyboardInterrupt", "SystemExit", "StopIteration", "FileNotFoundError", "FileExistsError"}
     | {"OutOfMemoryError", "MemoryError", "TimeoutError", "ConnectionError", "JSONDecodeError"}
@@ -51,8 +52,9 @@ def _attempt(
     outer, mark = flow.path, flow.store.mark()
     attempted: list[End] = []
 
-    def without(literal: tuple[str, bool]) -> Guard:
-        return flow.path if literal in outer else flow.path - {literal}
+    def without(marker: tuple[str, bool]) -> Guard:
+        """Unless an enclosing `try` has set it too."""
+        return flow.path if marker in outer else flow.path - {marker}
 
     def succeed() -> Value | None:
         flow.path |= {HANDLED} if handled else set()

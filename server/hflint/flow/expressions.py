@@ -21,11 +21,13 @@ from hflint.flow.strings import formatted
 from hflint.flow.trace import Trace, assumptions, combine
 from hflint.flow.values import UNKNOWN, Slice, Unknown, Value
 
+_NO_CONVERSION = -1
+
 
 def evaluate(flow: Flow, node: ast.expr) -> Value:
     value = _EVALUATORS.get(type(node), _unknown)(flow, node)
     if node is flow.watched:
-        flow.sight(value)
+        flow.note_watched(value)
     return value
 
 
@@ -77,6 +79,7 @@ def _slice(flow: Flow, node: ast.Slice) -> Value:
 
 
 def _span(flow: Flow, node: ast.Slice) -> int | None:
+    """The `n` of `[start : start + n]`, if it is certain."""
     match node:
         case ast.Slice(
             ast.Name(start),
@@ -84,30 +87,37 @@ def _span(flow: Flow, node: ast.Slice) -> int | None:
             None,
         ) if start == again:
             count = flow.view(evaluate(flow, width))
-            is_known = isinstance(count, Const) and type(count.value) is int and not count.trace
-            return count.value if isinstance(count, Const) and is_known else None
+            if isinstance(count, Const) and type(count.value) is int and not count.trace:
+                return count.value
     return None
 
 
 def _call(flow: Flow, node: ast.Call) -> Value:
     callee = evaluate(flow, node.func)
-    positional: list[Entry] = []
-    more = False
-    for argument in node.args:
-        if isinstance(argument, ast.Starred):
-            members = _spread_members(flow, argument)
-            given = members.items if members.ordered else ()
-            lost = [members.member()] if more or not (members.is_exact and members.ordered) else []
-        else:
-            given = (evaluate(flow, argument),)
-            lost = list(given) if more else []
-        if not more:
-            positional += [Entry(value, argument) for value in given]
-        for value in lost:
-            more = True
-            flow.escape(value)
+    positional, has_more = _positional(flow, node.args)
     keywords = _keywords(flow, node.keywords) if node.keywords else NO_FIELDS
-    return flow.call(callee, Call(node, tuple(positional), keywords, more))
+    return flow.call(callee, Call(node, positional, keywords, has_more))
+
+
+def _positional(flow: Flow, arguments: list[ast.expr]) -> tuple[tuple[Entry, ...], bool]:
+    """The arguments whose positions are known, and whether others follow. Those others escape."""
+    entries: list[Entry] = []
+    has_more = False
+    for argument in arguments:
+        if not isinstance(argument, ast.Starred):
+            value = evaluate(flow, argument)
+            if has_more:
+                flow.escape(value)
+            else:
+                entries.append(Entry(value, argument))
+            continue
+        members = _spread_members(flow, argument)
+        if members.ordered and not has_more:
+            entries += [Entry(item, argument) for item in members.items]
+        has_more |= not (members.is_exact and members.ordered)
+        if has_more:
+            flow.escape(members.member())
+    return tuple(entries), has_more
 
 
 def _keywords(flow: Flow, keywords: list[ast.keyword]) -> Fields:
@@ -178,10 +188,12 @@ def _joined_string(flow: Flow, node: ast.JoinedStr) -> Value:
 
 def _formatted_value(flow: Flow, node: ast.FormattedValue) -> Value:
     value = flow.view(evaluate(flow, node.value))
-    if value.is_none() and node.conversion == -1 and getattr(node.format_spec, "values", None):
+    has_specification = bool(getattr(node.format_spec, "values", None))
+    if value.is_none() and node.conversion == _NO_CONVERSION and has_specification:
         flow.node = node.value
         flow.emit(Misused(value, "arithmetic", "format"))
-    return formatted(value, node.format_spec is not None or node.conversion not in (-1, ord("s")))
+    is_plain = node.format_spec is None and node.conversion in (_NO_CONVERSION, ord("s"))
+    return formatted(value, has_format=not is_plain)
 
 
 def _binary(flow: Flow, node: ast.BinOp) -> Value:
@@ -198,9 +210,8 @@ def _unary(flow: Flow, node: ast.UnaryOp) -> Value:
     if not isinstance(node.op, ast.USub):
         return operand if isinstance(node.op, ast.UAdd) else UNKNOWN
     if isinstance(operand, Const) and isinstance(operand.value, int | float):
-        return Const(
-            -operand.value, node if operand.node is node.operand else None, trace=operand.trace
-        )
+        literal = node if operand.node is node.operand else None
+        return Const(-operand.value, literal, trace=operand.trace)
     return binary(flow, "*", operand, Const(-1))
 
 
@@ -256,6 +267,7 @@ def _yield(flow: Flow, node: ast.Yield | ast.YieldFrom) -> Value:
     return UNKNOWN
 
 
+# The lambdas put off looking into modules that import this one.
 _EVALUATORS: dict[type[ast.expr], Callable[[Flow, Any], Value]] = {
     ast.Attribute: _attribute,
     ast.Await: lambda flow, node: evaluate(flow, node.value),

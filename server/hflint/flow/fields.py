@@ -69,6 +69,7 @@ class Fields:
         )
 
     def has(self, name: Hashable) -> bool | None:
+        """None if it is unknown. `name in fields` asks only whether the name is listed."""
         entry = self.get(name)
         return False if entry is None else entry.certain or None
 

@@ -6,12 +6,12 @@ import ast
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from hflint.flow import expressions, hints, relevance, scopes, statements
+from hflint.flow import budget, expressions, relevance, scopes, statements, type_hints
 from hflint.flow.calls import Call
 from hflint.flow.events import Bound, Entered, LimitReached
 from hflint.flow.fields import ANY_FIELDS, Entry
 from hflint.flow.joins import Join
-from hflint.flow.machine import MAX_STEPS_PER_STATEMENT, Flow
+from hflint.flow.machine import Flow
 from hflint.flow.mappings import Dict
 from hflint.flow.paths import End, merge_ends
 from hflint.flow.scalars import NONE, Const
@@ -19,11 +19,9 @@ from hflint.flow.scopes import Activation, Exits, Scope
 from hflint.flow.sequences import Seq
 from hflint.flow.trace import Step
 from hflint.flow.values import UNKNOWN, Ref, Unknown, Value
-from hflint.source.syntax import line_count
 
 Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
-MAX_DEPTH = 24
-ALLOWANCE = 300
+# Hidden variables of a call: what a generator has yielded, and what `super()` needs.
 YIELDED = "<yielded>"
 SELF = "<self>"
 OWNER = "<class>"
@@ -53,30 +51,22 @@ class Function(Value):
         return tuple(arg.arg for arg in (*self.node.args.args, *self.node.args.kwonlyargs))
 
     def call(self, flow: Flow, me: Value, call: Call) -> Value:
-        if self in flow.frame.functions or len(flow.callers) >= MAX_DEPTH:
+        if self in flow.frame.functions or len(flow.callers) >= budget.MAX_CALL_DEPTH:
             return _not_entered(flow, call)
-        if flow.is_spent:
-            if flow.last_step is None:
-                flow.emit(LimitReached(f"a statement runs over {MAX_STEPS_PER_STATEMENT} others"))
+        if budget.is_spent(flow):
+            if flow.allowance_end is None:
+                limit = budget.MAX_STEPS_PER_STATEMENT
+                flow.emit(LimitReached(f"a statement runs over {limit} others"))
             return _not_entered(flow, call)
         flow.emit(Entered(self.node))
-        outer = (flow.frame, flow.callers, flow.path, flow.contexts, flow.assigned, flow.last_step)
-        if flow.last_step is None and not relevance.matters(flow, [*call.values(), self]):
-            flow.last_step = flow.steps + ALLOWANCE
-        is_long = not isinstance(self.node, ast.Lambda) and line_count(self.node) > statements.LONG
-        is_long &= flow.last_step is None
-        scope = Scope(flow.token(), self.scope, self.scope.path)
-        flow.frame = Activation(scope, (*flow.frame.functions, self), memoised=is_long)
-        flow.callers = (*flow.callers, call.node)
-        flow.contexts = (*flow.contexts, *self.contexts)
+        caller, scope = flow.situation, Scope(flow.token(), self.scope, self.scope.path)
         try:
+            self._enter(flow, call, scope)
             self._bind(flow, call)
-            result = hints.refined(flow, self._run(flow), getattr(self.node, "returns", None))
+            result = type_hints.refined(flow, self._run(flow), getattr(self.node, "returns", None))
             return flow.store.read((scope.ref, YIELDED)) or result
         finally:
-            flow.frame, flow.callers, flow.path, flow.contexts, flow.assigned, flow.last_step = (
-                outer
-            )
+            flow.return_to(caller)
             flow.node = call.node
 
     def attribute(self, flow: Flow, me: Value, name: str) -> Value:
@@ -105,6 +95,17 @@ class Function(Value):
     def merged(self, other: Value, join: Join) -> Value | None:
         return None
 
+    def _enter(self, flow: Flow, call: Call, scope: Scope) -> None:
+        steps = budget.allowance(
+            flow, scope.path, lambda: relevance.matters(flow, [*call.values(), self])
+        )
+        flow.allowance_end = None if steps is None else flow.steps + steps
+        is_long = not isinstance(self.node, ast.Lambda) and statements.is_long(self.node)
+        running = (*flow.frame.functions, self)
+        flow.frame = Activation(scope, running, memoised=is_long and steps is None)
+        flow.callers = (*flow.callers, call.node)
+        flow.contexts = (*flow.contexts, *self.contexts)
+
     def _bind(self, flow: Flow, call: Call) -> None:
         parameters = self.node.args
         ordered = [*parameters.posonlyargs, *parameters.args]
@@ -116,7 +117,7 @@ class Function(Value):
             if given and not given.certain:
                 value = _assumed(parameter.arg, default) if call.imagined else UNKNOWN
                 flow.escape(given.value)
-            value = hints.refined(flow, value, parameter.annotation)
+            value = type_hints.refined(flow, value, parameter.annotation)
             scopes.store(flow, parameter.arg, value)
             if type(value) is Ref:
                 flow.emit(Bound(parameter, value))
@@ -199,6 +200,7 @@ def define(flow: Flow, node: Definition) -> Function:
 
 
 def imagined_call(node: ast.AST) -> Call:
+    """A call with any arguments, for a function whose caller is not in sight."""
     return Call(node, (), ANY_FIELDS, more_positional=True, imagined=True)
 
 
@@ -206,12 +208,10 @@ def as_default(name: str, value: Value, node: ast.AST) -> Value:
     """A default that the caller may well override. None says only that the caller decides."""
     if not isinstance(value, Const):
         return UNKNOWN
-    trace = (
-        Step(node, f"`{name}` keeps its default {value.value!r}", assumed=True, is_default=True),
-    )
-    return (
-        Unknown(likely=False, trace=trace) if value.value is None else replace(value, trace=trace)
-    )
+    step = Step(node, f"`{name}` keeps its default {value.value!r}", assumed=True, is_default=True)
+    if value.value is None:
+        return Unknown(likely=False, trace=(step,))
+    return replace(value, trace=(step,))
 
 
 def _assumed(name: str, default: Entry | None) -> Value:
@@ -219,6 +219,7 @@ def _assumed(name: str, default: Entry | None) -> Value:
 
 
 def _not_entered(flow: Flow, call: Call) -> Value:
+    """As unknown code, except that the functions it is handed are not run: that costs steps."""
     for value in call.values():
         if not isinstance(value, Function | Partial):
             flow.escape(value)

@@ -3,17 +3,17 @@
 from __future__ import annotations
 
 import ast
+from collections.abc import Sequence
 from dataclasses import dataclass
 
-from hflint.flow import scopes, statements
+from hflint.flow import budget, scopes, statements
 from hflint.flow.joins import ALWAYS, Join
-from hflint.flow.machine import Flow
+from hflint.flow.machine import Flow, Situation
+from hflint.flow.memo import Place
 from hflint.flow.scalars import Const
 from hflint.flow.scopes import STAR_IMPORTS, Activation, Scope
 from hflint.flow.sequences import Seq
 from hflint.flow.values import UNKNOWN, Value
-
-MAX_IMPORT_DEPTH = 12
 
 
 @dataclass(frozen=True)
@@ -48,10 +48,11 @@ def run_import(flow: Flow, node: ast.Import) -> bool:
     for alias in node.names:
         flow.node = alias
         module = _module(flow, alias.name, 0)
-        top, dot, _ = alias.name.partition(".")
-        scopes.store(
-            flow, alias.asname or top, _module(flow, top, 0) if dot and not alias.asname else module
-        )
+        package = alias.name.partition(".")[0]
+        if alias.asname or package == alias.name:
+            scopes.store(flow, alias.asname or package, module)
+        else:
+            scopes.store(flow, package, _module(flow, package, 0))
     return True
 
 
@@ -60,11 +61,7 @@ def run_import_from(flow: Flow, node: ast.ImportFrom) -> bool:
     for alias in node.names:
         flow.node = alias
         if module is None:
-            importer = flow.frame.scope.path
-            package = _user_module(flow, "", node.level, importer) or UNKNOWN
-            value = _user_module(flow, alias.name, node.level, importer) or flow.attribute(
-                package, alias.name
-            )
+            value = _from_own_package(flow, alias.name, node.level)
             scopes.store(flow, alias.asname or alias.name, value)
         elif alias.name == "*":
             earlier = flow.store.read((flow.frame.scope.ref, STAR_IMPORTS))
@@ -90,29 +87,45 @@ def _module(flow: Flow, name: str, level: int) -> Value:
     return UNKNOWN if level else flow.libraries.load(flow, name)
 
 
+def _from_own_package(flow: Flow, name: str, level: int) -> Value:
+    """`from . import name`."""
+    importer = flow.frame.scope.path
+    package = _user_module(flow, "", level, importer) or UNKNOWN
+    return _user_module(flow, name, level, importer) or flow.attribute(package, name)
+
+
 def _user_module(flow: Flow, name: str, level: int, importer: str) -> Value | None:
+    """None if the module is not one of the user's."""
     found = flow.find_module(name, level, importer)
     if found is None:
         return None
     path, syntax = found
     if loaded := flow.recall(("module", path)):
         return loaded
-    if len(flow.callers) > MAX_IMPORT_DEPTH:
+    if flow.import_depth >= budget.MAX_IMPORT_DEPTH:
         return UNKNOWN
+    return _run_module(flow, name, path, syntax.body if syntax else ())
+
+
+def _run_module(flow: Flow, name: str, path: str, body: Sequence[ast.stmt]) -> Module:
+    """It runs alike whoever imports it, so that a second import, on another path, is a replay."""
+    importer, place, node, steps = flow.situation, flow.place, flow.node, flow.steps
+    flow.place = flow.module_places.setdefault(path, Place())
+    flow.place.restart()
     module = begin_module(flow, Scope(flow.token(), None, path), name)
-    outer = (flow.frame, flow.callers, flow.path, flow.contexts, flow.node, flow.detached)
-    flow.frame, flow.callers = (
-        Activation(module.scope, memoised=flow.last_step is None),
-        (*flow.callers, flow.node),
-    )
-    flow.path, flow.contexts, flow.detached = ALWAYS, (), None
+    flow.return_to(Situation(Activation(module.scope), (), ALWAYS, (), None, None, None))
+    flow.steps = 0
+    flow.import_depth += 1
     try:
         # What goes wrong there at import is reported when that file is checked.
         with flow.muted():
-            for statement in syntax.body if syntax else ():
+            for statement in body:
                 statements.run_top_level(flow, statement)
+        flow.place.finish()
     finally:
-        flow.frame, flow.callers, flow.path, flow.contexts, flow.node, flow.detached = outer
+        flow.import_depth -= 1
+        flow.return_to(importer)
+        flow.place, flow.node, flow.steps = place, node, steps
     return module
 
 

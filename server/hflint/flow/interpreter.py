@@ -3,18 +3,22 @@
 import ast
 import sys
 from collections.abc import Callable
+from itertools import takewhile
+from operator import is_
 from typing import NamedTuple
 
 from hflint.flow import statements
 from hflint.flow.entry_points import run_entry_points
 from hflint.flow.events import Ended, Followed, LimitReached, Occurrence
+from hflint.flow.host import FindModule, Libraries
 from hflint.flow.imports import begin_module
-from hflint.flow.machine import FindModule, Flow, Libraries
-from hflint.flow.memo import Place, Progress
+from hflint.flow.machine import Flow
+from hflint.flow.memo import Progress
 from hflint.flow.scopes import Scope
 from hflint.flow.values import Guard, Value
 from hflint.source.syntax import Syntax
 
+# Each of the user's calls and blocks takes a dozen of our frames.
 RECURSION_LIMIT = 4000
 
 
@@ -50,7 +54,7 @@ class Interpreter:
     """It holds for one path, and for as long as the libraries and the user's modules do."""
 
     def __init__(self, libraries: Libraries, find_module: FindModule, path: str) -> None:
-        self._flow = Flow(libraries, find_module, path, Place())
+        self._flow = Flow(libraries, find_module, path)
         begin_module(self._flow, self._flow.frame.scope, "__main__")
         self._done: list[ast.stmt] = []
         self._checkpoints = [_Checkpoint.of(self._flow)]
@@ -63,9 +67,8 @@ class Interpreter:
                 raise Cancelled
 
         sys.setrecursionlimit(max(sys.getrecursionlimit(), RECURSION_LIMIT))
-        flow, pairs = self._flow, zip(self._done, syntax.body, strict=False)
-        same = next((at for at, (old, new) in enumerate(pairs) if old is not new), None)
-        same = min(len(self._done), len(syntax.body)) if same is None else same
+        flow = self._flow
+        same = sum(takewhile(bool, map(is_, self._done, syntax.body)))
         del self._done[same:], self._checkpoints[same + 1 :]
         self._checkpoints[same].restore(flow)
         flow.check_cancelled = check_cancelled
@@ -74,7 +77,7 @@ class Interpreter:
                 statements.run_top_level(flow, statement)
                 self._done.append(statement)
                 self._checkpoints.append(_Checkpoint.of(flow))
-            _tell_ends(flow)
+            _emit_ended(flow)
             run_entry_points(flow, syntax.body)
         except statements.TooManySteps as error:
             flow.emit(LimitReached(str(error)))
@@ -86,12 +89,12 @@ class Interpreter:
         fresh = Interpreter(self._flow.libraries, self._flow.find_module, syntax.document.path)
         fresh._flow.watched = node
         fresh.run(syntax, is_cancelled)
-        return fresh._flow.sightings
+        return fresh._flow.watched_values
 
 
-def _tell_ends(flow: Flow) -> None:
+def _emit_ended(flow: Flow) -> None:
     flow.occurrences += [
-        Occurrence(Ended(flow.snapshot(place.event.ref)), place.node, place.callers, place.path)
-        for place in flow.occurrences
-        if type(place.event) is Followed
+        Occurrence(Ended(flow.snapshot(asked.event.ref)), asked.node, asked.callers, asked.path)
+        for asked in flow.occurrences
+        if type(asked.event) is Followed
     ]

@@ -14,7 +14,8 @@ from hflint.flow.values import UNKNOWN, Either, Guard, Ref, Unknown, Value
 
 V = TypeVar("V", bound=Value)
 ALWAYS: Guard = frozenset()
-MAX_GUARDED = 6
+# Of an `Either`. Past the first, all but objects are merged; past the second, it is unknown.
+MAX_OPTIONS = 6
 MAX_OBJECTS = 32
 
 
@@ -54,15 +55,14 @@ class Join(NamedTuple):
                 changes[name] = combine(mine, assumptions(right.trace))
             elif mine is not theirs[name] and mine != theirs[name]:
                 is_any_value = name in _untyped_fields(cast(Any, type(left)))
-                changes[name] = (self._values if is_any_value else self._records)(
-                    mine, theirs[name]
-                )
+                join = self._any_values if is_any_value else self._typed_values
+                changes[name] = join(mine, theirs[name])
         return replace(left, **changes)
 
-    def _values(self, mine: Any, theirs: Any) -> object:
+    def _any_values(self, mine: Any, theirs: Any) -> object:
         return self(mine, theirs) if mine is not None and theirs is not None else UNKNOWN
 
-    def _records(self, mine: Any, theirs: Any) -> object:
+    def _typed_values(self, mine: Any, theirs: Any) -> object:
         """The field keeps its declared type, or becomes None."""
         if isinstance(mine, Value) and isinstance(theirs, Value):
             return self._merge(mine, theirs)
@@ -75,9 +75,9 @@ class Join(NamedTuple):
     def _merge(self, left: Value, right: Value) -> Value | None:
         if isinstance(left, Ref | Either) or isinstance(right, Ref | Either):
             return None
-        return left.merged(right, self) or right.merged(
-            left, self._replace(left=self.right, right=self.left)
-        )
+        if merged := left.merged(right, self):
+            return merged
+        return right.merged(left, self._replace(left=self.right, right=self.left))
 
 
 PATHS = Join()
@@ -92,6 +92,7 @@ def summarise(members: Iterable[Value]) -> Value:
 
 
 def either(options: Iterable[tuple[Guard, Value]]) -> Value:
+    """A flat `Either` with each value once, or the value itself if there is only one."""
     flat: list[tuple[Guard, Value]] = []
     for guard, value in options:
         for inner, leaf in value.options if isinstance(value, Either) else ((ALWAYS, value),):
@@ -103,7 +104,7 @@ def either(options: Iterable[tuple[Guard, Value]]) -> Value:
                 flat.append((both, leaf))
             else:
                 flat[twin] = (flat[twin][0] & both, leaf)
-    if len(flat) > MAX_GUARDED:
+    if len(flat) > MAX_OPTIONS:
         flat = _fewer(flat)
     if len(flat) < 2:
         return flat[0][1] if flat else UNKNOWN
@@ -111,6 +112,7 @@ def either(options: Iterable[tuple[Guard, Value]]) -> Value:
 
 
 def unguarded(value: Value) -> Value:
+    """The same options, without the conditions that choose them."""
     if not isinstance(value, Either):
         return value
     return reduce(PATHS.__call__, [option for _, option in value.options])

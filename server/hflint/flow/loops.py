@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import replace
 
-from hflint.flow import expressions, statements, targets
+from hflint.flow import budget, expressions, statements, targets
 from hflint.flow.joins import LOOP, unguarded
 from hflint.flow.machine import Flow
 from hflint.flow.paths import End, merge_ends, outcomes
@@ -19,19 +19,16 @@ from hflint.flow.values import UNKNOWN, Ref, Unknown, Value
 from hflint.source.syntax import line_count
 
 MAX_PASSES = 4
-MAX_UNROLLED_LINES = 120
-MAX_UNROLLED = 16
+_MOST_UNROLLED_LINES = 120
+_MOST_UNROLLED_MEMBERS = 16
 
 
 def run_for(flow: Flow, node: ast.For | ast.AsyncFor) -> bool:
     source = expressions.evaluate(flow, node.iter)
     flow.node = node.iter
     members = flow.iterate(source)
-    count = len(members.items)
-    if count > 1 and (
-        count > MAX_UNROLLED or count * line_count(node) > MAX_UNROLLED_LINES or flow.is_spent
-    ):
-        members = replace(members, items=(), others=members.member())
+    if not _can_unroll(flow, node, len(members.items)):
+        members = members.summarised()
 
     def body_for(member: Value) -> Callable[[], bool]:
         def body() -> bool:
@@ -53,13 +50,19 @@ def run_for(flow: Flow, node: ast.For | ast.AsyncFor) -> bool:
 
 def run_while(flow: Flow, node: ast.While) -> bool:
     endless = isinstance(node.test, ast.Constant) and bool(node.test.value)
+    passes = Size(low=1 if endless else 0)
 
     def body() -> bool:
         entered, _ = outcomes(flow, expressions.evaluate(flow, node.test))
         flow.path |= entered or frozenset()
         return entered is not None and statements.run_block(flow, node.body)
 
-    return _loop(flow, lambda: _repeat(flow, body, Size(endless)) and not endless, node.orelse)
+    return _loop(flow, lambda: _repeat(flow, body, passes) and not endless, node.orelse)
+
+
+def _can_unroll(flow: Flow, loop: ast.stmt, count: int) -> bool:
+    is_small = count <= _MOST_UNROLLED_MEMBERS and count * line_count(loop) <= _MOST_UNROLLED_LINES
+    return count <= 1 or (is_small and not budget.is_spent(flow))
 
 
 def _loop(flow: Flow, iterations: Callable[[], bool], orelse: Sequence[ast.stmt]) -> bool:
@@ -100,41 +103,42 @@ def _gather(flow: Flow, exits: Exits, falls_through: bool) -> bool:
 def _repeat(flow: Flow, body: Callable[[], bool], passes: Size) -> bool:
     """Only the last pass counts: it starts from a state that covers every iteration."""
     store, frame = flow.store, flow.frame
-    first, at_least_once = len(flow.occurrences), passes.low > 0
-    appended: dict[Hashable, Size] = {}
+    first_event, at_least_once = len(flow.occurrences), passes.low > 0
     jumps = [(exits.ends, len(exits.ends)) for exits in (frame.returns, frame.breaks) if exits]
+    filling: dict[
+        Hashable, Size
+    ] = {}  # The lists that gain a member in each pass, and their start.
     for attempt in range(1, MAX_PASSES + 1):
         read_mark, mark = len(store.reads), store.mark()
         if not _one_pass(flow, body):
-            if at_least_once:
-                return False
-            store.undo(mark)
-            return True
+            if not at_least_once:
+                store.undo(mark)
+            return not at_least_once
         before = store.before(mark)
         if attempt == 1:
-            appended = {
-                k: old.size for k, old in before.items() if isinstance(old, Seq) and old.is_exact
-            }
-        appended = {
-            k: size for k, size in appended.items() if _grew_by_one(before.get(k), store.data[k])
-        }
+            filling = {k: v.size for k, v in before.items() if isinstance(v, Seq) and v.is_exact}
+        filling = {k: n for k, n in filling.items() if _grew_by_one(before.get(k), store.data[k])}
         carried = [key for key in store.inputs(read_mark, mark) if before.get(key)]
         unstable = [key for key in carried if _grows(flow, key, before[key], store.data[key])]
         if not unstable or attempt == MAX_PASSES:
             break
         _widen(flow, before)
-        if attempt == MAX_PASSES - 1 or flow.is_spent:
-            for key in unstable:
-                store.write(key, UNKNOWN)
-        del flow.occurrences[first:]
+        if attempt == MAX_PASSES - 1 or budget.is_spent(flow):
+            store.write_all(dict.fromkeys(unstable, UNKNOWN))
+        del flow.occurrences[first_event:]
         for ends, count in jumps:
             del ends[count:]
     if not at_least_once:
         _widen(flow, before)
-    for key, size in appended.items() if not (frame.breaks and frame.breaks.ends) else ():
-        if isinstance(seq := store.data[key], Seq):
-            store.write(key, replace(seq, size=size.plus(passes)))
+    if not (frame.breaks and frame.breaks.ends):
+        _set_lengths(flow, filling, passes)
     return True
+
+
+def _set_lengths(flow: Flow, filled: Mapping[Hashable, Size], passes: Size) -> None:
+    for key, start in filled.items():
+        if isinstance(seq := flow.store.data[key], Seq):
+            flow.store.write(key, replace(seq, size=start.plus(passes)))
 
 
 def _grew_by_one(old: Value | None, new: Value | None) -> bool:
@@ -145,6 +149,7 @@ def _grew_by_one(old: Value | None, new: Value | None) -> bool:
 
 
 def _widen(flow: Flow, before: Changes) -> None:
+    """Make all that the pass wrote also cover what it held before."""
     for key, old in before.items():
         new = flow.store.data[key]
         if old is not None and new is not None and old is not new:
@@ -160,6 +165,7 @@ def _joined(key: Hashable, old: Value, new: Value) -> Value:
 
 
 def _grows(flow: Flow, key: Hashable, old: Value | None, new: Value | None) -> bool:
+    """Whether the next pass may see something there that this one did not allow for."""
     if old is None or new is None or old == new:
         return False
     joined = _joined(key, old, new)

@@ -6,10 +6,11 @@ import ast
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import reduce
-from typing import TYPE_CHECKING, Protocol, TypeVar
+from typing import NamedTuple, TypeVar
 
 from hflint.flow.calls import Call
-from hflint.flow.events import Occurrence
+from hflint.flow.events import Crashed, Occurrence
+from hflint.flow.host import FindModule, Libraries
 from hflint.flow.joins import ALWAYS, PATHS, contradicts, either
 from hflint.flow.memo import Place
 from hflint.flow.paths import End, merge_ends
@@ -18,84 +19,86 @@ from hflint.flow.scopes import Activation, Scope
 from hflint.flow.sequences import Kind, Seq
 from hflint.flow.sizes import ANY_SIZE, Size
 from hflint.flow.store import Store
-from hflint.flow.values import INERT, PROBE, UNKNOWN, Either, Guard, Ref, Symbol, Unknown, Value
-
-if TYPE_CHECKING:
-    from hflint.flow.classes import Class
-    from hflint.source.syntax import Syntax
+from hflint.flow.values import INERT, PROBE, UNKNOWN, Either, Guard, Ref, Unknown, Value
 
 V = TypeVar("V", bound=Value)
 MAX_SNAPSHOT_DEPTH = 6
-MAX_STEPS_PER_STATEMENT = 10_000
 
 
-class Libraries(Protocol):
-    """The meaning of everything that is imported and is not the user's own."""
+class Situation(NamedTuple):
+    """The parts of `Flow` that a call or an import changes, and puts back when it is done."""
 
-    def load(self, flow: Flow, module: str) -> Value: ...
-
-    def member(self, flow: Flow, symbol: Symbol, name: str) -> Value: ...
-
-    def has_member(self, symbol: Symbol, name: str) -> bool | None: ...
-
-    def patch(self, flow: Flow, symbol: Symbol, name: str) -> None:
-        """The user's code assigns to this member."""
-
-    def call(self, flow: Flow, symbol: Symbol, call: Call) -> Value: ...
-
-    def item(self, flow: Flow, symbol: Symbol, index: Value) -> Value: ...
-
-    def instance(self, flow: Flow, symbol: Symbol) -> Value:
-        """Any instance of a class, for a parameter with that annotation."""
-
-    def inherited(self, flow: Flow, symbol: Symbol, name: str, subclass: Class) -> Value:
-        """A member of a library's class, read from the user's subclass of it."""
-
-    def matters(self, value: Value) -> bool:
-        """Whether a finding can come from this symbol or state."""
-
-    def is_modelled(self, symbol: Symbol) -> bool: ...
-
-    def is_plain_base(self, symbol: Symbol) -> bool:
-        """Whether inheriting from this class adds no behaviour that matters."""
-
-
-FindModule = Callable[[str, int, str], "tuple[str, Syntax | None] | None"]
+    frame: Activation
+    callers: tuple[ast.AST, ...]
+    path: Guard
+    contexts: tuple[Value, ...]
+    assigned: ast.AST | None
+    allowance_end: int | None
+    detached: frozenset[str] | None
 
 
 class Flow:
-    def __init__(self, libraries: Libraries, find_module: FindModule, path: str, root: Place):
+    """Two kinds of value pass through it: what the program holds, which may be a `Ref` or an
+    `Either`, and the state behind that. `view` goes from the first to the second, `settle` back.
+    """
+
+    def __init__(self, libraries: Libraries, find_module: FindModule, checked_file: str) -> None:
         self.libraries = libraries
         self.find_module = find_module
+        self.checked_file = checked_file
         self.store = Store()
         self.occurrences: list[Occurrence] = []
-        self.place = root
-        self.frame = Activation(Scope(self.token(), None, path))
+        self.place = Place()
+        """That of the innermost statement that is remembered for replay."""
+        self.module_places: dict[str, Place] = {}
+        """By path. A module has one place, whichever statement imports it."""
+        self.import_depth = 0
+        self.frame = Activation(Scope(self.token(), None, checked_file))
         self.node: ast.AST = ast.Pass()
         """The expression or statement whose operation is under way."""
         self.assigned: ast.AST | None = None
         """During an assignment, its right-hand side."""
         self.path: Guard = ALWAYS
+        """The outcomes of the tests that lead here."""
         self.callers: tuple[ast.AST, ...] = ()
+        """The calls that lead here, outermost first."""
         self.contexts: tuple[Value, ...] = ()
         """The context managers that are open, outermost first."""
         self.detached: frozenset[str] | None = None
         """While a function that nothing calls is analysed, the globals that change over time."""
         self.steps = 0
-        self.last_step: int | None = None
-        """In code that does not matter, the step after which no more functions are entered."""
+        """The statements run so far."""
+        self.allowance_end: int | None = None
+        """In a call that has an allowance, the step at which it is used up: see `budget`."""
         self.check_cancelled: Callable[[], None] = lambda: None
         self.watched: ast.AST | None = None
-        self.sightings: list[Value] = []
-        """Snapshots of what `watched` evaluated to."""
+        """The expression that hover or completion asks about."""
+        self.watched_values: list[Value] = []
         self._escaping: set[Value] = set()
-        self._depth = 0
+        self._snapshot_depth = 0
 
     @property
-    def is_spent(self) -> bool:
-        """Whether to get through the rest of this statement or call as cheaply as possible."""
-        is_late = self.last_step is not None and self.steps > self.last_step
-        return is_late or self.place.steps > MAX_STEPS_PER_STATEMENT
+    def situation(self) -> Situation:
+        return Situation(
+            self.frame,
+            self.callers,
+            self.path,
+            self.contexts,
+            self.assigned,
+            self.allowance_end,
+            self.detached,
+        )
+
+    def return_to(self, situation: Situation) -> None:
+        (
+            self.frame,
+            self.callers,
+            self.path,
+            self.contexts,
+            self.assigned,
+            self.allowance_end,
+            self.detached,
+        ) = situation
 
     # Objects
 
@@ -113,6 +116,7 @@ class Flow:
         return self.new(value) if value.mutable else value.thawed(self)
 
     def is_settled(self, value: Value) -> bool:
+        """Whether `settle` is sure to return it as it is."""
         return not value.mutable and not isinstance(value, Seq)
 
     def view(self, value: Value) -> Value:
@@ -129,15 +133,15 @@ class Flow:
 
     def snapshot(self, value: Value) -> Value:
         """The view, with a view in place of each member of a container. Events carry these."""
-        if self._depth >= MAX_SNAPSHOT_DEPTH:
+        if self._snapshot_depth >= MAX_SNAPSHOT_DEPTH:
             return UNKNOWN
-        self._depth += 1
+        self._snapshot_depth += 1
         try:
             if type(value) is Either:
                 return reduce(PATHS.states, [self.snapshot(o) for o in self._usable(value)])
             return self.view(value).frozen(self)
         finally:
-            self._depth -= 1
+            self._snapshot_depth -= 1
 
     def update(self, me: Value, state: Value) -> None:
         """Change an object in place. If `me` is one of several, each may have changed."""
@@ -155,6 +159,7 @@ class Flow:
         self._disturb(value, lambda state: state.escaped(self))
 
     def touch(self, owner: Value, name: str) -> None:
+        """A member that is not modelled was called or changed: forget what depends on it."""
         self._disturb(owner, lambda state: state.touched(self, name))
 
     def remember(self, key: Hashable, value: Value) -> None:
@@ -164,8 +169,8 @@ class Flow:
     def recall(self, key: Hashable) -> Value | None:
         return self.store.read(key)
 
-    def sight(self, value: Value) -> None:
-        self.sightings.append(self.snapshot(self.view(value).library_part(self) or value))
+    def note_watched(self, value: Value) -> None:
+        self.watched_values.append(self.snapshot(self.view(value).library_part(self) or value))
 
     # Events
 
@@ -179,12 +184,14 @@ class Flow:
 
     @contextmanager
     def muted(self) -> Iterator[None]:
+        """Drop the events of a block, except those that tell of a defect in hflint."""
         mark = len(self.occurrences)
         yield
-        del self.occurrences[mark:]
+        self.occurrences[mark:] = [o for o in self.occurrences[mark:] if type(o.event) is Crashed]
 
     @contextmanager
     def within(self, *managers: Value) -> Iterator[None]:
+        """Run a block with these context managers open."""
         outer = self.contexts
         self.contexts = (*outer, *managers)
         try:
@@ -284,9 +291,12 @@ class Flow:
             probed = probed or (isinstance(state, Unknown) and state.probe)
             if not inert or not (state.mutable or isinstance(state, Seq | Unknown)):
                 self.escape(value)
-        return PROBE if probed else INERT if inert else UNKNOWN
+        if probed:
+            return PROBE
+        return INERT if inert else UNKNOWN
 
     def sequence(self, member: Value, size: Size = ANY_SIZE, kind: Kind = "iterator") -> Seq:
+        """A sequence for all of whose members one value stands."""
         return Seq(kind, (), member, size)
 
     def iterate(self, value: Value) -> Seq:
@@ -308,13 +318,11 @@ class Flow:
                 rows = [(g, self.unpack(o, count)) for g, o in value.options if o in usable]
             return [either((guard, row[at]) for guard, row in rows) for at in range(count)]
         members = self.iterate(value)
-        if members.is_exact and members.ordered:
-            return (
-                list(map(self.settle, members.items))
-                if len(members.items) == count
-                else [UNKNOWN] * count
-            )
-        return [self.settle(members.member().thinned()) for _ in range(count)]
+        if not members.is_exact or not members.ordered:
+            return [self.settle(members.member().thinned()) for _ in range(count)]
+        if len(members.items) != count:
+            return [UNKNOWN] * count
+        return list(map(self.settle, members.items))
 
     def length(self, value: Value) -> Value:
         return self.each(value, lambda state, me: state.length(self, me) or Number("int"))
@@ -335,6 +343,7 @@ class Flow:
         return options or [UNKNOWN]
 
     def _disturb(self, value: Value, change: Callable[[Value], Value]) -> None:
+        """Replace the state of each object that the value may be. Objects may hold each other."""
         if type(value) is Either:
             for option in self._usable(value):
                 self._disturb(option, change)

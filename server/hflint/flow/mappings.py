@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 from collections.abc import Hashable
 from dataclasses import dataclass, replace
+from functools import reduce
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from hflint.flow.events import KeyDefaulted, KeyMissing, Misused
@@ -94,9 +95,8 @@ class Dict(Value):
             flow.update(me, replace(self, fields=self.fields.without(key.value)))
             return
         doubtful = {name: entry._replace(certain=False) for name, entry in self.fields.items()}
-        flow.update(
-            me, replace(self, fields=Fields(doubtful, None if self.fields.closed else OPEN))
-        )
+        rest = None if self.fields.closed else OPEN
+        flow.update(me, replace(self, fields=Fields(doubtful, rest)))
 
     def iterate(self, flow: Flow, me: Value) -> Seq | None:
         return self.keys()
@@ -129,9 +129,9 @@ class Dict(Value):
     def merged(self, other: Value, join: Join) -> Value | None:
         if type(other) is type(self):
             return join.fieldwise(self, other)
-        return (
-            AnyMapping(self.fields.merged(other.fields, join)) if isinstance(other, Dict) else None
-        )
+        if isinstance(other, Dict):
+            return AnyMapping(self.fields.merged(other.fields, join))
+        return None
 
     def thinned(self) -> Value:
         return replace(self, fields=self.fields.mapped(lambda value: value.thinned()))
@@ -145,7 +145,7 @@ class Dict(Value):
         return replace(self, fields=self.fields.mapped(flow.settle))
 
     def _numbers_for(self, key: Text) -> Value | None:
-        """What a column of names is translated to."""
+        """As in `label_ids[row["label"]]`: the numbers for the names that occur in a column."""
         found = [widened(self.fields.value(name)) for name in sorted(key.occurring())]
         if not found or not all(isinstance(number, Number) for number in found):
             return None
@@ -156,10 +156,7 @@ class Dict(Value):
         values = [entry.value for _, entry in self.fields.items()]
         if not values or not self.fields.closed:
             return self.part(me, "[]")
-        result = values[0]
-        for value in values[1:]:
-            result = PATHS(result, value)
-        return result
+        return reduce(PATHS.__call__, values)
 
 
 @dataclass(frozen=True)
@@ -200,11 +197,9 @@ def is_spread(node: ast.AST) -> bool:
 def _resting_on(value: Value, assumed: Trace) -> Value:
     if isinstance(value, Seq):
         value = value.mapped(lambda member: _resting_on(member, assumed))
-    return (
-        replace(value, trace=combine(assumed, value.trace))
-        if isinstance(value, Const | Seq)
-        else UNKNOWN
-    )
+    if not isinstance(value, Const | Seq):
+        return UNKNOWN
+    return replace(value, trace=combine(assumed, value.trace))
 
 
 @METHODS("keys")

@@ -7,8 +7,9 @@ from collections import Counter
 from collections.abc import Callable, Hashable
 from typing import TYPE_CHECKING, NamedTuple
 
+from hflint.flow import budget
 from hflint.flow.events import Occurrence
-from hflint.flow.store import Changes
+from hflint.flow.store import EVERYTHING, Changes
 from hflint.flow.values import Guard, Ref, Value
 
 if TYPE_CHECKING:
@@ -17,6 +18,8 @@ if TYPE_CHECKING:
 
 
 class Record(NamedTuple):
+    """What a statement depended on (the first three fields), and what it did."""
+
     surroundings: tuple[object, ...]
     keys: tuple[Hashable, ...]
     values: list[Value | None]
@@ -28,12 +31,11 @@ class Record(NamedTuple):
 
 
 class Progress(NamedTuple):
+    """How far a place has got, as counts."""
+
     children: int
     tokens: int
     steps: int
-
-
-_START = Progress(0, 0, 0)
 
 
 class Place:
@@ -47,8 +49,11 @@ class Place:
         self._tokens: list[Ref] = []
         self._used = 0
         self._children: dict[Hashable, Place] = {}
+        """The places within it that this run has reached, in order."""
         self._earlier: dict[Hashable, Place] = {}
+        """Those of the run before, which this one may take over."""
         self._runs: Counter[Hashable] | None = None
+        """How often each statement has come round again, as in a loop."""
 
     def progress(self) -> Progress:
         return Progress(len(self._children), self._used, self.steps)
@@ -62,7 +67,11 @@ class Place:
         self.record, self._runs = None, None
         self._used, self.steps = progress.tokens, progress.steps
 
+    def restart(self) -> None:
+        self.resume(Progress(0, 0, 0))
+
     def finish(self) -> None:
+        """Drop the places of code that is gone."""
         self._earlier = {}
         self._runs = None
 
@@ -86,34 +95,30 @@ def remembered(
     flow: Flow, statement: ast.AST, run: Callable[[], bool], given: object = None
 ) -> bool:
     """Call `run`, or replay it. `given` is whatever else it depends on, outside the store."""
-    outer, frame, store = flow.place, flow.frame, flow.store
-    place = outer.child(statement)
+    outer, frame, store, steps = flow.place, flow.frame, flow.store, flow.steps
+    place, is_long_run = outer.child(statement), budget.is_long_run(steps)
     surroundings = (
-        frame.scope, flow.path, flow.callers, flow.contexts, frame.redirects, flow.detached, given
+        frame.scope, flow.path, flow.callers, flow.contexts, frame.redirects, flow.detached,
+        flow.import_depth, is_long_run, given,
     )  # fmt: skip
-    if (record := place.record) and record.surroundings == surroundings:
-        values = list(map(store.data.get, record.keys))
-        if values == record.values:
-            store.reads.extend(zip(record.keys, values, strict=True))
-            store.write_all(record.changes)
-            flow.occurrences += record.occurrences
-            flow.steps += record.steps
-            flow.path, frame.redirects = record.path, record.redirects
-            return True
-
+    if (record := place.record) and record.surroundings == surroundings and _replay(flow, record):
+        return True
     flow.check_cancelled()
     read_mark, mark, first = len(store.reads), store.mark(), len(flow.occurrences)
-    jumps, steps, memoised = frame.jumps(), flow.steps, frame.memoised
+    jumps, memoised = frame.jumps(), frame.memoised
     flow.place, frame.memoised = place, False
-    place.resume(_START)
+    place.restart()
     try:
         completes = run()
     finally:
         flow.place, frame.memoised = outer, memoised
     place.finish()
-    if completes and frame.jumps() == jumps:
-        inputs = store.inputs(read_mark, mark)
-        store.reads[read_mark:] = inputs.items()
+    # A jump leaves state outside the store, and allowances shrink where a run becomes long.
+    if not completes or frame.jumps() != jumps or budget.is_long_run(flow.steps) != is_long_run:
+        return completes
+    inputs = store.inputs(read_mark, mark)
+    store.reads[read_mark:] = inputs.items()
+    if EVERYTHING not in inputs:
         place.record = Record(
             surroundings,
             tuple(inputs),
@@ -124,4 +129,17 @@ def remembered(
             flow.path,
             frame.redirects,
         )
-    return completes
+    return True
+
+
+def _replay(flow: Flow, record: Record) -> bool:
+    """False, with nothing done, if the statement would not do the same again."""
+    store, steps = flow.store, flow.steps + record.steps
+    values = list(map(store.data.get, record.keys))
+    if values != record.values or budget.is_long_run(steps) != budget.is_long_run(flow.steps):
+        return False
+    store.reads.extend(zip(record.keys, values, strict=True))
+    store.write_all(record.changes)
+    flow.occurrences += record.occurrences
+    flow.steps, flow.path, flow.frame.redirects = steps, record.path, record.redirects
+    return True

@@ -122,11 +122,9 @@ def _parting_rows(flow: Flow, operator: str, size: Size, limit: object) -> Value
 
 def _compare_constants(flow: Flow, operator: str, left: Value, right: Value) -> bool | None:
     paths = [side.path for side in (left, right) if isinstance(side, Symbol)]
-    if (
-        len(paths) == 2
-        and operator in ("is", "==")
-        and any(p.startswith("builtins.") for p in paths)
-    ):
+    # A builtin has one name, whereas a library's class may have several.
+    has_builtin = any(path.startswith("builtins.") for path in paths)
+    if len(paths) == 2 and has_builtin and operator in ("is", "=="):
         return left == right
     one, other = _python_value(flow, left), _python_value(flow, right)
     if one is _NOT_CONSTANT or other is _NOT_CONSTANT:
@@ -149,6 +147,7 @@ def _python_value(flow: Flow, view: Value) -> object:
 
 
 def _identity(value: Value) -> tuple[object, ...] | None:
+    """Equal for operands that are certainly the same, so that two tests of them agree."""
     if isinstance(value, Const):
         return (type(value.value), value.value, assumptions(value.trace))
     if isinstance(value, Unknown) and value.key is not None:

@@ -60,9 +60,9 @@ def outcomes(flow: Flow, condition: Value) -> Outcomes:
         true = None
     if false is not None and contradicts(false, flow.path):
         false = None
-    return (
-        Outcomes(true, false) if true is not None or false is not None else _undecided(flow.token())
-    )
+    if true is None and false is None:
+        return _undecided(flow.token())
+    return Outcomes(true, false)
 
 
 def _sides(flow: Flow, condition: Value) -> Outcomes:

@@ -22,6 +22,8 @@ if TYPE_CHECKING:
 NumberKind = Literal["int", "float", "bool"]
 MAX_TEXT = 200_000
 MAX_DISTINCT = 64
+_MOST_BITS = 128
+_MOST_EXPONENT = 64
 STRING_METHODS: Methods[Value] = Methods()
 ARITHMETIC: dict[str, Callable[[Any, Any], Any]] = {
     "+": operators.add,
@@ -45,11 +47,8 @@ class Const(Value):
 
     def __eq__(self, other: object) -> bool:
         # Python holds 1, 1.0 and True equal; the libraries do not.
-        return (
-            type(other) is type(self)
-            and type(other.value) is type(self.value)
-            and vars(other) == vars(self)
-        )
+        is_alike = type(other) is type(self) and type(other.value) is type(self.value)
+        return is_alike and vars(other) == vars(self)
 
     def __hash__(self) -> int:
         return hash((self.value, self.node))
@@ -57,9 +56,8 @@ class Const(Value):
     def attribute(self, flow: Flow, me: Value, name: str) -> Value:
         if not hasattr(self.value, name):
             return flow.fail(Misused(self, "attribute", name))
-        return (
-            Method(me, name) if isinstance(self.value, str) and self.methods.find(name) else INERT
-        )
+        is_modelled = isinstance(self.value, str) and self.methods.find(name)
+        return Method(me, name) if is_modelled else INERT
 
     def has_attribute(self, flow: Flow, name: str) -> bool | None:
         return hasattr(self.value, name)
@@ -127,10 +125,7 @@ class Const(Value):
         return any(name == f"builtins.{kind.__name__}" for kind in type(self.value).__mro__)
 
     def merged(self, other: Value, join: Join) -> Value | None:
-        if isinstance(other, Const) and (type(other.value), other.value) == (
-            type(self.value),
-            self.value,
-        ):
+        if isinstance(other, Const) and Const(other.value) == Const(self.value):
             plain = self if type(other) is type(self) else Const(self.value)
             return replace(plain, trace=combine(plain.trace, assumptions(other.trace)))
         mine = widened(self)
@@ -281,21 +276,22 @@ def concatenate(parts: list[Value]) -> Value:
             return Const(joined, trace=trace)
     texts = [text if isinstance(text := widened(part), Text) else Text() for part in parts]
     # Two parts may meet in the middle of a word.
-    words = (
-        max(sum(max(text.words - 1, 0) for text in texts) + 1, 1)
-        if any(t.words for t in texts)
-        else 0
-    )
+    gaps = sum(max(text.words - 1, 0) for text in texts)
+    words = gaps + 1 if any(text.words for text in texts) else 0
     peak = words + max((text.peak_words - text.words for text in texts), default=0)
-    sizes = [text.max_bytes for text in texts]
+    sizes = [text.max_bytes for text in texts if text.max_bytes is not None]
+    max_bytes = sum(sizes) if len(sizes) == len(texts) else None
     varies = {text.varies for text in texts}
-    return Text(
-        words,
-        peak,
-        None if None in sizes else sum(size or 0 for size in sizes),
-        True if True in varies else None if None in varies else False,
-        trace=trace,
-    )
+    if True in varies:
+        return Text(words, peak, max_bytes, varies=True, trace=trace)
+    return Text(words, peak, max_bytes, varies=None if None in varies else False, trace=trace)
+
+
+def as_number(size: Size, trace: Trace = ()) -> Value:
+    """What `len` gives for something with this size and trace."""
+    if size.exact is None:
+        return Number("int", size=size)
+    return Const(size.exact, trace=assumptions(combine(trace, size.trace)))
 
 
 def python_index(flow: Flow, index: Value) -> int | slice | None:
@@ -315,14 +311,16 @@ def _bounded(numbers: frozenset[float]) -> frozenset[float]:
 
 
 def _is_cheap(left: object, operator: str, right: object) -> bool:
+    """Whether it is safe to compute the result, which for `"a" * 10**10` it is not."""
     if isinstance(left, str | bytes) or isinstance(right, str | bytes):
-        sizes = [
-            len(x) if isinstance(x, str | bytes) else x if isinstance(x, int) else 0
-            for x in (left, right)
-        ]
-        return (
-            operator != "%" and (sizes[0] * sizes[1] if operator == "*" else sum(sizes)) <= MAX_TEXT
-        )
-    if any(isinstance(x, int) and x.bit_length() > 128 for x in (left, right)):
+        one, other = _magnitude(left), _magnitude(right)
+        return operator != "%" and (one * other if operator == "*" else one + other) <= MAX_TEXT
+    if any(isinstance(x, int) and x.bit_length() > _MOST_BITS for x in (left, right)):
         return False
-    return operator != "**" or (isinstance(right, int | float) and abs(right) <= 64)
+    return operator != "**" or (isinstance(right, int | float) and abs(right) <= _MOST_EXPONENT)
+
+
+def _magnitude(operand: object) -> int:
+    if isinstance(operand, str | bytes):
+        return len(operand)
+    return operand if isinstance(operand, int) else 0

@@ -46,6 +46,7 @@ class Activation:
         self.functions = functions
         """Those that are running, outermost first."""
         self.memoised = memoised
+        """Whether its statements are remembered one by one, for replay."""
         self.redirects: tuple[tuple[str, Scope], ...] = ()
         """From `global` and `nonlocal`."""
         self.returns: Exits | None = None
@@ -53,9 +54,9 @@ class Activation:
         self.continues: Exits | None = None
 
     def jumps(self) -> int:
-        return sum(
-            len(exits.ends) for exits in (self.returns, self.breaks, self.continues) if exits
-        )
+        """How many have been made that have not yet arrived."""
+        pending = (self.returns, self.breaks, self.continues)
+        return sum(len(exits.ends) for exits in pending if exits)
 
     def home_of(self, name: str) -> Scope:
         for redirected, scope in self.redirects:

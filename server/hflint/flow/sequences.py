@@ -5,12 +5,14 @@ from __future__ import annotations
 import ast
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
+from itertools import takewhile
+from operator import eq
 from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
 from hflint.flow.events import Misused
 from hflint.flow.fields import OtherKeys
 from hflint.flow.joins import PATHS, Join, summarise
-from hflint.flow.scalars import NONE, Const, Number, Text, python_index
+from hflint.flow.scalars import NONE, Const, Number, Text, as_number, python_index
 from hflint.flow.sizes import ANY_SIZE, Size
 from hflint.flow.trace import assumptions, combine
 from hflint.flow.values import INERT, UNKNOWN, Method, Methods, Slice, Unknown, Value
@@ -59,6 +61,7 @@ class Seq(Value):
 
     @property
     def is_exact(self) -> bool:
+        """Whether `items` are all of its members."""
         return self.others is None
 
     def member(self) -> Value:
@@ -66,6 +69,10 @@ class Seq(Value):
         if not self.items:
             return self.others or UNKNOWN
         return summarise(self.items if self.others is None else (*self.items, self.others))
+
+    def summarised(self) -> Seq:
+        """The same sequence, with one value in place of all members."""
+        return replace(self, items=(), others=self.member())
 
     def mapped(self, change: Callable[[Value], Value]) -> Seq:
         items = tuple([change(item) for item in self.items])
@@ -113,17 +120,18 @@ class Seq(Value):
                 return self.items[position]
             if self.is_exact:
                 return self.items[position] if 0 < -position <= len(self.items) else UNKNOWN
-        # One fixed row need not show what some row has; a running index reaches them all.
+        # It may be a slice, or an array of indexes.
         if isinstance(view, Unknown) and view.inert:
             return UNKNOWN
+        # One fixed row need not show what some row has; a running index reaches them all.
         return self.member().thinned() if isinstance(view, Const) else self.member()
 
     def set_item(self, flow: Flow, me: Value, index: Value, value: Value) -> None:
-        position = python_index(flow, index)
+        position, count = python_index(flow, index), len(self.items)
         if isinstance(flow.view(index), Slice):
             member = PATHS(self.member(), flow.iterate(value).member())
             flow.update(me, Seq(self.kind, (), member.thinned(), ANY_SIZE))
-        elif isinstance(position, int) and self.is_exact and abs(position + 0.5) < len(self.items):
+        elif isinstance(position, int) and self.is_exact and -count <= position < count:
             items = list(self.items)
             items[position] = value
             flow.update(me, replace(self, items=tuple(items)))
@@ -141,11 +149,7 @@ class Seq(Value):
         return flow.fail(Misused(flow.snapshot(self), "spread"))
 
     def length(self, flow: Flow, me: Value) -> Value | None:
-        if self.kind == "set":
-            return None
-        if self.size.exact is None:
-            return Number("int", size=self.size)
-        return Const(self.size.exact, trace=assumptions(combine(self.trace, self.size.trace)))
+        return None if self.kind == "set" else as_number(self.size, self.trace)
 
     def contains(self, flow: Flow, member: Value) -> bool | None:
         wanted = flow.view(member)
@@ -172,14 +176,15 @@ class Seq(Value):
 
     def operate_reflected(self, flow: Flow, me: Value, operator: str, other: Value) -> Value | None:
         left = flow.view(other)
-        return (
-            self._repeated(left) if operator == "*" and isinstance(left, Const | Number) else None
-        )
+        is_repeated = operator == "*" and isinstance(left, Const | Number)
+        return self._repeated(left) if is_repeated else None
 
     def truth(self) -> bool | None:
         if self.kind == "iterator" or assumptions(self.trace):
             return None
-        return True if self.size.low or self.items else False if self.is_exact else None
+        if self.size.low or self.items:
+            return True
+        return False if self.is_exact else None
 
     def is_instance(self, name: str) -> bool | None:
         return None if self.kind == "iterator" else name == f"builtins.{self.kind}"
@@ -200,9 +205,7 @@ class Seq(Value):
         if self.is_exact and other.is_exact and len(self.items) == len(other.items):
             items = tuple(join(a, b) for a, b in zip(self.items, other.items, strict=True))
             return Seq(self.kind, items, None, size, ordered, node, trace=trace)
-        shared = 0
-        while self.items[shared : shared + 1] == other.items[shared : shared + 1] != ():
-            shared += 1
+        shared = sum(takewhile(bool, map(eq, self.items, other.items)))
         tails = [
             summarise(tail)
             for seq in (self, other)
@@ -234,12 +237,7 @@ class Seq(Value):
             return replace(Seq.of(self.kind, self.items[bounds]), trace=self.trace)
         if bounds == slice(None):
             return self
-        part = self.some()
-        if bounds.step is None and bounds.start in (None, 0) and (bounds.stop or 0) > 0:
-            return replace(part, size=self.size.at_most(bounds.stop))
-        if bounds.step is None and bounds.stop is None and (bounds.start or 0) < 0:
-            return replace(part, size=self.size.at_most(-bounds.start))
-        return part
+        return replace(self.some(), size=self.size.sliced(bounds))
 
     def _repeated(self, times: Value) -> Value:
         size = ANY_SIZE
@@ -254,7 +252,7 @@ class Seq(Value):
 
 @METHODS("append", "add")
 def _append(flow: Flow, me: Value, seq: Seq, call: Call) -> Value:
-    member = call.positional[0].value if call.positional else UNKNOWN
+    member = call.at(0)
     flow.update(me, replace(seq.plus(Seq.of("list", [member])), node=seq.node))
     return NONE
 
@@ -275,7 +273,7 @@ def _insert(flow: Flow, me: Value, seq: Seq, call: Call) -> Value:
 
 @METHODS("remove", "discard")
 def _remove(flow: Flow, me: Value, seq: Seq, call: Call) -> Value:
-    unwanted = flow.view(call.positional[0].value) if call.positional else UNKNOWN
+    unwanted = flow.view(call.at(0))
     constants = [item.value for item in seq.items if isinstance(item, Const)]
     if (
         isinstance(unwanted, Const)

@@ -10,7 +10,9 @@ class Size(NamedTuple):
     """One size may stand for many sequences, such as the same column in every row of a dataset."""
 
     low: int = 0
+    """Every row is at least this long."""
     high: int | None = None
+    """No row is longer. None if there is no known bound."""
     varies: bool | None = None
     """Whether it differs from row to row."""
     peak: int = 0
@@ -19,7 +21,8 @@ class Size(NamedTuple):
     """Two sizes with one key are equal, row by row."""
     trace: Trace = ()
     shorter_if: Trace = ()
-    """If `low` is also an estimate: the assumption that a row with a greater one is longer."""
+    """Set if `low` doubles as an estimate of the length, as a count of words does for tokens: the
+    assumption under which this row is shorter than one with a greater `low`."""
 
     @classmethod
     def of(cls, count: int, trace: Trace = ()) -> "Size":
@@ -51,6 +54,17 @@ class Size(NamedTuple):
         varies = False if self.varies is False else None
         return Size(self.low, limit, varies, min(self.peak, limit), trace=self.trace)
 
+    def sliced(self, bounds: slice) -> "Size":
+        if bounds == slice(None):
+            return self
+        if self.exact is not None:
+            return Size.of(len(range(self.exact)[bounds]), self.trace)
+        if bounds.step is None and not bounds.start and (bounds.stop or 0) > 0:
+            return self.at_most(bounds.stop)
+        if bounds.step is None and bounds.stop is None and (bounds.start or 0) < 0:
+            return self.at_most(-bounds.start)
+        return Size(high=self.high)
+
     def merged(self, other: "Size", *, rows: bool) -> "Size":
         """For two paths through the program or, with `rows`, two members of one collection."""
         if self == other:
@@ -58,7 +72,8 @@ class Size(NamedTuple):
         high = None if self.high is None or other.high is None else max(self.high, other.high)
         low = min(self.low, other.low)
         varies = self.varies if self.varies == other.varies else None
-        shorter, assumed = min(self, other, key=lambda size: size.low), ANY_SIZE.trace
+        shorter = min(self, other, key=lambda size: size.low)
+        assumed: Trace = ()
         if rows and low != high:
             apart = self._is_below(other) or other._is_below(self)
             varies = True if apart or self.varies or other.varies else None

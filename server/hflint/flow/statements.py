@@ -3,13 +3,24 @@
 from __future__ import annotations
 
 import ast
-import re
 import traceback
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
-from hflint.flow import definitions, exceptions, expressions, hints, imports, loops, scopes, targets
+from hflint.flow import (
+    budget,
+    definitions,
+    exceptions,
+    expressions,
+    imports,
+    loops,
+    scopes,
+    targets,
+    type_hints,
+    unknown_code,
+)
 from hflint.flow.events import Crashed, Discarded, LimitReached
 from hflint.flow.machine import Flow
 from hflint.flow.memo import remembered
@@ -18,13 +29,12 @@ from hflint.flow.paths import End
 from hflint.flow.scalars import NONE, TRUE
 from hflint.flow.scopes import Exits
 from hflint.flow.values import NEVER, UNKNOWN, Guard, Ref, Unknown, Value
-from hflint.source.syntax import Unparsed, line_count, text_of
+from hflint.source.syntax import line_count, text_of
+from hflint.source.unparsed import Unparsed
 
-LONG = 24
-"""In a function or block with more lines than this, each statement is remembered on its own."""
-MAX_STEPS = 100_000
+_MOST_LINES_REMEMBERED_AS_ONE = 24
+_STEPS_BETWEEN_CANCEL_CHECKS = 256
 _BLOCKS = (ast.If, ast.With, ast.Try, ast.For, ast.While)
-_BINDS = r"(?m)^([^=\n(.\[]*)=(?!=)|\b(?:def|class|as|import)\s+([\w, ]+)|\bfor\s+(.*?)\sin\b"
 
 
 class Interrupted(BaseException):
@@ -37,15 +47,18 @@ class TooManySteps(Interrupted):
 
 def run_block(flow: Flow, block: Sequence[ast.stmt]) -> bool:
     for statement in block:
-        if flow.frame.memoised and not (
-            isinstance(statement, _BLOCKS) and line_count(statement) > LONG
-        ):
-            completes = remembered(flow, statement, _runner(flow, statement))
+        if flow.frame.memoised and not (isinstance(statement, _BLOCKS) and is_long(statement)):
+            completes = remembered(flow, statement, partial(_run, flow, statement))
         else:
             completes = _run(flow, statement)
         if not completes:
             return False
     return True
+
+
+def is_long(statement: ast.stmt) -> bool:
+    """In a long function or block each statement is remembered on its own."""
+    return line_count(statement) > _MOST_LINES_REMEMBERED_AS_ONE
 
 
 def run_top_level(flow: Flow, statement: ast.stmt) -> None:
@@ -56,10 +69,12 @@ def run_top_level(flow: Flow, statement: ast.stmt) -> None:
 
 
 def arm(flow: Flow, block: Sequence[ast.stmt]) -> Callable[[], Value | None]:
+    """The block as an arm for `Flow.fork`."""
     return lambda: NONE if run_block(flow, block) else None
 
 
 def jump(flow: Flow, exits: Exits | None, value: Value = NONE) -> bool:
+    """Leave by `return`, `break` or `continue`. The target takes up the state from `exits`."""
     if exits is not None:
         exits.ends.append(End(flow.path, flow.store.changes(exits.mark), value))
     return False
@@ -79,25 +94,20 @@ def contained(flow: Flow, node: ast.AST, action: Callable[[], object]) -> Callab
     return run
 
 
-def _runner(flow: Flow, statement: ast.stmt) -> Callable[[], bool]:
-    return lambda: _run(flow, statement)
-
-
 def _run(flow: Flow, statement: ast.stmt) -> bool:
     flow.steps += 1
     flow.place.steps += 1
-    if not flow.steps % 256:
+    if not flow.steps % _STEPS_BETWEEN_CANCEL_CHECKS:
         flow.check_cancelled()
-    if flow.steps > MAX_STEPS:
-        raise TooManySteps(f"the program takes over {MAX_STEPS} steps")
+    if flow.steps > budget.MAX_STEPS_PER_FILE:
+        raise TooManySteps(f"the program takes over {budget.MAX_STEPS_PER_FILE} steps")
     flow.node = statement
     mark, path = flow.store.mark(), flow.path
     try:
         return _RUNNERS.get(type(statement), _nothing)(flow, statement)
     except Exception as error:
         _recover(flow, statement, error, mark, path)
-    _forget(flow, statement)
-    return True
+    return _unparsed(flow, Unparsed.of(text_of(statement)))
 
 
 def _recover(flow: Flow, node: ast.AST, error: Exception, mark: int, path: Guard) -> None:
@@ -109,25 +119,14 @@ def _recover(flow: Flow, node: ast.AST, error: Exception, mark: int, path: Guard
         flow.emit(Crashed("".join(traceback.format_exception(error))))
 
 
-def _forget(flow: Flow, statement: ast.stmt) -> None:
-    """Treat a statement as unknown code."""
-    text = text_of(statement)
-    bound = re.findall(r"\w+", " ".join(map(" ".join, re.findall(_BINDS, text))))
-    for name in dict.fromkeys(re.findall(r"(?<![.\w])[^\W\d]\w*", text)):
-        if type(value := scopes.load(flow, name)) is Ref:
-            flow.escape(value)
-        if name in bound:
-            scopes.store(flow, name, UNKNOWN)
-    if re.search(r"\b(return|yield)\b", text):
-        jump(flow, flow.frame.returns, UNKNOWN)
-
-
 def _nothing(flow: Flow, statement: ast.stmt) -> bool:
     return True
 
 
 def _unparsed(flow: Flow, statement: Unparsed) -> bool:
-    _forget(flow, statement)
+    unknown_code.forget_names(flow, statement)
+    if statement.may_return:
+        jump(flow, flow.frame.returns, UNKNOWN)
     return True
 
 
@@ -149,7 +148,7 @@ def _assign(flow: Flow, statement: ast.Assign) -> bool:
 def _annotated_assign(flow: Flow, statement: ast.AnnAssign) -> bool:
     if statement.value:
         value = expressions.evaluate(flow, statement.value)
-        value = hints.refined(flow, value, statement.annotation)
+        value = type_hints.refined(flow, value, statement.annotation)
         targets.assign(flow, statement.target, value, statement.value)
     return True
 
@@ -193,18 +192,17 @@ def _match(flow: Flow, statement: ast.Match) -> bool:
         for part in ast.walk(case.pattern):
             if name := getattr(part, "name", None) or getattr(part, "rest", None):
                 scopes.store(flow, name, Unknown(owner=subject))
-        matches: Value = UNKNOWN
-        if case.guard is None and isinstance(case.pattern, ast.MatchValue):
-            matches = compare(flow, "==", subject, expressions.evaluate(flow, case.pattern.value))
-        elif (
-            case.guard is None
-            and isinstance(case.pattern, ast.MatchAs)
-            and not case.pattern.pattern
-        ):
-            matches = TRUE
+        matches = UNKNOWN if case.guard else _matches(flow, subject, case.pattern)
         return expressions.choose(flow, matches, arm(flow, case.body), lambda: from_case(at + 1))
 
     return bool(from_case(0))
+
+
+def _matches(flow: Flow, subject: Value, pattern: ast.pattern) -> Value:
+    if isinstance(pattern, ast.MatchValue):
+        return compare(flow, "==", subject, expressions.evaluate(flow, pattern.value))
+    is_wildcard = isinstance(pattern, ast.MatchAs) and pattern.pattern is None
+    return TRUE if is_wildcard else UNKNOWN
 
 
 def _with(flow: Flow, statement: ast.With | ast.AsyncWith) -> bool:
@@ -253,6 +251,7 @@ def _nonlocal(flow: Flow, statement: ast.Nonlocal) -> bool:
     return True
 
 
+# The lambdas put off looking into modules that import this one.
 _RUNNERS: dict[type[ast.stmt], Callable[[Flow, Any], bool]] = {
     ast.AnnAssign: _annotated_assign,
     ast.Assert: _assert,

@@ -6,6 +6,9 @@ from hflint.flow.values import Value
 
 Changes = Mapping[Hashable, Value | None]
 
+EVERYTHING = object()
+"""Among the reads: the keys were listed, so that any write at all could change the outcome."""
+
 
 class Store:
     """Variables and objects by key. None stands for absent.
@@ -24,6 +27,10 @@ class Store:
         self.reads.append((key, value))
         return value
 
+    def keys(self) -> list[Hashable]:
+        self.reads.append((EVERYTHING, None))
+        return [key for key, value in self.data.items() if value is not None]
+
     def write(self, key: Hashable, value: Value | None) -> None:
         self._writes.append((key, self.data.get(key)))
         self.data[key] = value
@@ -33,6 +40,7 @@ class Store:
         self.data.update(changes)
 
     def mark(self) -> int:
+        """This moment, for `before`, `changes` and `undo`."""
         return len(self._writes)
 
     def before(self, mark: int) -> Changes:

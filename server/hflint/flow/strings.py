@@ -14,18 +14,20 @@ from hflint.flow.sizes import Size
 from hflint.flow.trace import combine
 from hflint.flow.values import INERT, Value
 
+# A change of case can make a letter this many times longer in UTF-8.
+_MOST_GROWTH = 3
 _KEEP_WORDS = ("lower", "upper", "strip", "lstrip", "rstrip", "title", "capitalize", "casefold")
 _MAKE_TEXT = ("replace", "removeprefix", "removesuffix")
 _SPLIT = ("split", "rsplit", "splitlines")
 _OTHERS = ("startswith", "endswith", "partition", "rpartition", "isdigit", "count", "find")
 
 
-def formatted(value: Value, specification: bool = False) -> Value:
+def formatted(value: Value, *, has_format: bool = False) -> Value:
     """The text that a view gives in an f-string or through `str`."""
-    if isinstance(value, Const) and not specification:
+    if isinstance(value, Const) and not has_format:
         return value if isinstance(value.value, str) else Const(str(value.value), trace=value.trace)
     is_text = isinstance(value, Text) and value.is_none() is False
-    return value if is_text and not specification else Text()
+    return value if is_text and not has_format else Text()
 
 
 def _method(name: str) -> Callable[[Flow, Value, Value, Call], Value]:
@@ -35,7 +37,7 @@ def _method(name: str) -> Callable[[Flow, Value, Value, Call], Value]:
         text = widened(state)
         assert isinstance(text, Text)
         if name in _KEEP_WORDS and not call.positional:
-            return replace(text, max_bytes=text.max_bytes and 3 * text.max_bytes)
+            return replace(text, max_bytes=text.max_bytes and _MOST_GROWTH * text.max_bytes)
         if name in _SPLIT:
             by_word = name == "split" and not list(call.values())
             size = Size(text.words, None, text.varies, text.peak_words) if by_word else Size()
@@ -46,6 +48,7 @@ def _method(name: str) -> Callable[[Flow, Value, Value, Call], Value]:
 
 
 def _fold(flow: Flow, name: str, text: Value, call: Call) -> Value | None:
+    """The result of the real method, if the text and all arguments are constants."""
     arguments = [flow.view(entry.value) for entry in call.positional]
     constants = [argument for argument in arguments if isinstance(argument, Const)]
     if not isinstance(text, Const) or len(constants) < len(list(call.values())):
@@ -103,13 +106,13 @@ def _format(flow: Flow, me: Value, template: Value, call: Call) -> Value:
             _fail_on_mapping(flow, call, Const(field, template.node, trace=template.trace))
             return Text()
         value = flow.view(entry.value) if entry else INERT
-        parts.append(formatted(value, bool(specification or conversion)))
+        parts.append(formatted(value, has_format=bool(specification or conversion)))
     return concatenate(parts)
 
 
 def _fail_on_mapping(flow: Flow, call: Call, placeholder: Const) -> None:
     """Blame the mapping in `format(**mapping)`, if it can be looked at again with no effect."""
-    from hflint.flow.expressions import evaluate
+    from hflint.flow.expressions import evaluate  # That module imports this one.
 
     node = call.node
     if not isinstance(node, ast.Call) or getattr(node.func, "attr", None) != "format":

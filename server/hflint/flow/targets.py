@@ -13,8 +13,9 @@ from hflint.flow.values import UNKNOWN, Ref, Value
 
 
 def assign(flow: Flow, target: ast.expr, value: Value, source: ast.AST | None) -> None:
+    """`source` is the expression that gave the value, where a fix could change it."""
     if target is flow.watched:
-        flow.sight(value)
+        flow.note_watched(value)
     if isinstance(target, ast.Name):
         scopes.store(flow, target.id, value)
     elif isinstance(target, ast.Attribute):
@@ -51,14 +52,14 @@ def _unpack(flow: Flow, target: ast.Tuple | ast.List, value: Value, source: ast.
     flow.node = target
     count = len(target.elts)
     star = next((at for at, e in enumerate(target.elts) if isinstance(e, ast.Starred)), None)
-    parts = flow.unpack(value, count) if star is None else _around(flow, value, star, count)
+    parts = flow.unpack(value, count) if star is None else _with_star(flow, value, star, count)
     displayed = source.elts if isinstance(source, ast.Tuple | ast.List) else []
     for at, (element, part) in enumerate(zip(target.elts, parts, strict=True)):
         origin = displayed[at] if len(displayed) == count else None
         assign(flow, element.value if isinstance(element, ast.Starred) else element, part, origin)
 
 
-def _around(flow: Flow, value: Value, star: int, count: int) -> list[Value]:
+def _with_star(flow: Flow, value: Value, star: int, count: int) -> list[Value]:
     members = flow.iterate(value).mapped(flow.settle)
     after = len(members.items) - (count - star - 1)
     if members.is_exact and members.ordered and after >= star:

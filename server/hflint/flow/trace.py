@@ -3,7 +3,7 @@
 import ast
 from typing import NamedTuple
 
-MAX_STEPS = 10
+MAX_TRACE_LENGTH = 10
 
 
 class Step(NamedTuple):
@@ -32,7 +32,7 @@ def combine(*traces: Trace) -> Trace:
     if len(filled) < 2:
         return filled[0] if filled else ()
     steps = tuple(dict.fromkeys(step for trace in filled for step in trace))
-    excess = len(steps) - MAX_STEPS
+    excess = len(steps) - MAX_TRACE_LENGTH
     if excess <= 0:
         return steps
     return (*steps[:2], *assumptions(steps[2 : 2 + excess]), *steps[2 + excess :])

@@ -28,9 +28,7 @@ class Methods(Generic[V]):
         self._inherited = inherited
 
     def __call__(self, *names: str) -> Callable[[Handler[V]], Handler[V]]:
-        def register(
-            method: Handler[V],
-        ) -> Handler[V]:
+        def register(method: Handler[V]) -> Handler[V]:
             self._own.update(dict.fromkeys(names, method))
             return method
 
@@ -49,6 +47,7 @@ class Value:
     lives in the store. Each operation is called on the current state and is given `me`, what the
     program holds, for `flow.update(me, new_state)`. An operation may return a bare mutable state:
     `Flow` allocates it. The defaults know nothing, and forget what an operation could change.
+    From a question such as `truth` or `contains`, None means that the answer is not known.
     """
 
     trace: Trace = ()
@@ -170,10 +169,13 @@ class Unknown(Value):
     key: Hashable = None
     """Unknown values with one key are one value, so two tests of it agree."""
     negated: bool = False
+    """It is `not` the value with that key."""
     likely: bool | None = None
     """Its truth if the assumptions in its trace hold."""
     owner: Value | None = None
+    """The object that it is a part of, which a call or a change of it may change."""
     reached_by: str = ""
+    """The member of the owner that it comes from, or `[]` for an item."""
     inert: bool = False
     """It comes from a library that leaves what it is handed as it is."""
     probe: bool = False
@@ -217,16 +219,14 @@ class Unknown(Value):
         return self
 
     def merged(self, other: Value, join: Join) -> Value | None:
-        return (
-            self._derived()
-            if isinstance(other, Unknown) and self._derived() == other._derived()
-            else None
-        )
+        derived = self._derived()
+        return derived if isinstance(other, Unknown) and other._derived() == derived else None
 
     def thinned(self) -> Value:
         return self._derived()
 
     def _derived(self) -> Unknown:
+        """Another value from the same source."""
         return Unknown(
             owner=self.owner, reached_by=self.reached_by, inert=self.inert, probe=self.probe
         )
@@ -303,6 +303,7 @@ class Symbol(Value):
         return flow.libraries.item(flow, self, index)
 
     def is_none(self) -> bool | None:
+        # A class or a constant is there; a variable, such as an optional hook, may be None.
         return False if self.path.rpartition(".")[2][:1].isupper() else None
 
     def merged(self, other: Value, join: Join) -> Value | None:

@@ -1,1 +1,7 @@
-"""What each library does to values. It emits events; it neither diagnoses nor reads files."""
+"""What each library does to values. It emits events; it neither diagnoses nor reads files.
+
+A module or folder with a package's name models that package; `python` is the standard library.
+`registry` is where models sign up and `dispatch` calls them. The rest is shared by several
+libraries: `arguments`, `events`, `batching`, `written_files`, and for tensors `arrays`, `dtypes`,
+`indexing` and `gradients`.
+"""

@@ -9,7 +9,7 @@ from typing import Any, ClassVar, Literal, NamedTuple
 from hflint.flow.events import Misused
 from hflint.flow.joins import Join
 from hflint.flow.machine import Flow
-from hflint.flow.scalars import Const, Number, NumberKind, Text, widened
+from hflint.flow.scalars import Const, Number, NumberKind, Text, as_number, widened
 from hflint.flow.sequences import Seq
 from hflint.flow.sizes import Size
 from hflint.flow.trace import Trace, combine
@@ -22,6 +22,7 @@ METHODS: Methods[Tensor] = Methods()
 _CLASSES = {"pt": "torch.Tensor", "np": "numpy.ndarray", "tf": "tensorflow.Tensor"}
 _DEFAULT_DTYPES = {"int": "int64", "float": "float32", "bool": "bool"}
 ONLY_IN_TORCH = ("to", "detach", "unsqueeze", "cuda", "softmax", "sigmoid", "float", "long")
+# Asked of a tensor by code that takes it for a model's output or an encoding.
 _FIELDS_OF_OUTPUTS = frozenset(
     {"logits", "loss", "sequences", "scores", "last_hidden_state", "hidden_states", "pooler_output"}
     | {"input_ids", "attention_mask", "items", "keys"}
@@ -51,7 +52,7 @@ class Tensor(Value):
 
     def attribute(self, flow: Flow, me: Value, name: str) -> Value:
         if name == "shape" and self.shape is not None:
-            return Seq.of("tuple", [indexing.as_number(size) for size in self.shape])
+            return Seq.of("tuple", [as_number(size) for size in self.shape])
         if name == "ndim" and self.shape is not None:
             return Const(len(self.shape))
         if name == "data" and self.framework == "pt":
@@ -98,14 +99,14 @@ class Tensor(Value):
         return flow.fail(Misused(self, "spread"))
 
     def length(self, flow: Flow, me: Value) -> Value | None:
-        return indexing.as_number(self.shape[0]) if self.shape else None
+        return as_number(self.shape[0]) if self.shape else None
 
     def operate(self, flow: Flow, me: Value, operator: str, other: Value) -> Value | None:
         right = flow.view(other)
         is_scalar = isinstance(right, Const | Number)
         shape = self.shape if is_scalar else None
         if operator in ("==", "!=", "<", "<=", ">", ">=", "&", "|"):
-            dtype = None if operator in "&|" else "bool"
+            dtype = None if operator in ("&", "|") else "bool"
             return Tensor(self.framework, shape, Number("bool"), dtype, requires_grad=False)
         element = self.element.operate(flow, self.element, operator, other) if is_scalar else None
         brings_grad = isinstance(right, Tensor) and self.framework == "pt" and right.requires_grad
@@ -126,7 +127,9 @@ class Tensor(Value):
         return replace(result, element=UNKNOWN) if isinstance(result, Tensor) else None
 
     def is_instance(self, name: str) -> bool | None:
-        return None if self.framework is None else name == _CLASSES[self.framework]
+        if self.framework is None or (name.startswith("torch.") and name != "torch.Tensor"):
+            return None  # Such as `torch.LongTensor`, which asks about the dtype.
+        return name == _CLASSES[self.framework]
 
     def touched(self, flow: Flow, name: str) -> Value:
         """A method that works in place may bring a gradient in."""
@@ -249,8 +252,10 @@ def to_lists(snapshot: Value) -> Value:
 
 
 def kind_of(dtype: str | None) -> NumberKind | None:
-    if dtype is None or dtype == "bool":
-        return "bool" if dtype else None
+    if dtype is None:
+        return None
+    if dtype == "bool":
+        return "bool"
     return "float" if "float" in dtype else "int"
 
 

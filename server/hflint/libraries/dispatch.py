@@ -33,6 +33,7 @@ _INERT = sys.stdlib_module_names | {
     "seqeval", "sklearn", "streamlit", "tensorflow", "torch", "torchaudio", "torchinfo",
     "torchmetrics", "torchvision", "tqdm", "wandb", "yaml",
 }  # fmt: skip
+# Code that cannot reach one of these cannot cause a finding.
 _SUBJECTS = VERSIONED | {"unsloth"}
 _PLAIN_BASES = frozenset(
     {"builtins.object", "abc.ABC", "typing.Generic", "typing.NamedTuple", "typing.Protocol"}
@@ -60,7 +61,7 @@ class LibraryModels:
 
     def member(self, flow: Flow, symbol: Symbol, name: str) -> Value:
         owner = canonical(symbol.path)
-        package = _package_of(owner)
+        package = _loaded_package(owner)
         for provide in MEMBERS.get(owner, ()):
             if value := provide(flow, name):
                 return value
@@ -85,7 +86,7 @@ class LibraryModels:
 
     def call(self, flow: Flow, symbol: Symbol, call: Call) -> Value:
         name = canonical(symbol.path)
-        package = _package_of(name)
+        package = _loaded_package(name)
         if package in VERSIONED and not flow.recall(("patched", package)):
             flow.emit(LibraryCalled(name, Arguments.of(flow, call), symbol.path))
         if model := CALLS.get(name):
@@ -104,14 +105,14 @@ class LibraryModels:
 
     def instance(self, flow: Flow, symbol: Symbol) -> Value:
         name = canonical(symbol.path)
-        for instantiate in INSTANCES.get(_package_of(name), ()):
+        for instantiate in INSTANCES.get(_loaded_package(name), ()):
             if value := instantiate(flow, name):
                 return value
         return UNKNOWN
 
     def inherited(self, flow: Flow, symbol: Symbol, name: str, subclass: Class) -> Value:
         owner = canonical(symbol.path)
-        for provide in INHERITED.get(_package_of(owner), ()):
+        for provide in INHERITED.get(_loaded_package(owner), ()):
             if value := provide(flow, f"{owner}.{name}", subclass):
                 return value
         return UNKNOWN
@@ -119,12 +120,13 @@ class LibraryModels:
     def matters(self, value: Value) -> bool:
         if isinstance(value, Symbol):
             return value.path.partition(".")[0] in _SUBJECTS
+        # Any kind of value that is defined here, other than the standard library's.
         home = type(value).__module__
         return home.startswith(f"{__package__}.") and not home.startswith(f"{__package__}.python.")
 
     def is_modelled(self, symbol: Symbol) -> bool:
         name = canonical(symbol.path)
-        _package_of(name)
+        _loaded_package(name)
         return name in CALLS
 
     def is_plain_base(self, symbol: Symbol) -> bool:
@@ -141,12 +143,11 @@ def facts_of(flow: Flow) -> Facts:
     return flow.libraries.facts
 
 
-def _package_of(name: str) -> str:
+def _loaded_package(name: str) -> str:
     """The top-level package, with its models registered."""
     package = name.partition(".")[0]
-    _register(
-        "python" if package in sys.stdlib_module_names else _MODELLED_WITH.get(package, package)
-    )
+    is_standard = package in sys.stdlib_module_names
+    _register("python" if is_standard else _MODELLED_WITH.get(package, package))
     return package
 
 
@@ -158,7 +159,6 @@ def _register(package: str) -> None:
         return
     if package in _SHARES_METHODS:
         _register(_SHARES_METHODS[package])
-    for module in pkgutil.walk_packages(
-        getattr(importlib.import_module(name), "__path__", ()), f"{name}."
-    ):
+    folders = getattr(importlib.import_module(name), "__path__", ())
+    for module in pkgutil.walk_packages(folders, f"{name}."):
         importlib.import_module(module.name)

@@ -10,18 +10,8 @@ from hflint.libraries.arrays import Tensor, kind_of
 
 _SHARED = {"half": "float16", "double": "float64", "long": "int64", "short": "int16"}
 _NAMES = frozenset(
-    {
-        "float16",
-        "bfloat16",
-        "float32",
-        "float64",
-        "int8",
-        "uint8",
-        "int16",
-        "int32",
-        "int64",
-        "bool",
-    }
+    {"float16", "bfloat16", "float32", "float64"}
+    | {"int8", "uint8", "int16", "int32", "int64", "bool"}
 )
 _TORCH = {**_SHARED, "float": "float32", "int": "int32"}
 _PYTHON = {**_SHARED, "float": "float64", "int": "int64"}
@@ -59,6 +49,6 @@ def cast(tensor: Tensor, dtype: str | None, step: Step | None = None) -> Tensor:
         convert = float if kind == "float" else int
         occurs = frozenset(convert(n) for n in element.occurs if kind and math.isfinite(n))
         element = replace(element, kind=kind, occurs=occurs)
-    grad = tensor.requires_grad if kind == "float" else False if kind else None
+    grad = {"float": tensor.requires_grad, None: None}.get(kind, False)
     trace = combine(tensor.trace, (step,) if step and dtype != tensor.dtype else ())
     return replace(tensor, dtype=dtype, element=element, requires_grad=grad, trace=trace)

@@ -2,16 +2,10 @@
 
 from hflint.flow.machine import Flow
 from hflint.flow.scalars import Const, Number, python_index
+from hflint.flow.scalars import as_number as as_number
 from hflint.flow.sequences import Seq
 from hflint.flow.sizes import ANY_SIZE, Size
-from hflint.flow.trace import assumptions
 from hflint.flow.values import Slice, Value
-
-
-def as_number(size: Size) -> Value:
-    if size.exact is None:
-        return Number("int", size=size)
-    return Const(size.exact, trace=assumptions(size.trace))
 
 
 def indexed_shape(
@@ -20,10 +14,9 @@ def indexed_shape(
     if shape is None:
         return None
     view = flow.view(index)
-    is_several = isinstance(view, Seq) and view.kind == "tuple" and view.is_exact
-    parts = (
-        [flow.view(part) for part in view.items] if isinstance(view, Seq) and is_several else [view]
-    )
+    parts = [view]
+    if isinstance(view, Seq) and view.kind == "tuple" and view.is_exact:
+        parts = [flow.view(part) for part in view.items]
     consuming = sum(not (isinstance(p, Const) and p.value in (None, ...)) for p in parts)
     if consuming > len(shape):
         return None
@@ -35,7 +28,8 @@ def indexed_shape(
             skipped = len(shape) - consuming
             result, axes = result + axes[:skipped], axes[skipped:]
         elif isinstance(part, Slice) and axes:
-            result.append(_sliced(axes.pop(0), python_index(flow, part)))
+            size, bounds = axes.pop(0), python_index(flow, part)
+            result.append(size.sliced(bounds) if isinstance(bounds, slice) else ANY_SIZE)
         elif axes and _is_integer(part):
             del axes[0]
         else:
@@ -49,22 +43,6 @@ def adds_axes_only(flow: Flow, index: Seq) -> bool:
 
 
 def _is_integer(view: Value) -> bool:
-    return (
-        type(view.value) is int
-        if isinstance(view, Const)
-        else isinstance(view, Number) and view.kind == "int"
-    )
-
-
-def _sliced(size: Size, bounds: int | slice | None) -> Size:
-    if not isinstance(bounds, slice):
-        return ANY_SIZE
-    if bounds == slice(None):
-        return size
-    if size.exact is not None:
-        return Size.of(len(range(size.exact)[bounds]), size.trace)
-    if bounds.step is None and not bounds.start and (bounds.stop or 0) > 0:
-        return size.at_most(bounds.stop)
-    if bounds.step is None and bounds.stop is None and (bounds.start or 0) < 0:
-        return size.at_most(-bounds.start)
-    return Size(high=size.high)
+    if isinstance(view, Const):
+        return type(view.value) is int
+    return isinstance(view, Number) and view.kind == "int"

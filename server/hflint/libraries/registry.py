@@ -25,6 +25,7 @@ MEMBERS: defaultdict[str, list[NameModel]] = defaultdict(list)
 INSTANCES: defaultdict[str, list[NameModel]] = defaultdict(list)
 INHERITED: defaultdict[str, list[InheritedModel]] = defaultdict(list)
 
+# These export their submodules' names from the top.
 _FLAT = VERSIONED | {"accelerate"}
 _ALIASES = {
     "tensorflow.keras": "keras",

@@ -64,6 +64,10 @@ def line_ending(text: str) -> str | None:
     return match[0] if match else None
 
 
+def with_lf(text: str) -> str:
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+
+
 def apply_edits(document: Document, edits: Iterable[TextEdit]) -> Document:
     """Apply the edits that belong to this document. Raises ValueError if two overlap."""
     by_cell: dict[int | None, list[TextEdit]] = {}

@@ -3,6 +3,7 @@
 import re
 from typing import NamedTuple
 
+# IPython also takes some commands with no `%` or `!`, and assigns the result of a magic.
 _START = re.compile(
     r"""[%!?]
       | (?:pip3?|conda|apt|apt-get|git|wget|cd|ls|mkdir)[ ]+(?!(?:if|in|is|or|and|not)\b)[a-zA-Z]
@@ -14,15 +15,17 @@ _HELP = re.compile(r"\s*[\w.*]+\?\??")
 _CELL_MAGIC = re.compile(r"%%(\w+)")
 _LINE = re.compile(r"(?:.*\\\n)*.*")
 _CELL_MARKER = re.compile(r"\n# ?%%")
-_BINDS_ANYTHING = re.compile(r"%(?:run|load|loadpy|pylab|paste|cpaste|store +-r)\b")
-_BINDS_ARGUMENTS = re.compile(r"%%capture|%(?:timeit|prun|memit|xdel|sc|aimport)\b")
+_BINDS_ANYTHING = re.compile(r"%(?:run|load|loadpy|paste|cpaste)\b|%store +-r *$")
+_BINDS_ARGUMENTS = re.compile(r"%%capture|%(?:xdel|sc|aimport|store +-r)\b")
+_RUNS_ARGUMENTS = re.compile(r"%(?:timeit|prun|memit)\b")
 _RUNS_ITS_BODY = frozenset({"time", "timeit", "capture", "prun", "debug", "memit", "wandb"})
 
 
 class Magic(NamedTuple):
-    """`touched` is the part of its text whose names it may bind or change."""
+    """What it does to the program's variables. The first two fields are parts of its text."""
 
-    touched: str = ""
+    binds: str = ""
+    uses: str = ""
     binds_anything: bool = False
 
 
@@ -40,6 +43,7 @@ def magic_end(text: str, start: int) -> int | None:
 
 
 def read_magic(line: str) -> Magic | None:
+    """None if the line is not a magic, or is `%time` before Python code."""
     code = line.lstrip()
     if _HELP.fullmatch(code):
         return Magic()
@@ -49,8 +53,10 @@ def read_magic(line: str) -> Magic | None:
     if _BINDS_ANYTHING.match(code):
         return Magic(binds_anything=True)
     if binder := _BINDS_ARGUMENTS.match(code):
-        return Magic(code[binder.end() :].strip())
-    return Magic(match["targets"] or "")
+        return Magic(binds=code[binder.end() :].strip())
+    if runner := _RUNS_ARGUMENTS.match(code):
+        return Magic(uses=code[runner.end() :].strip())
+    return Magic(binds=match["targets"] or "")
 
 
 def without_timing(line: str) -> str:

@@ -2,11 +2,10 @@
 
 import re
 
-from hflint.source.strings import format_prefix, quote_at, string_end
+from hflint.source.strings import format_prefix, quote_at, string_literals
 
 _TYPE_PARAMETERS = re.compile(r"\s*(?:async\s+)?(?:def|class)\s+\w+\s*(?=\[)")
 _BARE_EXCEPT = re.compile(r"(\s*except\*?) ([\w.]+(?: *, *[\w.]+)+) *:")
-_QUOTE_OR_COMMENT = re.compile(r"""['"]|#.*""")
 
 
 def as_older_python(line: str, *, keep_fields: bool) -> str:
@@ -15,18 +14,11 @@ def as_older_python(line: str, *, keep_fields: bool) -> str:
         return f"{match[1]}({match[2]}):"
     line = _without_type_parameters(line)
     pieces = []
-    done = position = 0
-    while mark := _QUOTE_OR_COMMENT.search(line, position):
-        position = mark.end()
-        if mark[0].startswith("#"):
-            continue
-        end, _ = string_end(line, mark.start())
-        if end is None:
-            break
-        position = end
-        if prefix := format_prefix(line, mark.start()):
-            pieces.append(line[done : mark.start() - len(prefix)])
-            pieces.append(_older_string(prefix, line[mark.start() : end], keep_fields))
+    done = 0
+    for start, end in string_literals(line):
+        if prefix := format_prefix(line, start):
+            pieces.append(line[done : start - len(prefix)])
+            pieces.append(_older_string(prefix, line[start:end], keep_fields))
             done = end
     return "".join(pieces) + line[done:]
 

@@ -34,12 +34,14 @@ class Unit:
         self.offset = first.offset
         self.number = first.number
         self.reach = reach
+        """No text after this offset had any bearing on the unit."""
         self.key: Hashable = first.text
         """Units with equal keys parse to equal trees."""
         if len(lines) > 1:
             self.key = tuple([(line.number - first.number, line.text) for line in lines])
         self.nodes: list[ast.stmt] = []
         self.problem: str | None = None
+        """The limit that kept it, or a unit within it, from being parsed."""
 
     def current_lines(self) -> list[Line]:
         """`lines` are as they were scanned; since then the unit may have moved."""
@@ -94,6 +96,7 @@ class Outliner:
 
 
 def _joins(previous: Line, line: Line) -> bool:
+    """Whether the line goes on with the statement: as its next clause, or after a decorator."""
     if line.indent != previous.indent:
         return False
     if _NEXT_CLAUSE.match(line.text):

@@ -4,16 +4,19 @@ A statement is kept when its text and indentation are the same. Statements that 
 as in `a; b` or `if a: b`, are kept or replaced together.
 """
 
+import ast
 import warnings
 from bisect import bisect_left
 from collections.abc import Hashable
 from operator import attrgetter
 
 from hflint.source.document import Cell, Document
+from hflint.source.lines import with_lf
 from hflint.source.outline import Outliner, Unit
 from hflint.source.scanner import logical_lines, rescanned
 from hflint.source.statements import hang, parse_unit
 from hflint.source.syntax import Root, Syntax
+from hflint.source.unparsed import Unparsed
 
 MAX_CHARACTERS = 5_000_000
 
@@ -47,6 +50,11 @@ class Parser:
         return syntax
 
 
+def count_unparsed(document: Document) -> int:
+    body = Parser().parse(document).body
+    return sum(isinstance(node, Unparsed) for statement in body for node in ast.walk(statement))
+
+
 class _ParsedCell:
     def __init__(self) -> None:
         self.source = ""
@@ -72,6 +80,7 @@ class _ParsedCell:
         outliner = Outliner(lines, len(new))
         added: list[Unit] = []
         last = len(units)
+        # Read new units until one starts where an old one did, in the text after the edit.
         while line := outliner.next_line:
             if line.offset >= len(new) - suffix:
                 index = bisect_left(units, line.offset - growth, key=attrgetter("offset"))
@@ -154,12 +163,12 @@ def _pair(old: list[Hashable], new: list[Hashable]) -> tuple[list[int | None], l
 
 def _normalised(text: str) -> str:
     """The same lines and columns, with LF line ends and a form feed in place of a BOM."""
-    if "\r" in text:
-        text = text.replace("\r\n", "\n").replace("\r", "\n")
+    text = with_lf(text)
     return "\f" + text[1:] if text.startswith("\ufeff") else text
 
 
 def _common_prefix(first: str, second: str) -> int:
+    """By bisection, which leaves the comparing of characters to C."""
     low, high = 0, min(len(first), len(second))
     while low < high:
         middle = (low + high + 1) // 2

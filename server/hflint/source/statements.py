@@ -1,19 +1,18 @@
 """Turns one unit of the outline into `ast` statements, or into `Unparsed`."""
 
 import ast
-import keyword
 import re
 
-from hflint.source.magics import read_magic, without_timing
+from hflint.source.magics import Magic, read_magic, without_timing
 from hflint.source.newer import as_older_python
 from hflint.source.outline import Unit
 from hflint.source.scanner import indent_width
-from hflint.source.syntax import Root, Unparsed, link, place
+from hflint.source.syntax import Root, link, place
+from hflint.source.unparsed import Unparsed, variables_in
 
 FIRST_LINE = 2
 """The `lineno` of the first line of every unit: the line above is kept for a wrapper."""
 
-_NAME = re.compile(r"(?<!\w)[^\W\d]\w*")
 _INDENT = re.compile(r"[ \t\f]*")
 _TOO_NESTED = "a statement is nested too deeply to parse"
 
@@ -70,9 +69,7 @@ def _parse(unit: Unit, texts: list[str]) -> list[ast.stmt] | None:
 
 def _recover(unit: Unit, texts: list[str]) -> list[ast.stmt]:
     if len(texts) == 1 and not unit.clauses[0].block and (magic := read_magic(texts[0])):
-        if not magic.touched and not magic.binds_anything:
-            return [_covering(unit, ast.Pass())]
-        return [_unparsed(unit, magic.touched, magic.binds_anything)]
+        return [_covering(unit, _as_statement(magic))]
     tried = [texts]
     python = [without_timing(text) for text in texts]
     for keep_fields in (True, False):
@@ -83,13 +80,17 @@ def _recover(unit: Unit, texts: list[str]) -> list[ast.stmt]:
     return [_unparsed(unit)]
 
 
-def _unparsed(unit: Unit, text: str | None = None, binds_anything: bool = False) -> ast.stmt:
-    if text is None:
-        text = "\n".join(line.text for line in unit.lines)
+def _unparsed(unit: Unit) -> ast.stmt:
+    return _covering(unit, Unparsed.of("\n".join(line.text for line in unit.lines)))
+
+
+def _as_statement(magic: Magic) -> ast.stmt:
+    if magic == Magic():
+        return ast.Pass()
     node = Unparsed()
-    node.names = tuple(n for n in dict.fromkeys(_NAME.findall(text)) if not keyword.iskeyword(n))
-    node.binds_anything = binds_anything
-    return _covering(unit, node)
+    node.mentioned, node.bound = variables_in(magic.uses), variables_in(magic.binds)
+    node.binds_anything = magic.binds_anything
+    return node
 
 
 def _covering(unit: Unit, node: ast.stmt) -> ast.stmt:

@@ -1,7 +1,9 @@
-"""Where a string literal ends, by the rules of the newest Python."""
+"""Where string literals start and end, by the rules of the newest Python."""
 
 import re
+from collections.abc import Iterator
 
+_QUOTE_OR_COMMENT = re.compile(r"""['"]|#.*""")
 _FORMAT_PREFIX = re.compile(r"(?<!\w)(?:[ft]r?|r[ft])\Z", re.IGNORECASE)
 _TEXT_MARK = re.compile(r"""\\N\{[\w -]*\}|\\[^{}]|\{\{|['"{\n]""")
 _FIELD_MARK = re.compile(r"""['"()\[\]{}:]|#.*""")
@@ -12,6 +14,16 @@ _PLAIN = {
 }
 _MAX_FORMAT_LENGTH = 20_000
 _MAX_FORMAT_NESTING = 20
+
+
+def string_literals(code: str, start: int = 0) -> Iterator[tuple[int, int]]:
+    """From the opening quote to the end of each closed string that is not in a comment."""
+    position = start
+    while mark := _QUOTE_OR_COMMENT.search(code, position):
+        position = mark.end()
+        if not mark[0].startswith("#") and (end := string_end(code, mark.start())[0]):
+            yield mark.start(), end
+            position = end
 
 
 def string_end(text: str, start: int) -> tuple[int | None, int]:

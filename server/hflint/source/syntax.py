@@ -15,16 +15,6 @@ from hflint.source.document import Document, Position, Span
 _FORMAT_POSITIONS_ARE_EXACT = sys.version_info >= (3, 12)
 
 
-class Unparsed(ast.stmt):
-    """A statement that does not parse, or a magic that binds names."""
-
-    _fields = ("names", "binds_anything")
-    names: tuple[str, ...] = ()
-    """The identifiers in its text."""
-    binds_anything: bool = False
-    """True for `%run` and the like, which may define any name."""
-
-
 class Syntax:
     def __init__(self, document: Document, body: list[ast.stmt], problems: list[str]) -> None:
         self.document = document

@@ -19,7 +19,9 @@ from hflint.libraries.arguments import Arguments
 from hflint.libraries.registry import models
 
 METHODS: Methods[ArgumentParser] = Methods()
-_CONVERSIONS = (Symbol("builtins.int"), Symbol("builtins.float"), Symbol("builtins.str"))
+_STR = Symbol("builtins.str")
+_KEEP_TEXT = (_STR, Symbol("pathlib.Path"))
+_IMPLIED_DEFAULTS: dict[str | None, Value] = {"store_true": FALSE, "store_false": TRUE}
 
 
 @dataclass(frozen=True)
@@ -107,21 +109,14 @@ def _assumed(flag: str, default: Value, node: ast.AST) -> Value:
 
 
 def _default(arguments: Arguments, flag: str) -> Value:
-    if arguments.flag("required") is not False or (
-        not flag.startswith("-") and not arguments.given("nargs")
-    ):
+    is_optional = flag.startswith("-") or arguments.given("nargs")
+    if not is_optional or arguments.flag("required") is not False:
         return UNKNOWN
-    implied = {"store_true": FALSE, "store_false": TRUE}.get(
-        arguments.constant("action", str) or "", NONE
-    )
-    default, convert = arguments.view("default", implied), arguments.view("type", _CONVERSIONS[-1])
-    # argparse converts a default that is a string.
+    implied = _IMPLIED_DEFAULTS.get(arguments.constant("action", str), NONE)
+    default = arguments.view("default", implied)
+    # argparse passes a default that is a string through `type`.
     is_text = isinstance(default, Const) and isinstance(default.value, str)
-    return (
-        UNKNOWN
-        if is_text and convert not in (_CONVERSIONS[-1], Symbol("pathlib.Path"))
-        else default
-    )
+    return UNKNOWN if is_text and arguments.view("type", _STR) not in _KEEP_TEXT else default
 
 
 @METHODS("add_argument_group", "add_mutually_exclusive_group")

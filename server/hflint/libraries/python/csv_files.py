@@ -20,10 +20,9 @@ def _dict_reader(flow: Flow, call: Call) -> Value:
 
     arguments = Arguments.of(flow, call, "f", "fieldnames")
     source, options = arguments.view("f"), arguments.fields.without("f")
-    reader = Reader("csv", "csv")
-    contents = (
-        files.read(flow, source.path, reader, options) if isinstance(source, TextFile) else None
-    )
+    contents = None
+    if isinstance(source, TextFile):
+        contents = files.read(flow, source.path, Reader("csv", "csv"), options)
     if contents is None:
         return flow.sequence(Dict(Fields(rest=OPEN), call.node))
     columns, rows, trace = contents

@@ -1,6 +1,5 @@
 """Builtins and helpers that make or consume collections."""
 
-from collections.abc import Hashable
 from dataclasses import replace
 
 from hflint.flow import comprehensions
@@ -16,28 +15,31 @@ from hflint.flow.values import INERT, PROBE, UNKNOWN, Unknown, Value
 from hflint.libraries.registry import CallModel, models, models_family
 from hflint.source.syntax import parent_of
 
-
-def _first(call: Call) -> Value:
-    return call.positional[0].value if call.positional else UNKNOWN
+_MOST_MAPPED_ONE_BY_ONE = 8
 
 
 def _collector(kind: Kind, *, ordered: bool = True) -> CallModel:
     def collect(flow: Flow, call: Call) -> Value:
         if not call.positional and not call.more_positional:
             return Seq.of(kind, (), call.node)
-        source = flow.view(_first(call))
+        source = flow.view(call.at(0))
         if isinstance(source, Unknown) and source.probe:
             return PROBE
-        members = flow.iterate(_first(call))
+        members = flow.iterate(call.at(0))
         if kind == "set":
-            distinct = all(isinstance(item, Const) for item in members.items) and members.is_exact
-            unique: dict[Hashable, Value] = {getattr(i, "value", None): i for i in members.items}
-            trace = assumptions(combine(members.trace, members.size.trace))
-            once = replace(Seq.of(kind, unique.values()), trace=trace)
-            members = once if distinct else members.some()
+            members = _distinct(members)
         return replace(members, kind=kind, ordered=members.ordered and ordered, node=None)
 
     return collect
+
+
+def _distinct(members: Seq) -> Seq:
+    constants = [item for item in members.items if isinstance(item, Const)]
+    if not members.is_exact or len(constants) < len(members.items):
+        return members.some()
+    unique = {constant.value: constant for constant in constants}
+    trace = assumptions(combine(members.trace, members.size.trace))
+    return replace(Seq.of("set", unique.values()), trace=trace)
 
 
 models("builtins.list")(_collector("list"))
@@ -54,8 +56,8 @@ def _dict(flow: Flow, call: Call) -> Value:
         return Dict(ANY_FIELDS.updated(call.keywords), call.node)
     if not call.positional:
         return Dict(call.keywords, call.node)
-    trace = flow.view(_first(call)).trace
-    return Dict(fields_of(flow, _first(call)).updated(call.keywords), call.node, trace=trace)
+    trace = flow.view(call.at(0)).trace
+    return Dict(fields_of(flow, call.at(0)).updated(call.keywords), call.node, trace=trace)
 
 
 @models("collections.defaultdict", "collections.Counter")
@@ -65,10 +67,10 @@ def _dict_with_any_key(flow: Flow, call: Call) -> Value:
 
 @models("builtins.len")
 def _len(flow: Flow, call: Call) -> Value:
-    members = flow.view_as(_first(call), Seq)
+    members = flow.view_as(call.at(0), Seq)
     if members and members.kind == "set" and (numbers := _integers(members)):
         return Const(len(set(numbers)), trace=assumptions(members.trace))
-    return flow.length(_first(call))
+    return flow.length(call.at(0))
 
 
 def _integers(members: Seq) -> list[int]:
@@ -89,7 +91,7 @@ def _range(flow: Flow, call: Call) -> Value:
     size = ANY_SIZE
     if 0 < len(known) == len(bounds) <= 3 and known[2:] != [0] and max(map(abs, known)) < 2**31:
         size = Size.of(len(range(*known)), assumptions(combine(*(b.trace for b in bounds))))
-        if size.low <= MAX_ITEMS and comprehensions.spells_texts(parent_of(call.node)):
+        if size.low <= MAX_ITEMS and comprehensions.formats_strings(parent_of(call.node)):
             return Seq.of("iterator", [Const(at, trace=size.trace) for at in range(*known)])
     elif len(bounds) == 1 and isinstance(bounds[0], Number) and bounds[0].size:
         size = bounds[0].size
@@ -100,7 +102,7 @@ def _range(flow: Flow, call: Call) -> Value:
 
 @models("builtins.enumerate")
 def _enumerate(flow: Flow, call: Call) -> Value:
-    members = flow.iterate(_first(call))
+    members = flow.iterate(call.at(0))
     start = call.get("start", 1)
     first = flow.view(start.value) if start else Const(0)
     offset = first.value if isinstance(first, Const) and not first.trace else None
@@ -130,12 +132,12 @@ def _zip(flow: Flow, call: Call) -> Value:
 def _map(flow: Flow, call: Call) -> Value:
     if len(call.positional) != 2:
         return flow.call_unknown(call)
-    if isinstance(source := flow.view(call.positional[1].value), Unknown) and source.probe:
+    if isinstance(source := flow.view(call.at(1)), Unknown) and source.probe:
         return PROBE
-    members = flow.iterate(call.positional[1].value)
-    if len(members.items) > 8:
-        members = replace(members, items=(), others=members.member())
-    return replace(members.mapped(lambda m: flow.invoke(_first(call), m)), kind="iterator")
+    members = flow.iterate(call.at(1))
+    if len(members.items) > _MOST_MAPPED_ONE_BY_ONE:
+        members = members.summarised()
+    return replace(members.mapped(lambda m: flow.invoke(call.at(0), m)), kind="iterator")
 
 
 @models("builtins.filter")
@@ -146,31 +148,36 @@ def _filter(flow: Flow, call: Call) -> Value:
 
 @models("itertools.islice", "itertools.cycle")
 def _some_of(flow: Flow, call: Call) -> Value:
-    return replace(flow.iterate(_first(call)).some(), kind="iterator")
+    return replace(flow.iterate(call.at(0)).some(), kind="iterator")
 
 
 @models("random.sample")
 def _sample(flow: Flow, call: Call) -> Value:
-    return replace(flow.iterate(_first(call)).some(), kind="list")
+    return replace(flow.iterate(call.at(0)).some(), kind="list")
 
 
 @models("random.shuffle")
 def _shuffle(flow: Flow, call: Call) -> Value:
-    if members := flow.view_as(_first(call), Seq):
-        flow.update(_first(call), replace(members, ordered=False))
+    if members := flow.view_as(call.at(0), Seq):
+        flow.update(call.at(0), replace(members, ordered=False))
     return NONE
 
 
-@models("builtins.next", "random.choice")
+@models("random.choice")
+def _choice(flow: Flow, call: Call) -> Value:
+    return flow.iterate(call.at(0)).member().thinned()
+
+
+@models("builtins.next")
 def _next(flow: Flow, call: Call) -> Value:
-    return flow.iterate(_first(call)).member() if len(call.positional) == 1 else UNKNOWN
+    return flow.iterate(call.at(0)).member() if len(call.positional) == 1 else UNKNOWN
 
 
 @models("builtins.sum")
 def _sum(flow: Flow, call: Call) -> Value:
     start = call.get("start", 1)
     if start and flow.view_as(start.value, Seq):
-        inner = flow.iterate(flow.settle(flow.iterate(_first(call)).member()))
+        inner = flow.iterate(flow.settle(flow.iterate(call.at(0)).member()))
         return Seq("list", (), inner.member(), ANY_SIZE)
     return INERT
 
@@ -185,12 +192,12 @@ def _chain(flow: Flow, call: Call) -> Value:
 
 @models("itertools.chain.from_iterable")
 def _flatten(flow: Flow, call: Call) -> Value:
-    return flow.sequence(flow.iterate(flow.settle(flow.iterate(_first(call)).member())).member())
+    return flow.sequence(flow.iterate(flow.settle(flow.iterate(call.at(0)).member())).member())
 
 
 @models("builtins.max")
 def _max(flow: Flow, call: Call) -> Value:
-    members = flow.view_as(_first(call), Seq) if len(list(call.values())) == 1 else None
+    members = flow.view_as(call.at(0), Seq) if len(list(call.values())) == 1 else None
     if members and not call.more_positional and (numbers := _integers(members)):
         return Const(max(numbers), trace=assumptions(members.trace))
     return _extreme(flow, call)

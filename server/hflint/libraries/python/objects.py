@@ -19,7 +19,10 @@ from hflint.flow.values import INERT, NEVER, PROBE, UNKNOWN, Ref, Symbol, Unknow
 from hflint.libraries.python.command_line import Namespace
 from hflint.libraries.registry import CallModel, canonical, models
 
-_ABSTRACT = ("typing.", "collections.abc.", "numbers.")
+_ABSTRACT = ("typing.", "collections.abc.", "numbers.", "builtins.object")
+_BUILTIN_TYPES = tuple(
+    f"builtins.{name}" for name in ("bool", "int", "float", "str", "list", "tuple", "dict")
+)
 
 
 @dataclass(frozen=True)
@@ -27,11 +30,7 @@ class Unchanged(Value):
     """A decorator that gives back what it decorates."""
 
     def call(self, flow: Flow, me: Value, call: Call) -> Value:
-        return call.positional[0].value if call.positional else UNKNOWN
-
-
-def _values(call: Call, count: int) -> list[Value]:
-    return [*(entry.value for entry in call.positional), *[UNKNOWN] * count][:count]
+        return call.at(0)
 
 
 @models("builtins.print", "builtins.display")
@@ -46,7 +45,7 @@ def _exit(flow: Flow, call: Call) -> Value:
 
 @models("builtins.isinstance")
 def _isinstance(flow: Flow, call: Call) -> Value:
-    subject, wanted = _values(call, 2)
+    subject, wanted = call.at(0), call.at(1)
     kinds = flow.view(wanted)
 
     def test(state: Value, me: Value) -> Value:
@@ -54,11 +53,9 @@ def _isinstance(flow: Flow, call: Call) -> Value:
         answers = {_is_instance(state, option) for option in options}
         if True in answers or answers == {False}:
             return decided(True in answers, state.trace if isinstance(state, Const) else ())
-        return Unknown(
-            key=("isinstance", state.key, kinds)
-            if isinstance(state, Unknown) and state.key
-            else None
-        )
+        if isinstance(state, Unknown) and state.key:
+            return Unknown(key=("isinstance", state.key, kinds))
+        return UNKNOWN
 
     return flow.each(subject, test)
 
@@ -76,71 +73,65 @@ def _is_instance(state: Value, kind: Value) -> bool | None:
 
 @models("builtins.type")
 def _type(flow: Flow, call: Call) -> Value:
-    state = flow.view(_values(call, 1)[0]) if len(call.positional) == 1 else UNKNOWN
+    state = flow.view(call.at(0)) if len(call.positional) == 1 else UNKNOWN
     if isinstance(state, Instance):
         return state.cls
     # A library's subclass of one of these is not the builtin itself.
-    is_exact = type(state) in (Const, Text, Seq, Dict) and not assumptions(
-        state.trace if type(state) is Const else ()
-    )
-    names = (
-        f"builtins.{name}" for name in ("bool", "int", "float", "str", "list", "tuple", "dict")
-    )
-    return next((Symbol(name) for name in names if is_exact and state.is_instance(name)), INERT)
+    is_builtin = type(state) in (Const, Text, Seq, Dict)
+    if not is_builtin or (type(state) is Const and assumptions(state.trace)):
+        return INERT
+    return next((Symbol(name) for name in _BUILTIN_TYPES if state.is_instance(name)), INERT)
 
 
 @models("builtins.hasattr")
 def _hasattr(flow: Flow, call: Call) -> Value:
-    subject, name = map(flow.view, _values(call, 2))
-    present = (
-        subject.has_attribute(flow, name.value)
-        if _is_name(name) and isinstance(name, Const)
-        else None
-    )
+    subject, name = flow.view(call.at(0)), _certain_name(flow, call.at(1))
+    present = subject.has_attribute(flow, name) if name else None
     return PROBE if present is None else Const(present)
 
 
 @models("builtins.getattr")
 def _getattr(flow: Flow, call: Call) -> Value:
-    subject, given, default = _values(call, 3)
-    name = flow.view(given)
-    if not isinstance(name, Const) or not _is_name(name):
+    subject, name = call.at(0), _certain_name(flow, call.at(1))
+    if name is None:
         return Unknown(owner=subject)
-    present = len(call.positional) < 3 or flow.view(subject).has_attribute(flow, name.value)
+    present = len(call.positional) < 3 or flow.view(subject).has_attribute(flow, name)
     if present is None:
-        return Unknown(owner=subject, reached_by=name.value, probe=isinstance(subject, Symbol))
-    return flow.attribute(subject, name.value) if present else default
+        return Unknown(owner=subject, reached_by=name, probe=isinstance(subject, Symbol))
+    return flow.attribute(subject, name) if present else call.at(2)
 
 
 @models("builtins.setattr")
 def _setattr(flow: Flow, call: Call) -> Value:
-    subject, given, value = _values(call, 3)
-    name = flow.view(given)
-    if isinstance(name, Const) and _is_name(name):
+    subject, value = call.at(0), call.at(2)
+    if name := _certain_name(flow, call.at(1)):
         flow.assigned = call.positional[-1].node
-        flow.set_attribute(subject, name.value, value)
+        flow.set_attribute(subject, name, value)
     else:
         flow.escape(subject)
         flow.escape(value)
     return NONE
 
 
-def _is_name(view: Value) -> bool:
-    return isinstance(view, Const) and isinstance(view.value, str) and not view.trace
+def _certain_name(flow: Flow, value: Value) -> str | None:
+    name = flow.view(value)
+    if isinstance(name, Const) and isinstance(name.value, str) and not name.trace:
+        return name.value
+    return None
 
 
 @models("builtins.super")
 def _super(flow: Flow, call: Call) -> Value:
     owner, instance = scopes.load(flow, functions.OWNER), scopes.load(flow, functions.SELF)
     if len(call.positional) == 2:
-        named, instance = _values(call, 2)
+        named, instance = call.at(0), call.at(1)
         owner = named.scope.ref if isinstance(named, Class) else UNKNOWN
     return Super(instance, owner) if isinstance(owner, Ref) else Unknown(owner=instance)
 
 
 @models("builtins.vars", "dataclasses.asdict")
 def _vars(flow: Flow, call: Call) -> Value:
-    (subject,) = _values(call, 1)
+    subject = call.at(0)
     state = flow.view(subject)
     if isinstance(state, Instance) and state.cls.is_dataclass and state.base is None:
         return Dict(state.fields)
@@ -149,14 +140,9 @@ def _vars(flow: Flow, call: Call) -> Value:
     return Unknown(owner=subject)
 
 
-@models("builtins.globals", "builtins.locals", "builtins.eval", "builtins.exec")
-def _unknown_code(flow: Flow, call: Call) -> Value:
-    return UNKNOWN
-
-
 def _binder(binding: Literal["class", "static", "property"]) -> CallModel:
     def bind(flow: Flow, call: Call) -> Value:
-        (function,) = _values(call, 1)
+        function = call.at(0)
         return replace(function, binding=binding) if isinstance(function, Function) else UNKNOWN
 
     return bind
@@ -183,13 +169,13 @@ def _wraps(flow: Flow, call: Call) -> Value:
 @models("functools.cache", "functools.lru_cache", "typing.final", "typing.override")
 @models("streamlit.cache_resource", "streamlit.cache_data", "abc.abstractmethod")
 def _transparent(flow: Flow, call: Call) -> Value:
-    (first,) = _values(call, 1)
+    first = call.at(0)
     return first if isinstance(first, Function | Class) else Unchanged()
 
 
 @models("typing.cast")
 def _cast(flow: Flow, call: Call) -> Value:
-    return _values(call, 2)[1]
+    return call.at(1)
 
 
 @models("contextlib.suppress")
@@ -199,13 +185,13 @@ def _suppress(flow: Flow, call: Call) -> Value:
 
 @models("copy.copy")
 def _copy(flow: Flow, call: Call) -> Value:
-    state = flow.view(_values(call, 1)[0])
+    state = flow.view(call.at(0))
     return state if isinstance(state, Dict | Seq) else _deepcopy(flow, call)
 
 
 @models("copy.deepcopy")
 def _deepcopy(flow: Flow, call: Call) -> Value:
-    (original,) = _values(call, 1)
+    original = call.at(0)
     state = flow.snapshot(original)
     if isinstance(state, Dict | Seq | Const):
         return state
@@ -221,7 +207,7 @@ def _deepcopy(flow: Flow, call: Call) -> Value:
 def _dataclass(flow: Flow, call: Call) -> Value:
     if not call.positional:
         return Symbol("dataclasses.dataclass")
-    (cls,) = _values(call, 1)
+    cls = call.at(0)
     return replace(cls, is_dataclass=True) if isinstance(cls, Class) else UNKNOWN
 
 
@@ -233,7 +219,7 @@ def _field(flow: Flow, call: Call) -> Value:
 
 @models("dataclasses.replace")
 def _replace(flow: Flow, call: Call) -> Value:
-    state = flow.view(_values(call, 1)[0])
+    state = flow.view(call.at(0))
     if not isinstance(state, Instance) or state.base is not None:
         return UNKNOWN
     changed: dict[object, Entry] = dict(state.fields.updated(call.keywords).items())

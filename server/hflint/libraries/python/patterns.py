@@ -11,6 +11,8 @@ from hflint.libraries.registry import CallModel, models
 
 
 class TextExpected(NamedTuple):
+    """Event: a list, such as a batch of texts, is given where one string is needed."""
+
     value: Seq
     node: ast.AST | None
 

@@ -15,7 +15,7 @@ from hflint.libraries.registry import CallModel, models
 
 def _converter(kind: NumberKind, convert: type[int] | type[float] | type[bool]) -> CallModel:
     def model(flow: Flow, call: Call) -> Value:
-        value = flow.view(call.positional[0].value) if len(call.positional) == 1 else UNKNOWN
+        value = flow.view(call.at(0)) if len(call.positional) == 1 else UNKNOWN
         if isinstance(value, Const):
             if value.value is None and kind != "bool":
                 return flow.fail(Misused(value, "arithmetic", kind))
@@ -40,7 +40,7 @@ models("builtins.bool")(_converter("bool", bool))
 
 @models("builtins.str")
 def _str(flow: Flow, call: Call) -> Value:
-    value = flow.view(call.positional[0].value) if len(call.positional) == 1 else UNKNOWN
+    value = flow.view(call.at(0)) if len(call.positional) == 1 else UNKNOWN
     return PROBE if isinstance(value, Unknown) and value.probe else formatted(value)
 
 
@@ -51,13 +51,13 @@ def _some_text(flow: Flow, call: Call) -> Value:
 
 @models("math.exp", "math.log")
 def _real_function(flow: Flow, call: Call) -> Value:
-    value = flow.view(call.positional[0].value) if call.positional else UNKNOWN
+    value = flow.view(call.at(0))
     return flow.fail(Misused(value, "arithmetic", "float")) if value.is_none() else Number("float")
 
 
 @models("textwrap.dedent")
 def _dedent(flow: Flow, call: Call) -> Value:
-    text = flow.view(call.positional[0].value) if call.positional else UNKNOWN
+    text = flow.view(call.at(0))
     if isinstance(text, Const) and isinstance(text.value, str):
         return Const(textwrap.dedent(text.value), trace=text.trace)
     return formatted(text)
@@ -65,5 +65,5 @@ def _dedent(flow: Flow, call: Call) -> Value:
 
 @models("builtins.round")
 def _round(flow: Flow, call: Call) -> Value:
-    is_number = call.positional and isinstance(flow.view(call.positional[0].value), Number | Const)
+    is_number = isinstance(flow.view(call.at(0)), Number | Const)
     return Number("int") if is_number and call.get("ndigits", 1) is None else UNKNOWN

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from itertools import zip_longest
 
 from hflint.flow.calls import Call
 from hflint.flow.machine import Flow
@@ -30,9 +31,8 @@ class Release(Value):
         right = flow.view(other)
         if operator not in COMPARISONS or not isinstance(right, Release):
             return PROBE
-        return Const(
-            COMPARISONS[operator]((*self.numbers, 0, 0, 0)[:4], (*right.numbers, 0, 0, 0)[:4])
-        )
+        mine, theirs = zip(*zip_longest(self.numbers, right.numbers, fillvalue=0), strict=True)
+        return Const(COMPARISONS[operator](mine, theirs))
 
     def operate_reflected(self, flow: Flow, me: Value, operator: str, other: Value) -> Value | None:
         return PROBE
@@ -40,17 +40,17 @@ class Release(Value):
 
 @models("packaging.version.Version", "packaging.version.parse")
 def _parse(flow: Flow, call: Call) -> Value:
-    text = flow.view(call.positional[0].value) if call.positional else PROBE
-    parts = (
-        text.value.split(".") if isinstance(text, Const) and isinstance(text.value, str) else [""]
-    )
+    text = flow.view(call.at(0))
+    if not isinstance(text, Const) or not isinstance(text.value, str):
+        return PROBE
+    parts = text.value.split(".")
     is_plain = all(part.isdecimal() and len(part) < 10 for part in parts)
     return Release(tuple(map(int, parts))) if is_plain else PROBE
 
 
 @models("importlib.metadata.version")
 def _installed(flow: Flow, call: Call) -> Value:
-    name = flow.view(call.positional[0].value) if call.positional else PROBE
+    name = flow.view(call.at(0))
     version = facts_of(flow).version(str(name.value)) if isinstance(name, Const) else None
     return PROBE if version is None else Const(version)
 
