@@ -24,5 +24,5 @@ def __getattr__(name: str) -> object:
     """The analysis is imported on first use: the server must start without waiting for it."""
     if name not in __all__:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    module = "hflint.api" if name.lower().startswith("check") else "hflint.results"
-    return getattr(import_module(module), name)
+    is_api = name in ("CheckError", "check_path", "check_text")
+    return getattr(import_module("hflint.api" if is_api else "hflint.results"), name)

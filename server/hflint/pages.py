@@ -70,6 +70,10 @@ def examples(page: str) -> list[Example]:
     return found
 
 
+def titled(name: str, page: str) -> str:
+    return f"# {name}\n\n{readable(page)}"
+
+
 def readable(page: str) -> str:
     """Plain Markdown: what the words after a block's language said becomes a caption."""
 

@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 
 from hflint.analysis.directives import MARK
 from hflint.analysis.findings import Result
-from hflint.analysis.fixing import settle
+from hflint.analysis.fixing import fix_all
 from hflint.checker import Checker, listed_rules
 from hflint.project.discovery import find_sources
 from hflint.project.disk import describe, read_source, replace_source
@@ -25,6 +25,8 @@ Texts = Mapping[tuple[str, int | None], str]
 
 
 class Task(NamedTuple):
+    """What to do with each file."""
+
     overrides: Overrides
     fix: Literal["write", "preview"] | None = None
     unsafe: bool = False
@@ -51,6 +53,8 @@ class Change(NamedTuple):
 
 
 class Outcome(NamedTuple):
+    """What became of one file."""
+
     filename: str
     findings: tuple[Finding, ...] = ()
     problems: tuple[Problem, ...] = ()
@@ -100,12 +104,12 @@ class Runner:
         self._require_environment(os.path.dirname(path), settings.python, settings.file)
         data, stored = _load(path, content)
         document = stored.document
-        if not self._matters(document, settings):
+        if not self._needs_analysis(document, settings):
             return Outcome(self._name(path))
         check = partial(self._checker.check, overrides=self._task.overrides)
         if self._task.fix is None:
             return self._outcome(document, check(document))
-        fixed, count, result = settle(check, document, self._task.unsafe)
+        fixed, count, result = fix_all(check, document, unsafe=self._task.unsafe)
         if not count:
             return self._outcome(document, result)
         try:
@@ -118,7 +122,7 @@ class Runner:
             return outcome._replace(problems=(*outcome.problems, problem))
         return self._outcome(fixed, result)._replace(change=change)
 
-    def _matters(self, document: Document, settings: Settings) -> bool:
+    def _needs_analysis(self, document: Document, settings: Settings) -> bool:
         if is_excluded(self._files, settings, document.path):
             return False
         has_directive = any(MARK in cell.text for cell in document.cells)

@@ -1,7 +1,7 @@
 import re
 
 from hflint.analysis.findings import Finding, Fix, Result
-from hflint.analysis.fixing import MAX_ROUNDS, settle
+from hflint.analysis.fixing import MAX_ROUNDS, fix_all
 from hflint.source.document import Document, Span, TextEdit
 from hflint.source.lines import LineIndex
 
@@ -19,7 +19,7 @@ def fixed(text, replacements, *, safe=True, unsafe=False):
                 findings.append(Finding("rule", "error", "", span, (), span, lambda f=fixes: f))
         return Result(findings, [], [])
 
-    document, count, _ = settle(check, Document.script("a.py", text), unsafe)
+    document, count, _ = fix_all(check, Document.script("a.py", text), unsafe=unsafe)
     return document.cells[0].text, count
 
 

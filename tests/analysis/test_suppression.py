@@ -90,13 +90,15 @@ def test_cells_and_files(document):
 )
 def test_an_unused_comment_has_a_safe_fix(document, before, after):
     assert [f.severity for f in findings(document(SETUP + before))] == ["information"]
-    assert fix_all(Checker().check, document(SETUP + before), False) == document(SETUP + after)
+    assert fix_all(Checker().check, document(SETUP + before), unsafe=False).document == document(
+        SETUP + after
+    )
 
 
 def test_a_misspelled_rule_gets_a_suggestion_and_is_not_removed(document):
     misspelled = document(f"{SETUP}x = 1  # hflint: ignore[missing-lables]")
     assert findings(misspelled)[0].message.endswith("did you mean `missing-labels`?")
-    assert fix_all(Checker().check, misspelled, False) == misspelled
+    assert fix_all(Checker().check, misspelled, unsafe=False).document == misspelled
 
 
 def test_a_comment_is_not_called_unused_when_that_cannot_be_told(document):

@@ -1,5 +1,6 @@
 """Which files are checked, and how trouble is reported."""
 
+import json
 import multiprocessing
 import os
 import subprocess
@@ -9,7 +10,11 @@ import threading
 import pytest
 
 from hflint.analysis.session import Session
+from hflint.catalogue import all_rules
 from hflint.cli import parallel
+from hflint.flow import budget
+from hflint.libraries import registry
+from hflint.project import disk
 from hflint.source import parser
 from tests.support.command import BROKEN, MENDED, RULE, SETUP, UNLABELLED, notebook, write
 
@@ -129,6 +134,20 @@ def test_bad_files_do_not_stop_the_others(check, tmp_path):
     assert all(text in line for text, line in zip(expected, run.err.splitlines(), strict=True))
 
 
+def test_an_unreadable_file_does_not_stop_the_others(check, monkeypatch):
+    # No mode keeps root from reading, so the refusal is staged.
+
+    def refusing(path, *rest):
+        if os.path.basename(path) == "a.py":
+            raise PermissionError(13, "Permission denied", path)
+        return open(path, *rest)
+
+    monkeypatch.setattr(disk, "open", refusing, raising=False)
+    run = check(files={"a.py": BROKEN, "b.py": BROKEN})
+    assert (run.status, filenames(run)) == (2, ["b.py"])
+    assert "a.py: permission denied" in run.err
+
+
 def test_bad_settings_are_reported_once_and_cost_only_their_folder(check):
     files = dict.fromkeys(["bad/a.py", "bad/b.py", "good/a.py"], BROKEN)
     run = check(files=files | {"bad/hflint.toml": "selekt = []"})
@@ -155,6 +174,55 @@ def test_a_crash_costs_only_its_file(check, monkeypatch):
     assert (run.status, filenames(run)) == (2, ["b.py"])
     assert "a bug in hflint" in run.err
     assert "the defect" in run.err
+
+
+def defect(*_):
+    raise RuntimeError("the defect")
+
+
+def test_a_crash_in_a_rule_costs_only_its_finding(check, monkeypatch):
+    (rule,) = [rule for rule in all_rules() if rule.name == "missing-labels"]
+    monkeypatch.setattr(rule, "checks", [(event, defect) for event, _ in rule.checks])
+    run = check(files={"a.py": UNLABELLED + BROKEN})
+    assert (run.status, [finding["code"] for finding in run.json]) == (2, [RULE])
+    assert "in the rule missing-labels" in run.err
+
+
+@pytest.mark.parametrize("line", ["transformers.defect()", "import helper"])
+def test_a_crash_in_a_library_model_costs_only_its_statement(check, monkeypatch, line):
+    monkeypatch.setitem(registry.CALLS, "transformers.defect", defect)
+    files = {"a.py": f"import transformers\n{line}\n{BROKEN}"}
+    run = check("a.py", files=files | {"helper.py": "import transformers\ntransformers.defect()"})
+    assert (run.status, [finding["code"] for finding in run.json]) == (2, [RULE])
+    assert "the defect" in run.err
+
+
+@pytest.mark.parametrize(
+    ("code", "message"),
+    [
+        ("".join(f"{' ' * n}if a:\n" for n in range(120)), "blocks are nested more than 100 deep"),
+        ("x = " + "-" * 50_000 + "1", "nested too deeply"),
+        ("def f():\n" + "    transformers\n" * 20 + "f()\n" * 300, "takes over 5000 steps"),
+    ],
+    ids=["blocks", "expression", "steps"],
+)
+def test_each_limit_says_so_and_earlier_findings_stay(check, monkeypatch, code, message):
+    monkeypatch.setattr(budget, "MAX_STEPS_PER_FILE", 5000)
+    run = check(files={"a.py": f"import transformers\n{BROKEN}{code}"})
+    assert (run.status, filenames(run)) == (2, ["a.py"])
+    assert message in run.err
+
+
+def test_a_notebook_may_have_tens_of_megabytes_of_output(check):
+    output = {
+        "output_type": "display_data",
+        "metadata": {},
+        "data": {"image/png": "A" * 30_000_000},
+    }
+    text = notebook(BROKEN).replace('"outputs": []', f'"outputs": [{json.dumps(output)}]')
+    assert len(text) > 30_000_000
+    run = check(files={"a.ipynb": text})
+    assert (run.status, filenames(run)) == (1, ["a.ipynb"])
 
 
 def test_ctrl_c_ends_quietly(check, monkeypatch):

@@ -5,6 +5,7 @@ import os
 import shutil
 import stat
 import subprocess
+import sys
 import textwrap
 
 import pytest
@@ -23,6 +24,7 @@ FORMS = {
     "form feed.py": lambda text: text.replace("\n\n", "\n\f\n"),
     "latin.py": lambda text: f"# coding: latin-1\n{text}".replace("Good", "Très").encode("latin-1"),
     "émoji 🤗.py": lambda text: text.replace("inputs", "données").replace("Good", "🤗 早\u2028"),
+    "newer.py": lambda text: f'def first[T](rows: list[T]):\n    print(t"{{rows["a"]}}")\n{text}',
     "no newline.py": lambda text: text.rstrip(),
     "colab.ipynb": lambda text: notebook(INSTALL, text.rstrip(), indent=2, metadata=COLAB),
     "kaggle.ipynb": lambda text: notebook(INSTALL, text, indent=None, split=False, metadata=KAGGLE),
@@ -81,13 +83,13 @@ def test_permissions_and_links_are_kept(check, tmp_path):
 
 
 def test_a_file_that_changed_meanwhile_is_left_alone(check, tmp_path, monkeypatch):
-    settle = runner.settle
+    fix_all = runner.fix_all
 
-    def while_the_user_saves(*arguments):
+    def while_the_user_saves(*arguments, **keywords):
         write(tmp_path, {"a.py": "newer"})
-        return settle(*arguments)
+        return fix_all(*arguments, **keywords)
 
-    monkeypatch.setattr(runner, "settle", while_the_user_saves)
+    monkeypatch.setattr(runner, "fix_all", while_the_user_saves)
     run = check("--fix", files={"a.py": BROKEN})
     assert (run.status, len(run.json)) == (2, 1)
     assert "a.py: not fixed: the file changed" in run.err
@@ -101,6 +103,20 @@ def test_a_failed_write_loses_nothing(check, tmp_path, monkeypatch):
     monkeypatch.setattr(os, "fsync", full_disk)
     assert "not fixed: no space left" in check("--fix", files={"a.py": BROKEN}).err
     assert [path.read_text() for path in tmp_path.iterdir()] == [BROKEN]
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs signals")
+@pytest.mark.parametrize("at", ["fsync", "replace"])
+def test_a_killed_run_loses_nothing(check, tmp_path, at):
+    write(tmp_path, {"a.py": BROKEN})
+    program = (
+        "import os, hflint.cli\n"
+        f"os.{at} = lambda *_: os.kill(os.getpid(), 9)\n"
+        "hflint.cli.main(['check', '--fix'])"
+    )
+    assert subprocess.run([sys.executable, "-c", program]).returncode == -9
+    assert (tmp_path / "a.py").read_text() == BROKEN
+    assert [finding["filename"] for finding in check().json] == ["a.py"]
 
 
 def test_a_read_only_file_is_left_alone(check, tmp_path):

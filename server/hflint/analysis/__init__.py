@@ -1,1 +1,4 @@
-"""From a document to its findings. It is handed its rules and its facts about the project."""
+"""From a document to its findings. It is handed its rules and its facts about the project.
+
+`session` runs the interpreter, `reports` the rules, and `presenting` makes the findings.
+"""

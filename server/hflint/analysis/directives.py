@@ -7,8 +7,9 @@ from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple, cast
 
 from hflint.source.document import Cell, Document, Position, Span
+from hflint.source.lines import with_lf
 from hflint.source.scanner import Line, logical_lines
-from hflint.source.strings import string_end
+from hflint.source.strings import string_literals
 from hflint.source.syntax import root_of, span_of
 
 Scope = Literal["statement", "cell", "file"]
@@ -49,7 +50,7 @@ def find_directives(document: Document, body: Sequence[ast.stmt] = ()) -> list[D
 
 def comment_place(cell: Cell, line: int) -> Position:
     """The end of this line, or of the first later one in its statement that can take a comment."""
-    text = _with_lf(cell.text)
+    text = with_lf(cell.text)
     statement = next((s for s in logical_lines(text) if line in _lines_of(s)), None)
     lines = text.split("\n")
     end = len("\n".join(lines[: line + 1]))
@@ -62,7 +63,7 @@ def comment_place(cell: Cell, line: int) -> Position:
 
 
 def _in_cell(path: str, cell: Cell, body: Sequence[ast.stmt]) -> Iterator[Directive]:
-    text = _with_lf(cell.text)
+    text = with_lf(cell.text)
     line = counted = 0
     for match in re.finditer(_DIRECTIVE, text):
         line += text.count("\n", counted, match.start())
@@ -102,13 +103,10 @@ def _owner(text: str, statements: Iterator[Line], at: int, line: int) -> range |
     return None if text[_line_start(text, at) : at].strip("\ufeff \t\f") else following
 
 
-def _is_in_string(text: str, position: int, at: int) -> bool:
-    marks = re.compile(r"""#.*|['"]""")
-    while mark := marks.search(text, position, at):
-        position = mark.end()
-        if mark[0] in ("'", '"'):
-            position = string_end(text, mark.start())[0] or position
-    return position > at
+def _is_in_string(text: str, statement: int, at: int) -> bool:
+    """Both are offsets: of the start of a statement, and of a place in it."""
+    start, _ = next((s for s in string_literals(text, statement) if s[1] > at), (at, at))
+    return start < at
 
 
 def _statement_start(body: Sequence[ast.stmt], cell: int | None, line: int) -> int:
@@ -138,7 +136,3 @@ def _line_start(text: str, offset: int, lines_back: int = 0) -> int:
 
 def _lines_of(statement: Line) -> range:
     return range(statement.number, statement.number + statement.text.count("\n") + 1)
-
-
-def _with_lf(text: str) -> str:
-    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text

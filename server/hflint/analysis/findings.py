@@ -1,6 +1,6 @@
 """The result of an analysis."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from hflint.rule import Severity
@@ -37,3 +37,7 @@ class Result(NamedTuple):
     """Limits that were passed, so that part of the document was not analysed."""
     crashes: list[str]
     """Tracebacks of defects in hflint. A failing `fixes()` adds to them."""
+
+
+def in_order(findings: Iterable[Finding]) -> list[Finding]:
+    return sorted(findings, key=lambda finding: (finding.span.cell or 0, finding.span.start))

@@ -1,14 +1,12 @@
 """Applies fixes in bulk."""
 
-import ast
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from hflint.analysis.findings import Finding, Fix, Result
 from hflint.source.document import Document, Span, TextEdit
 from hflint.source.lines import apply_edits
-from hflint.source.parser import Parser
-from hflint.source.syntax import Unparsed
+from hflint.source.parser import count_unparsed
 
 MAX_ROUNDS = 20
 
@@ -20,11 +18,7 @@ class Fixed(NamedTuple):
     """Of checking the fixed document, which is also the last one that was checked."""
 
 
-def fix_all(check: Callable[[Document], Result], document: Document, unsafe: bool) -> Document:
-    return settle(check, document, unsafe).document
-
-
-def settle(check: Callable[[Document], Result], document: Document, unsafe: bool) -> Fixed:
+def fix_all(check: Callable[[Document], Result], document: Document, *, unsafe: bool) -> Fixed:
     """Applies preferred fixes and checks again, for one mistake often hides the next."""
     seen = {document}
     count = 0
@@ -85,11 +79,6 @@ def _harmless(document: Document, fixes: list[Fix]) -> list[Fix]:
 
 def _breaks(document: Document, fixes: list[Fix]) -> bool:
     try:
-        return _syntax_errors(_applied(document, fixes)) > _syntax_errors(document)
+        return count_unparsed(_applied(document, fixes)) > count_unparsed(document)
     except ValueError:
         return True
-
-
-def _syntax_errors(document: Document) -> int:
-    body = Parser().parse(document).body
-    return sum(isinstance(node, Unparsed) for statement in body for node in ast.walk(statement))

@@ -11,12 +11,15 @@ _FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda)
 
 
 class BoundNames:
+    """The `Names` of `hflint.rule`, worked out from the assignments that the analysis saw."""
+
     def __init__(self, occurrences: Sequence[Occurrence]) -> None:
         self._occurrences = occurrences
 
     def of(self, ref: Value | None, at: ast.AST) -> str | None:
         functions = _functions_around(at)
         own = functions[0] if functions else None
+        # Outer names count as they were when the function was first entered.
         has_entered = False
         usable: dict[str, bool] = {}
         for occurrence in self._occurrences:

@@ -21,47 +21,50 @@ class Reported(NamedTuple):
     occurrence: Occurrence
 
 
-class _Notes(NamedTuple):
+class Verdicts(NamedTuple):
     reports: list[Reported]
     crashes: list[str]
 
 
 class Checks:
+    """The rules' checks, by the kind of event that each takes."""
+
     def __init__(self, rules: Sequence[Rule]) -> None:
         self._by_event: dict[type, list[tuple[Rule, Check[Any]]]] = defaultdict(list)
         for rule in sorted(rules, key=lambda rule: rule.order):
             for event, check in rule.checks:
                 self._by_event[event].append((rule, check))
 
-    def run(self, occurrences: Iterable[Occurrence], facts: Facts) -> _Notes:
+    def run(self, occurrences: Iterable[Occurrence], facts: Facts) -> Verdicts:
         """A replayed occurrence keeps the reports that it got the first time."""
-        found = _Notes([], [])
+        found = Verdicts([], [])
         for occurrence in occurrences:
             if type(occurrence.event) not in self._by_event:
                 continue
-            if not isinstance(notes := occurrence.notes, _Notes):
-                notes = occurrence.notes = self._check(occurrence, facts)
-            found.reports.extend(filterfalse(_is_displayed, notes.reports))
-            found.crashes.extend(notes.crashes)
+            if not isinstance(verdicts := occurrence.notes, Verdicts):
+                verdicts = occurrence.notes = self._check(occurrence, facts)
+            found.reports.extend(filterfalse(_is_displayed, verdicts.reports))
+            found.crashes.extend(verdicts.crashes)
         return found
 
-    def _check(self, occurrence: Occurrence, facts: Facts) -> _Notes:
-        notes = _Notes([], [])
+    def _check(self, occurrence: Occurrence, facts: Facts) -> Verdicts:
+        verdicts = Verdicts([], [])
         site = Site(occurrence.node, occurrence.callers, facts, _length_limit(occurrence.path))
         for rule, check in self._by_event[type(occurrence.event)]:
             try:
                 reports = [Reported(rule, r, occurrence) for r in check(occurrence.event, site)]
             except Exception:
-                notes.crashes.append(f"in the rule {rule.name}:\n{traceback.format_exc()}")
+                verdicts.crashes.append(f"in the rule {rule.name}:\n{traceback.format_exc()}")
             else:
-                notes.reports.extend(filter(_holds_on_its_path, reports))
-        return notes
+                verdicts.reports.extend(filter(_holds_on_its_path, reports))
+        return verdicts
 
 
 def causes(reports: Iterable[Reported]) -> Iterator[Reported]:
     """Leave out what could only happen after, or because of, something already reported."""
+    # A stack is an operation together with the calls that lead to it.
     failed: dict[tuple[ast.AST, ...], Reported] = {}
-    entered: set[tuple[ast.AST, ...]] = set()
+    fails_inside: set[tuple[ast.AST, ...]] = set()
     explained: dict[ast.AST, Occurrence] = {}
     for reported in reports:
         rule, report, occurrence = reported
@@ -71,18 +74,19 @@ def causes(reports: Iterable[Reported]) -> Iterator[Reported]:
         stack = (*occurrence.callers, occurrence.node)
         prefixes = [stack[:depth] for depth in range(1, len(stack) + 1)]
         earlier = next((failed[prefix] for prefix in prefixes if prefix in failed), None)
+        # One rule may find several mistakes in one event.
         is_sibling = (
             earlier is not None and earlier.rule is rule and earlier.occurrence is occurrence
         )
         follows = any(
             explained.get(step.node, occurrence) is not occurrence for step in report.trace
         )
-        if not follows and (is_sibling or not (earlier or stack in entered)):
+        if not follows and (is_sibling or not (earlier or stack in fails_inside)):
             yield reported
         # A consequence fails too, and has consequences of its own.
         if report.severity == "error":
             failed.setdefault(stack, reported)
-            entered.update(prefixes)
+            fails_inside.update(prefixes)
             explained.setdefault(occurrence.node, occurrence)
         for node in report.explains:
             explained.setdefault(node, occurrence)

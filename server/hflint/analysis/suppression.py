@@ -5,15 +5,14 @@ import re
 from collections.abc import Collection, Iterable
 
 from hflint.analysis.directives import Directive, Scope, comment_place, find_directives
-from hflint.analysis.findings import Finding, Result
+from hflint.analysis.findings import Finding, Result, in_order
 from hflint.analysis.unused_suppression import rule as unused_rule
 from hflint.analysis.unused_suppression import unused_in
 from hflint.source.document import Cell, Document, Position, Span, TextEdit
 from hflint.source.lines import LineIndex, line_ending
 from hflint.source.magics import read_magic
-from hflint.source.syntax import Syntax, Unparsed, text_of
-
-__all__ = ["Scope", "suppression_edit", "unsuppressed"]
+from hflint.source.syntax import Syntax, text_of
+from hflint.source.unparsed import Unparsed
 
 _BLOCKS = ("body", "orelse", "finalbody", "handlers", "cases")
 
@@ -39,7 +38,7 @@ def unsuppressed(
     if unused and (result.limits or result.crashes or _has_syntax_error(syntax.body)):
         unused = []
     kept = [f for f in result.findings + unused if not any(_silences(d, f) for d in directives)]
-    return sorted(kept, key=lambda finding: (finding.span.cell or 0, finding.span.start))
+    return in_order(kept)
 
 
 def suppression_edit(document: Document, finding: Finding, scope: Scope = "statement") -> TextEdit:

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from hflint import pages
 from hflint.rule import Rule
 
+# A match scores from 0 to 1. It must reach the first, and be within the second of the best.
 _LEAST_SCORE = 0.72
 _BEHIND_BEST = 0.12
 # The end of a traceback holds the message.

@@ -36,10 +36,6 @@ def run(query: str) -> int:
     return _NO_SUCH_RULE
 
 
-def page_text(rule: Rule) -> str:
-    return f"# {rule.name}\n\n{pages.readable(rule.page)}"
-
-
 def _listing(rules: Sequence[Rule], style: Style) -> Iterator[str]:
     indent = max(len(rule.name) for rule in rules) + 2
     for rule in rules:
@@ -51,7 +47,7 @@ def _listing(rules: Sequence[Rule], style: Style) -> Iterator[str]:
 
 def _page(rule: Rule, style: Style) -> Iterator[str]:
     language = None
-    for line in page_text(rule).splitlines():
+    for line in pages.titled(rule.name, rule.page).splitlines():
         role = None
         if line.startswith("```"):
             language, role = line[3:] if language is None else None, "dim"

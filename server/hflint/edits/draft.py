@@ -33,6 +33,7 @@ class _Change(NamedTuple):
     start: int
     order: Order
     rank: int
+    """Decides between changes of one `order`."""
     end: int
     content: str
 

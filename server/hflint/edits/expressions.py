@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from hflint.edits.draft import Draft, Order, Unsafe
 from hflint.edits.intents import Wrap
 from hflint.edits.style import adapted
-from hflint.source.syntax import parent_of, span_of
+from hflint.source.syntax import ancestors, parent_of, span_of
 
 _STRING = re.compile(r"""\w*("{3}|'{3}|["']).*\1""", re.DOTALL)
 _NAME = re.compile(r"[^\s=:,()]+")
@@ -29,6 +29,7 @@ def rewrite(draft: Draft, node: ast.AST, code: str | None, wraps: Sequence[Wrap]
     if code is not None:
         draft.replace(start, end, before + text + after)
         return
+    # Of the wraps at one offset, the longer opens first and closes last.
     draft.insert(start, before, Order.OPEN_WRAP, start - end)
     draft.insert(end, after, Order.CLOSE_WRAP, end - start)
 
@@ -53,11 +54,9 @@ def rename(draft: Draft, node: ast.AST, name: str) -> None:
 
 
 def _own_extent(draft: Draft, node: ast.AST) -> tuple[int, int]:
-    above = parent_of(node)
-    while above and not isinstance(above, ast.stmt):
+    for above in ancestors(node):
         if isinstance(above, ast.JoinedStr) and span_of(above) == span_of(node):
             raise Unsafe("its place within the f-string is not known")
-        above = parent_of(above)
     start, end = draft.extent(node)
     call = parent_of(node)
     if isinstance(node, ast.GeneratorExp) and isinstance(call, ast.Call):
@@ -83,6 +82,7 @@ def _binds_too_loosely(draft: Draft, node: ast.AST, text: str) -> bool:
 
 
 def _needs_parentheses(before: str, text: str, after: str) -> bool:
+    """Whether the code parses differently with the text in parentheses."""
     meant = _dump(f"{before}({text}){after}")
     return meant is not None and meant != _dump(before + text + after)
 

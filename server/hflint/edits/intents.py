@@ -1,6 +1,7 @@
 """What a fix wants changed, said in terms of syntax nodes. `render` turns these into text edits.
 
 Code is written with double quotes, four spaces and LF; rendering adapts it to the file.
+The first field of every intent is the node at which it applies.
 """
 
 import ast

@@ -69,6 +69,7 @@ class ListEdit:
         self._settle_last_comma(self._items[kept[-1]])
 
     def _write_addition(self, index: int, codes: list[str]) -> None:
+        """Before the item at `index`, or in its place if it is removed, or after the last."""
         draft = self._draft
         item = self._items[min(index, len(self._items) - 1)]
         separator = ", "
@@ -88,9 +89,10 @@ class ListEdit:
         else:
             draft.insert(item.end, separator + added, Order.AFTER_ITEM)
 
-    def _delete(self, index: int, is_trailing: bool) -> None:
+    def _delete(self, index: int, *, is_trailing: bool) -> None:
+        """With its comma, and never with a comment. It `is_trailing` if no later item stays."""
         draft, item = self._draft, self._items[index]
-        if item.comma is not None and self._comment(item.end, item.comma):
+        if item.comma is not None and self._has_comment(item.end, item.comma):
             draft.replace(item.start, item.end)
             draft.replace(item.comma, item.comma + 1)
             return
@@ -100,11 +102,13 @@ class ListEdit:
         if not is_trailing:
             following = self._items[index + 1].start
             is_first = draft.before(item.start).rstrip().endswith(("(", "[", "{"))
-            if not self._ends_line(item) or (is_first and not self._comment(item.end, following)):
+            if not self._ends_line(item) or (
+                is_first and not self._has_comment(item.end, following)
+            ):
                 draft.replace(item.start, following)
                 return
         start = item.start
-        if index and not self._comment(self._items[index - 1].end, start):
+        if index and not self._has_comment(self._items[index - 1].end, start):
             start = _end(self._items[index - 1])
         draft.replace(start, _end(item))
 
@@ -117,7 +121,7 @@ class ListEdit:
             [*(item.start for item in self._items), closing + 1],
             strict=True,
         )
-        if not any(self._comment(*gap) for gap in gaps):
+        if not any(self._has_comment(*gap) for gap in gaps):
             self._draft.replace(self._layout.opening, closing)
             return
         for index in range(len(self._items)):
@@ -145,7 +149,7 @@ class ListEdit:
     def _ends_line(self, item: "Item") -> bool:
         return self._draft.after(_end(item)).lstrip()[:1] in ("", "#")
 
-    def _comment(self, start: int, end: int) -> bool:
+    def _has_comment(self, start: int, end: int) -> bool:
         """Whether the gap between two items holds a comment."""
         return "#" in self._draft.text[start:end]
 

@@ -25,8 +25,8 @@ from hflint.edits.lists import ListEdit
 from hflint.edits.scope import Scope
 from hflint.edits.style import adapted
 from hflint.source.document import Document, TextEdit
-from hflint.source.parser import Parser
-from hflint.source.syntax import Root, Unparsed, is_current, parent_of, root_of, statement_of
+from hflint.source.parser import count_unparsed
+from hflint.source.syntax import Root, is_current, parent_of, root_of, statement_of
 
 _NAMED = re.compile(r"\*\*|\w+\s*(?::[^=]+)?=(?!=)")
 
@@ -255,7 +255,8 @@ def _still_parses(draft: Draft) -> bool:
     if _parses(result):
         return True
     # With magics or a typo elsewhere in the cell, settle for nothing newly broken.
-    return not _parses(draft.text) and _count_unparsed(result) <= _count_unparsed(draft.text)
+    before, after = (count_unparsed(Document.script("", text)) for text in (draft.text, result))
+    return not _parses(draft.text) and after <= before
 
 
 def _parses(text: str) -> bool:
@@ -264,8 +265,3 @@ def _parses(text: str) -> bool:
     except (SyntaxError, ValueError, MemoryError):
         return False
     return True
-
-
-def _count_unparsed(text: str) -> int:
-    body = Parser().parse(Document.script("", text)).body
-    return sum(isinstance(node, Unparsed) for statement in body for node in ast.walk(statement))

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 from hflint.edits.statements import block_of
-from hflint.source.syntax import parent_of, statement_of, syntax_of
+from hflint.source.syntax import ancestors, parent_of, statement_of, syntax_of
 
 
 class Imported(NamedTuple):
@@ -21,6 +21,7 @@ class Imported(NamedTuple):
 
     @property
     def name_target(self) -> str:
+        """What `name` refers to."""
         return self.name if "." in self.spelling else self.target
 
 
@@ -77,7 +78,7 @@ class Scope:
 
     def _nodes_in_reach(self) -> Iterator[ast.AST]:
         pending: list[ast.AST] = list(syntax_of(self._near).body)
-        enclosing = set(_ancestors(self._near))
+        enclosing = set(ancestors(self._near))
         for node in pending:
             if node in self._dropped:
                 continue
@@ -87,20 +88,14 @@ class Scope:
 
 
 def top_statement(node: ast.AST) -> ast.stmt:
-    return statement_of([node, *_ancestors(node)][-1])
+    return statement_of([node, *ancestors(node)][-1])
 
 
 def _earlier_statements(near: ast.AST) -> Iterator[ast.stmt]:
-    for node in (near, *_ancestors(near)):
+    for node in (near, *ancestors(near)):
         if isinstance(node, ast.stmt) and not isinstance(parent_of(node), ast.ClassDef):
             block = block_of(node)
             yield from reversed(block[: block.index(node)])
-
-
-def _ancestors(node: ast.AST) -> Iterator[ast.AST]:
-    while parent := parent_of(node):
-        yield parent
-        node = parent
 
 
 def _imported(alias: ast.alias) -> Imported:

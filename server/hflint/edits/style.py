@@ -3,13 +3,11 @@
 import ast
 import re
 from collections import Counter
-from collections.abc import Iterator
 
 from hflint.edits.draft import Draft
-from hflint.source.strings import quote_at, string_end
-from hflint.source.syntax import parent_of, statement_of, syntax_of, text_of
+from hflint.source.strings import quote_at, string_literals
+from hflint.source.syntax import ancestors, statement_of, syntax_of, text_of
 
-_QUOTE_OR_COMMENT = re.compile(r"""['"]|#.*""")
 _FIRST_BLOCK = re.compile(r"^[a-z].*:[ \t]*(?:#.*)?[\r\n]+([ \t]+)\S", re.MULTILINE)
 _LEVELS = re.compile(r"(?: {4})*")
 _PREFIXED_QUOTE = re.compile(r"""\w*("{3}|'{3}|.)""")
@@ -20,7 +18,7 @@ def adapted(draft: Draft, code: str, near: ast.AST, indentation: str | None = No
     code = _requoted(code.strip("\n"), near)
     if "\n" not in code:
         return code
-    strings = list(_strings(code))
+    strings = list(string_literals(code))
     breaks = [
         match.end()
         for match in re.finditer(r"\n(?=.*\S)", code)
@@ -47,7 +45,7 @@ def indent_unit(near: ast.AST) -> str:
 
 
 def has_comment(code: str) -> bool:
-    strings = list(_strings(code))
+    strings = list(string_literals(code))
     marks = (match.start() for match in re.finditer("#", code))
     return any(not any(start < mark < end for start, end in strings) for mark in marks)
 
@@ -55,7 +53,7 @@ def has_comment(code: str) -> bool:
 def _requoted(code: str, near: ast.AST) -> str:
     if '"' not in code or not _prefers_single_quotes(near):
         return code
-    for start, end in _strings(code):
+    for start, end in string_literals(code):
         inside = code[start + 1 : end - 1]
         if code[start] == '"' and '"' not in inside and "'" not in inside:
             code = f"{code[:start]}'{inside}'{code[end:]}"
@@ -63,23 +61,15 @@ def _requoted(code: str, near: ast.AST) -> str:
 
 
 def _prefers_single_quotes(near: ast.AST) -> bool:
-    above = parent_of(near)
-    while above and not isinstance(above, ast.stmt):
+    for above in ancestors(near):
+        # Before Python 3.12 an f-string cannot hold its own kind of quote.
         if isinstance(above, ast.JoinedStr) and (match := _PREFIXED_QUOTE.match(text_of(above))):
             return match[1] == '"'
-        above = parent_of(above)
     statement = [text_of(statement_of(near))]
     for texts in (statement, [cell.text for cell in syntax_of(near).document.cells]):
-        quotes = Counter(quote_at(text, start) for text in texts for start, _ in _strings(text))
+        quotes = Counter(
+            quote_at(text, start) for text in texts for start, _ in string_literals(text)
+        )
         if quotes["'"] != quotes['"']:
             return quotes["'"] > quotes['"']
     return False
-
-
-def _strings(code: str) -> Iterator[tuple[int, int]]:
-    position = 0
-    while mark := _QUOTE_OR_COMMENT.search(code, position):
-        position = mark.end()
-        if mark[0] in "'\"" and (end := string_end(code, mark.start())[0]):
-            yield mark.start(), end
-            position = end

@@ -11,7 +11,7 @@ from hflint.source.syntax import is_current, span_of
 
 
 class Card:
-    """Its methods take Markdown."""
+    """Paragraphs, and the assumptions behind them. Its methods take Markdown."""
 
     def __init__(self, path: str) -> None:
         self._path = path
@@ -32,18 +32,15 @@ class Card:
             self.say(f"Unknown: {', '.join(unknown)}.")
 
     def fields(self, noun: str, fields: Fields, *, places: bool = True) -> None:
-        self.say(self.table(noun, fields, places=places))
+        if not (listed := self.table(noun, fields, places=places)):
+            self.say(f"It has no {noun}s." if fields.closed else f"Its {noun}s are unknown.")
+            return
+        self.say(listed)
         if not fields.closed:
-            self.say(
-                f"It may have other {noun}s."
-                if any(fields.items())
-                else f"Its {noun}s are unknown."
-            )
-        elif not any(fields.items()):
-            self.say(f"It has no {noun}s.")
+            self.say(f"It may have other {noun}s.")
 
     def table(self, noun: str, fields: Fields, *, places: bool = True) -> str:
-        header = (noun, "type", "made at")[: 2 + places]
+        header = (noun, "type", "made at") if places else (noun, "type")
         rows = [self._row(name, entry)[: len(header)] for name, entry in fields.items()]
         return table(header, rows) if rows else ""
 
@@ -62,7 +59,8 @@ class Card:
 
     def markdown(self) -> str:
         assumed = " and ".join(map(prose, self._assumed))
-        return "\n\n".join(self._paragraphs + [f"This assumes that {assumed}."] * bool(assumed))
+        closing = [f"This assumes that {assumed}."] if assumed else []
+        return "\n\n".join(self._paragraphs + closing)
 
     def _row(self, name: object, entry: Entry) -> tuple[str, str, str]:
         self.rests_on(entry.value.trace)

@@ -77,11 +77,8 @@ def output(card: Card, value: Output) -> None:
     if value.absent.has("loss") and source and source.label_names:
         card.say(f"`loss` is None: it takes {listing(source.label_names)} to make one.")
     if absent := [name for name in value.absent.names if name != "loss"]:
-        card.say(
-            f"Also None: {listing(absent)}."
-            if value.absent.has("loss")
-            else f"None: {listing(absent)}."
-        )
+        label = "Also None" if value.absent.has("loss") else "None"
+        card.say(f"{label}: {listing(absent)}.")
 
 
 def trainer(card: Card, value: Trainer) -> None:

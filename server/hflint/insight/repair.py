@@ -14,7 +14,7 @@ _TOKEN = r"""(?sx)
 
 
 def repairs(text: str, cursor: int) -> Iterator[str]:
-    """Texts to try, the least changed first. None if the cursor is not in a one-line string.
+    """Texts to try, the least changed first. Nothing unless the cursor is in a one-line string.
 
     Each is the same as the original up to the cursor.
     """

@@ -1,4 +1,8 @@
-"""The language server. No other package knows pygls or lsprotocol."""
+"""The language server. No other package knows pygls or lsprotocol.
+
+`features` says which message goes where. The event loop owns the open `documents`, and hands
+immutable snapshots of them to the `worker`, the one thread that analyses.
+"""
 
 import gc
 import os

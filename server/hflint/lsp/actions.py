@@ -4,8 +4,9 @@ from collections.abc import Iterable, Iterator
 
 from lsprotocol import types
 
+from hflint.analysis.directives import Scope
 from hflint.analysis.findings import Finding, Result
-from hflint.analysis.suppression import Scope, suppression_edit
+from hflint.analysis.suppression import suppression_edit
 from hflint.lsp.buffer import split_lines
 from hflint.lsp.client import Client
 from hflint.lsp.diagnostics import diagnostic
@@ -17,6 +18,7 @@ FIX_ALL = "source.fixAll.hflint"
 FIX_NOTEBOOK = "notebook.source.fixAll.hflint"
 KINDS = (QUICK_FIX, FIX_ALL, FIX_NOTEBOOK)
 
+# Each with the word that leads to it in an action's title.
 _SCOPES: dict[Scope, str] = {"statement": "for", "cell": "in", "file": "in"}
 
 
@@ -93,7 +95,7 @@ def _safe_edits(job: Job, cells: set[int | None]) -> list[TextEdit]:
         )
 
     document = job.snapshot.document
-    fixed = fix_all(check, document, unsafe=False)
+    fixed = fix_all(check, document, unsafe=False).document
     return [
         TextEdit(Span(document.path, old.number, start, end), content)
         for old, new in zip(document.cells, fixed.cells, strict=True)

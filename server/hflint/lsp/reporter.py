@@ -77,6 +77,7 @@ class Reporter:
         self._review_is_due = False
         connection = self._connection
         renewed = differs = False
+        # A report is made again only if its basis has changed.
         for uri in list(self._reports):
             old = self._reports.get(uri)
             report = old and await self._report(old.snapshot, old)

@@ -5,7 +5,7 @@ from pygls.exceptions import JsonRpcInvalidParams
 from hflint.checker import listed_rules
 from hflint.lsp.diagnostics import explain
 from hflint.lsp.worker import Job
-from hflint.pages import readable
+from hflint.pages import titled
 from hflint.project.settings import SettingsError, unknown_rule
 
 
@@ -13,7 +13,7 @@ def rule_page(name: str) -> str:
     pages = {rule.name: rule.page for rule in listed_rules()}
     if name not in pages:
         raise JsonRpcInvalidParams(unknown_rule(name, pages))
-    return f"# {name}\n\n{readable(pages[name])}"
+    return titled(name, pages[name])
 
 
 def status(job: Job) -> dict[str, object]:

@@ -36,6 +36,7 @@ _COLLECTION_THRESHOLDS = (20_000, 4, 4)
 class Job:
     """Work on one snapshot. Its methods are for the worker's thread."""
 
+    # The worker sets these two as it takes the job up.
     checker: Checker
     module: Callable[[str], Buffer | None]
 

@@ -8,10 +8,13 @@ from hflint.runner import Outcome, Problem
 
 
 class Report(NamedTuple):
+    """The outcome of a whole run."""
+
     outcomes: list[Outcome]
     findings: list[Finding]
     problems: list[Problem]
     fixed: int
+    """How many fixes were applied, or would be."""
 
     @classmethod
     def of(cls, outcomes: list[Outcome], problems: list[Problem]) -> "Report":

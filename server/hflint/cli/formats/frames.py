@@ -11,6 +11,7 @@ from hflint.source.document import Document, Position, Span, TextEdit
 from hflint.source.lines import LineIndex, apply_edits
 
 _MOST_MARKED_LINES = 4
+# The columns of a long line that are shown before a mark.
 _LEAD = 20
 
 
