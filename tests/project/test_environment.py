@@ -2,7 +2,8 @@ import pytest
 
 from hflint.project.environment import find_environment
 from hflint.project.files import Files
-from tests.support.fake_libraries import isolate, make_venv, write
+from tests.support.fake_libraries import isolate, make_venv
+from tests.support.hub import write
 
 
 @pytest.fixture(autouse=True)

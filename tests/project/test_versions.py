@@ -7,7 +7,8 @@ from hflint.project.files import Files
 from hflint.project.version_range import VersionRange
 from hflint.project.versions import resolve_versions
 from hflint.source.document import Document
-from tests.support.fake_libraries import install, isolate, make_venv, write
+from tests.support.fake_libraries import install, isolate, make_venv
+from tests.support.hub import write
 
 
 @pytest.fixture
@@ -52,6 +53,8 @@ def test_precedence_and_changes_on_disk(tmp_path, resolve):
             ">=4.1,<4.3.1",
         ),
         ("requirements.txt", "-r requirements.txt\n-r base.txt", "4.44.0"),
+        pytest.param("requirements.txt", "-r requirements.txt\n" * 200, "", id="includes itself"),
+        pytest.param("pyproject.toml", f"transformers = {'9' * 5000}", "", id="vast number"),
         ("uv.lock", '[[package]]\nname = "transformers"\nversion = "5.3.0"', "5.3.0"),
         ("Pipfile.lock", '{"transformers": {"hashes": [], "version": "==4.9.1"}}', "4.9.1"),
         ("pyproject.toml", '[project]\ndependencies = ["transformers~=4.57.1"]', ">=4.57.1,<4.58"),
@@ -75,6 +78,10 @@ def test_requirements_written_by_powershell(tmp_path, resolve):
     [
         ('!pip install -q peft \\\n "transformers[torch]>=4.50,<4.53"', ">=4.50,<4.53"),
         ("!{sys.executable} -m pip install transformers==4.52.4", "4.52.4"),
+        ("!pip install transformers==4.52.4\n!pip install transformers", "4.52.4"),
+        ("!pip install transformers==4.52.4\n!pip install -qU peft transformers", ""),
+        ("!pip install -U transformers==4.52.4\n!pip install -U sentence-transformers", "4.52.4"),
+        ("!pip uninstall -y transformers==4.52.4", ""),
         ("# !pip install transformers==4.52.4", ""),
         ("!pip install sentence-transformers==3.0.0", ""),
         ("from transformers import (\n    AutoTokenizer,\n    TFAutoModel,\n)", ">=4,<5"),

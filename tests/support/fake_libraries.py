@@ -2,6 +2,8 @@
 
 from textwrap import dedent
 
+from tests.support.hub import write
+
 TRANSFORMERS = {
     "__init__.py": """
         raise SystemExit("a library must never be imported")
@@ -90,13 +92,6 @@ TRL = {
 }
 
 
-def write(folder, files):
-    for name, text in files.items():
-        path = folder / name
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(dedent(text))
-
-
 def make_venv(prefix, config="version = 3.12.1\n"):
     """Returns its site-packages."""
     site = prefix / "lib" / "python3.12" / "site-packages"
@@ -106,7 +101,8 @@ def make_venv(prefix, config="version = 3.12.1\n"):
 
 
 def install(site, library, version, files=None):
-    write(site / library, files or {"__init__.py": ""})
+    files = files or {"__init__.py": ""}
+    write(site / library, {name: dedent(text) for name, text in files.items()})
     write(site / f"{library}-{version}.dist-info", {"RECORD": ""})
 
 

@@ -1,4 +1,4 @@
-"""Run under the real libraries: prints, as JSON, what they turn out to contain."""
+"""Run under the real libraries: writes what they contain to found.json in the given folder."""
 
 import dataclasses
 import importlib

@@ -21,7 +21,7 @@ _ENVIRONMENT_MARKS = frozenset({"pyvenv.cfg", "conda-meta"})
 _LARGEST_IGNORE_FILE = 1_000_000
 
 
-class _Ignored(NamedTuple):
+class _IgnoreFile(NamedTuple):
     folder: str
     patterns: "GitIgnoreSpec"
 
@@ -56,38 +56,37 @@ def _walk(
             folders.clear()
             continue
         if ".git" in folders + names:
-            ignored = _read(files, folder, os.path.join(".git", "info", "exclude"))
+            ignored = _read_ignore_file(files, folder, os.path.join(".git", "info", "exclude"))
         if ".gitignore" in names:
-            ignored = ignored + _read(files, folder, ".gitignore")
+            ignored = ignored + _read_ignore_file(files, folder, ".gitignore")
         for name in names:
             path = os.path.join(folder, name)
+            # Emacs's lock files and macOS's resource forks take the name of a real file.
             is_source = name.lower().endswith(_SUFFIXES) and not name.startswith((".#", "._"))
             if is_source and not _is_ignored(ignored, path) and not is_excluded(path, False):
                 yield path
-        for name in folders:
+        for name in list(folders):
             path = os.path.join(folder, name)
-            if not (name in _SKIPPED or _is_ignored(ignored, path + os.sep)):
+            if name in _SKIPPED or _is_ignored(ignored, path + os.sep) or is_excluded(path, True):
+                folders.remove(name)
+            else:
                 inherited[path] = ignored
-        below = (os.path.join(folder, name) for name in folders)
-        folders[:] = [
-            os.path.basename(path)
-            for path in below
-            if path in inherited and not is_excluded(path, True)
-        ]
 
 
-def _inherited(files: Files, top: str) -> list[_Ignored]:
-    """What the folders above say, within one repository."""
+def _inherited(files: Files, top: str) -> list[_IgnoreFile]:
+    """The ignore files of the folders above, within one repository. None apply if `top` itself
+    is ignored, since the user named it.
+    """
     *_, root = above = list(project_folders(files, top))
-    if files.stamp(os.path.join(root, ".git")) is None:
+    if not files.exists(os.path.join(root, ".git")):
         return []
-    ignored = _read(files, root, os.path.join(".git", "info", "exclude"))
+    ignored = _read_ignore_file(files, root, os.path.join(".git", "info", "exclude"))
     for folder in reversed(above[1:]):
-        ignored += _read(files, folder, ".gitignore")
+        ignored += _read_ignore_file(files, folder, ".gitignore")
     return [] if top == root or _is_ignored(ignored, top + os.sep) else ignored
 
 
-def _read(files: Files, folder: str, name: str) -> list[_Ignored]:
+def _read_ignore_file(files: Files, folder: str, name: str) -> list[_IgnoreFile]:
     content = files.read(os.path.join(folder, name), _LARGEST_IGNORE_FILE)
     if not content:
         return []
@@ -99,10 +98,10 @@ def _read(files: Files, folder: str, name: str) -> list[_Ignored]:
         with suppress(ValueError, re.error):
             GitIgnoreSpec.from_lines([line])
             valid.append(line)
-    return [_Ignored(folder, GitIgnoreSpec.from_lines(valid))]
+    return [_IgnoreFile(folder, GitIgnoreSpec.from_lines(valid))]
 
 
-def _is_ignored(ignored: list[_Ignored], path: str) -> bool:
+def _is_ignored(ignored: list[_IgnoreFile], path: str) -> bool:
     for folder, patterns in reversed(ignored):
         verdict = patterns.check_file(path[len(folder) :].lstrip(os.sep)).include
         if verdict is not None:

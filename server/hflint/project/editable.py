@@ -8,8 +8,6 @@ from typing import NamedTuple
 
 from hflint.project.files import Files
 
-_LIMIT = 64_000
-
 
 class Editables(NamedTuple):
     roots: tuple[str, ...]
@@ -28,11 +26,11 @@ def _find(files: Files, site_packages: tuple[str, ...]) -> Editables:
     for site in site_packages:
         for name in files.list(site):
             if name.endswith(".pth"):
-                lines = _text(files, os.path.join(site, name)).splitlines()
+                lines = files.small_text(os.path.join(site, name)).splitlines()
                 paths = (line for line in lines if not re.match(r"#|import\s|\s*$", line))
                 roots += (os.path.normpath(os.path.join(site, path.rstrip())) for path in paths)
             elif name.startswith("__editable__") and name.endswith("_finder.py"):
-                packages.update(_mapping(_text(files, os.path.join(site, name))))
+                packages.update(_mapping(files.small_text(os.path.join(site, name))))
     return Editables(tuple(roots), packages)
 
 
@@ -45,7 +43,3 @@ def _mapping(finder: str) -> dict[str, str]:
     if not isinstance(mapping, dict):
         return {}
     return {name: path for name, path in mapping.items() if isinstance(path, str)}
-
-
-def _text(files: Files, path: str) -> str:
-    return (files.read(path, _LIMIT) or b"").decode("utf-8-sig", "replace")

@@ -9,9 +9,8 @@ import shutil
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from hflint.project.files import Files
+from hflint.project.files import Files, unwatched_listing
 
-_SMALL_FILE = 64_000
 _PROJECT_ENVIRONMENTS = (".venv", "venv", ".conda", os.path.join(".pixi", "envs", "default"))
 
 
@@ -35,8 +34,7 @@ def project_folders(files: Files, folder: str) -> Iterator[str]:
     while True:
         yield folder
         parent = os.path.dirname(folder)
-        marker = os.path.join(folder, ".git")
-        if parent == folder or files.stamp(marker) is not None:
+        if parent == folder or files.exists(os.path.join(folder, ".git")):
             return
         folder = parent
 
@@ -74,52 +72,56 @@ def _of_python(files: Files, folder: str, python: str) -> Environment | None:
         return _of_pyenv(files, folder, os.path.dirname(home))
     real = os.path.realpath(python)
     named = re.search(r"\d\.\d+", os.path.basename(real))
-    release = named[0] if named else None
+    python_version = named[0] if named else None
     # A virtual environment's interpreter is a link to its base, and must not be followed.
     if not os.path.isfile(os.path.join(os.path.dirname(home), "pyvenv.cfg")):
         home = os.path.dirname(real)
     in_subfolder = os.path.basename(home).lower() in ("bin", "scripts")
-    return _at_prefix(files, os.path.dirname(home) if in_subfolder else home, release)
+    return _at_prefix(files, os.path.dirname(home) if in_subfolder else home, python_version)
 
 
 def _of_pyenv(files: Files, folder: str, root: str) -> Environment | None:
     choices = [os.path.join(parent, ".python-version") for parent in project_folders(files, folder)]
-    texts = (_text(files, path) for path in (*choices, os.path.join(root, "version")))
+    texts = (files.small_text(path) for path in (*choices, os.path.join(root, "version")))
     chosen = os.environ.get("PYENV_VERSION", "").split(":")[0] or next(
         (text.split()[0] for text in texts if text.split()), ""
     )
     versions = os.path.join(root, "versions")
-    matching = [name for name in _names(versions) if f"{name}.".startswith(f"{chosen}.")]
+    matching = [name for name in unwatched_listing(versions) if f"{name}.".startswith(f"{chosen}.")]
     if not matching:
         return None
     return _at_prefix(files, os.path.join(versions, max(matching, key=_numbers)))
 
 
-def _at_prefix(files: Files, prefix: str, release: str | None = None) -> Environment | None:
+def _at_prefix(files: Files, prefix: str, python_version: str | None = None) -> Environment | None:
     prefix = os.path.abspath(prefix)
     config = _venv_config(files, prefix)
     named = re.match(r"\d\.\d+", config.get("version") or config.get("version_info") or "")
-    release = named[0] if named else release
-    folders = _package_folders(prefix, release)
+    python_version = named[0] if named else python_version
+    folders = _package_folders(prefix, python_version)
     if not config:
-        folders = _user_folders(release) + folders if folders else []
+        folders = _user_folders(python_version) + folders if folders else []
     elif config.get("include-system-site-packages", "").lower() == "true" and config.get("home"):
         home = config["home"]
         base = os.path.dirname(home) if os.path.basename(home) == "bin" else home
-        folders += _user_folders(release) + _package_folders(base, release)
-    distinct = {os.path.realpath(path): path for path in reversed(folders)}.values()
-    found = tuple(path for path in dict.fromkeys(folders) if path in distinct)
-    return Environment(prefix, found) if found else None
+        folders += _user_folders(python_version) + _package_folders(base, python_version)
+    # `lib64` is often a link to `lib`.
+    distinct: dict[str, str] = {}
+    for path in folders:
+        distinct.setdefault(os.path.realpath(path), path)
+    return Environment(prefix, tuple(distinct.values())) if distinct else None
 
 
-def _package_folders(prefix: str, release: str | None) -> list[str]:
+def _package_folders(prefix: str, python_version: str | None) -> list[str]:
     names = {
         name
         for lib in ("lib", "lib64", os.path.join("local", "lib"))
-        for name in _names(os.path.join(prefix, lib))
+        for name in unwatched_listing(os.path.join(prefix, lib))
         if re.fullmatch(r"(python|pypy)\d\.\d+t?", name)
     }
-    wanted = [name for name in names if release and name.rstrip("t").endswith(release)]
+    wanted = [
+        name for name in names if python_version and name.rstrip("t").endswith(python_version)
+    ]
     python = max(sorted(wanted or names), key=_numbers, default="python")
     layouts = (
         ("local", "lib", python, "dist-packages"),
@@ -134,33 +136,22 @@ def _package_folders(prefix: str, release: str | None) -> list[str]:
     return [path for parts in layouts if os.path.isdir(path := os.path.join(prefix, *parts))]
 
 
-def _user_folders(release: str | None) -> list[str]:
+def _user_folders(python_version: str | None) -> list[str]:
     """Where `pip install --user` puts packages."""
-    if release is None or os.environ.get("PYTHONNOUSERSITE"):
+    if python_version is None or os.environ.get("PYTHONNOUSERSITE"):
         return []
     base = os.environ.get("PYTHONUSERBASE") or os.path.expanduser("~/.local")
     candidates = (
-        os.path.join(base, "lib", f"python{release}", "site-packages"),
-        os.path.expanduser(f"~/Library/Python/{release}/lib/python/site-packages"),
+        os.path.join(base, "lib", f"python{python_version}", "site-packages"),
+        os.path.expanduser(f"~/Library/Python/{python_version}/lib/python/site-packages"),
     )
     return [path for path in candidates if os.path.isdir(path)]
 
 
 def _venv_config(files: Files, prefix: str) -> dict[str, str]:
-    lines = _text(files, os.path.join(prefix, "pyvenv.cfg")).splitlines()
+    lines = files.small_text(os.path.join(prefix, "pyvenv.cfg")).splitlines()
     pairs = (line.partition("=") for line in lines)
     return {key.strip().lower(): value.strip() for key, equals, value in pairs if equals}
-
-
-def _text(files: Files, path: str) -> str:
-    return (files.read(path, _SMALL_FILE) or b"").decode("utf-8-sig", "replace")
-
-
-def _names(folder: str) -> list[str]:
-    try:
-        return os.listdir(folder)
-    except (OSError, ValueError):
-        return []
 
 
 def _numbers(name: str) -> list[int]:

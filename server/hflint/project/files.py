@@ -3,23 +3,38 @@
 import os
 import stat
 from collections.abc import Callable, Hashable, Iterable
-from typing import BinaryIO, TypeVar, cast
+from typing import BinaryIO, NamedTuple, TypeVar, cast
 
 T = TypeVar("T")
-Stamp = tuple[int, int, int, int] | None
+
+_SMALL_FILE = 64_000
 
 
-def _stamp(path: str) -> Stamp:
+class Stamp(NamedTuple):
+    """What differs after a file was written, replaced or given other permissions."""
+
+    mode: int
+    modified: int
+    size: int
+    inode: int
+
+
+# A change of a folder's entries is noticed through `Files.list`, and only where it matters.
+_FOLDER = Stamp(stat.S_IFDIR, 0, 0, 0)
+
+
+def _stamp(path: str) -> Stamp | None:
     try:
         status = os.stat(path)
     except (OSError, ValueError):
         return None
     if stat.S_ISDIR(status.st_mode):
-        return (stat.S_IFDIR, 0, 0, 0)
-    return (stat.S_IFMT(status.st_mode), status.st_mtime_ns, status.st_size, status.st_ino)
+        return _FOLDER
+    return Stamp(status.st_mode, status.st_mtime_ns, status.st_size, status.st_ino)
 
 
-def _listing(path: str) -> tuple[str, ...]:
+def unwatched_listing(path: str) -> tuple[str, ...]:
+    """Sorted, and empty if the folder cannot be read."""
     try:
         return tuple(sorted(os.listdir(path)))
     except (OSError, ValueError):
@@ -34,13 +49,13 @@ class Files:
 
     def __init__(self) -> None:
         self.generation = 0
-        self._stamps: dict[str, Stamp] = {}
+        self._stamps: dict[str, Stamp | None] = {}
         self._listings: dict[str, tuple[str, ...]] = {}
         self._derived: dict[Hashable, object] = {}
 
     def refresh(self) -> None:
         if any(_stamp(path) != seen for path, seen in self._stamps.items()) or any(
-            _listing(path) != seen for path, seen in self._listings.items()
+            unwatched_listing(path) != seen for path, seen in self._listings.items()
         ):
             self.invalidate()
 
@@ -58,23 +73,26 @@ class Files:
             self._derived[key] = derive()
         return cast(T, self._derived[key])
 
-    def stamp(self, path: str) -> Stamp:
+    def stamp(self, path: str) -> Stamp | None:
+        """None if nothing is there."""
         if path not in self._stamps:
             self._stamps[path] = _stamp(path)
         return self._stamps[path]
 
+    def exists(self, path: str) -> bool:
+        return self.stamp(path) is not None
+
     def is_file(self, path: str) -> bool:
         """True for a regular file only: opening a pipe or a device could block for ever."""
         stamp = self.stamp(path)
-        return stamp is not None and stamp[0] == stat.S_IFREG
+        return stamp is not None and stat.S_ISREG(stamp.mode)
 
     def is_folder(self, path: str) -> bool:
-        stamp = self.stamp(path)
-        return stamp is not None and stamp[0] == stat.S_IFDIR
+        return self.stamp(path) is _FOLDER
 
     def list(self, folder: str) -> tuple[str, ...]:
         if folder not in self._listings:
-            self._listings[folder] = _listing(folder)
+            self._listings[folder] = unwatched_listing(folder)
         return self._listings[folder]
 
     def open(self, path: str) -> BinaryIO | None:
@@ -86,7 +104,7 @@ class Files:
             return None
 
     def read(self, path: str, limit: int) -> bytes | None:
-        """The first `limit` bytes."""
+        """The first `limit` bytes. None unless it is a regular file that can be read."""
         stream = self.open(path)
         if stream is None:
             return None
@@ -95,3 +113,7 @@ class Files:
                 return stream.read(limit)
         except OSError:
             return None
+
+    def small_text(self, path: str) -> str:
+        """For a file of a few lines, such as pyvenv.cfg. Empty if it cannot be read."""
+        return (self.read(path, _SMALL_FILE) or b"").decode("utf-8-sig", "replace")

@@ -8,9 +8,7 @@ from typing import NamedTuple
 from urllib.parse import unquote, urlparse
 
 from hflint.project.environment import Environment
-from hflint.project.files import Files
-
-_SMALL_FILE = 64_000
+from hflint.project.files import Files, unwatched_listing
 
 
 class Install(NamedTuple):
@@ -25,7 +23,7 @@ class Install(NamedTuple):
 
 def find_install(files: Files, environment: Environment, library: str) -> Install | None:
     for site in environment.site_packages:
-        entries = files.cached(("site", site), partial(_entries, site))
+        entries = files.cached(("site", site), partial(unwatched_listing, site))
         if found := _in_site(files, site, entries, library):
             return found
         # Watched so that installing the library is noticed.
@@ -33,9 +31,9 @@ def find_install(files: Files, environment: Environment, library: str) -> Instal
     return None
 
 
-def _in_site(files: Files, site: str, entries: list[str], library: str) -> Install | None:
+def _in_site(files: Files, site: str, entries: tuple[str, ...], library: str) -> Install | None:
     if f"{library}.egg-link" in entries:
-        link = _text(files, os.path.join(site, f"{library}.egg-link")).partition("\n")[0]
+        link = files.small_text(os.path.join(site, f"{library}.egg-link")).partition("\n")[0]
         return _checkout(files, os.path.join(site, link.strip()), library, None)
     pattern = rf"{library}-(\d[^-]*?)(-py[\d.]+)?\.(dist|egg)-info"
     matches = [m for name in entries if name.startswith(library) and (m := re.match(pattern, name))]
@@ -50,7 +48,7 @@ def _in_site(files: Files, site: str, entries: list[str], library: str) -> Insta
     is_release = not os.path.exists(origin)
     if os.path.isfile(os.path.join(site, library, "__init__.py")):
         return Install(match[1], site, f"{match[1]} {stamp}", is_release)
-    project = _local_path(_text(files, origin))
+    project = _local_path(files.small_text(origin))
     return _checkout(files, project, library, match[1]) if project else None
 
 
@@ -59,12 +57,12 @@ def _checkout(files: Files, project: str, library: str, version: str | None) -> 
         if os.path.isfile(os.path.join(folder, library, "__init__.py")):
             # The recorded version goes stale with each pull.
             version = _stated_version(files, folder, library) or version
-            return Install(version, folder, None, False) if version else None
+            return Install(version, folder, identity=None, is_release=False) if version else None
     return None
 
 
 def _stated_version(files: Files, folder: str, library: str) -> str | None:
-    source = _text(files, os.path.join(folder, library, "__init__.py"))
+    source = files.small_text(os.path.join(folder, library, "__init__.py"))
     found = re.search(r"""(?m)^__version__ *= *["'](\d[^"']*)["']""", source)
     return found[1] if found else None
 
@@ -76,14 +74,3 @@ def _local_path(direct_url: str) -> str | None:
         return None
     # On Windows the path is written /C:/folder.
     return re.sub(r"^/(?=[A-Za-z]:)", "", unquote(url.path)) if url.scheme == "file" else None
-
-
-def _text(files: Files, path: str) -> str:
-    return (files.read(path, _SMALL_FILE) or b"").decode(errors="replace")
-
-
-def _entries(site: str) -> list[str]:
-    try:
-        return sorted(os.listdir(site))
-    except OSError:
-        return []

@@ -11,6 +11,7 @@ _ROOT_MARKERS = (".git", "pyproject.toml", "setup.py")
 class Location(NamedTuple):
     folder: str
     root: str
+    """The nearest folder at or above it that looks like a project's; failing that, itself."""
 
     @classmethod
     def of(cls, files: Files, folder: str) -> "Location":
@@ -24,20 +25,16 @@ class Location(NamedTuple):
             candidate = os.path.normpath(os.path.join(base, path))
             # Merely asking about a Windows share would use the network.
             is_share = candidate.startswith("\\\\") and not base.startswith("\\\\")
-            if not is_share and files.stamp(candidate) is not None:
+            if not is_share and files.exists(candidate):
                 return candidate
         return None
 
 
 def _root(files: Files, start: str) -> str:
     folder = start
-    while not any(_exists(files, os.path.join(folder, name)) for name in _ROOT_MARKERS):
+    while not any(files.exists(os.path.join(folder, name)) for name in _ROOT_MARKERS):
         parent = os.path.dirname(folder)
         if parent == folder:
             return start
         folder = parent
     return folder
-
-
-def _exists(files: Files, path: str) -> bool:
-    return files.stamp(path) is not None

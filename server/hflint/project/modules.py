@@ -10,7 +10,7 @@ from hflint.project.locations import Location
 from hflint.project.sources import LARGEST_MODULE, Sources
 
 # Their models describe them better than their source, wherever that lies.
-_LIBRARIES = frozenset(
+_NEVER_FOLLOWED = frozenset(
     {"accelerate", "datasets", "evaluate", "huggingface_hub", "jax", "keras", "lightning", "numpy"}
     | {"pandas", "peft", "pytorch_lightning", "sklearn", "tensorflow", "tf_keras", "tokenizers"}
     | {"torch", "torchvision", "tqdm", "transformers", "trl", "unsloth"}
@@ -60,7 +60,7 @@ class Modules:
         else:
             return None
         # A script named `evaluate.py` that imports `evaluate` means the library.
-        if module and not level and module.path == importer and name in _LIBRARIES:
+        if module and not level and module.path == importer and name in _NEVER_FOLLOWED:
             return None
         for part in parts:
             module = module and self._within(module.folders, part)
@@ -69,7 +69,7 @@ class Modules:
     def _top_level(self, name: str) -> Module | None:
         if name in sys.stdlib_module_names:
             return None
-        if name in _LIBRARIES:
+        if name in _NEVER_FOLLOWED:
             return self._namesake(name)
         module = self._within(self._roots(), name)
         if module is None or module.is_namespace:
@@ -88,7 +88,7 @@ class Modules:
         if module is None or module.is_namespace:
             return None
         marks = (os.path.join(folder, _COMMON_WORDS[name]) for folder in module.folders)
-        return None if any(map(self._files.stamp, marks)) else module
+        return None if any(map(self._files.exists, marks)) else module
 
     def _editable(self, name: str) -> Module | None:
         editables = find_editables(self._files, self._site_packages)
@@ -113,7 +113,7 @@ class Modules:
         for _ in range(level):
             folder = os.path.dirname(folder)
         top = os.path.relpath(folder, self._outside_packages(folder)).split(os.sep)[0]
-        if _is_install_folder(folder) or (top in _LIBRARIES and top not in _COMMON_WORDS):
+        if _is_install_folder(folder) or (top in _NEVER_FOLLOWED and top not in _COMMON_WORDS):
             return None
         init = os.path.join(folder, "__init__.py")
         return Module(init if self._sources.exists(init) else folder, (folder,))
@@ -147,7 +147,7 @@ class Modules:
     def _confirmed(self, folder: str, name: str, candidate: Module) -> Module | None:
         stamp = self._files.stamp(candidate.path)
         # jedi sees only the disk, and reads whatever it finds there whole.
-        if stamp is None or stamp[2] > LARGEST_MODULE:
+        if stamp is None or stamp.size > LARGEST_MODULE:
             return candidate
         finders: dict[str, Any] = self._files.cached("finders", dict)
         return candidate if _found_by_jedi(folder, name, finders) == candidate.path else None

@@ -11,13 +11,16 @@ from hflint.project.files import Files
 from hflint.project.version_range import VersionRange
 
 LIBRARIES = ("transformers", "datasets", "trl", "peft")
-Pins = dict[str, VersionRange]
+"""Those whose version hflint decides on."""
 
 _LARGEST_FILE = 16_000_000
-_MAX_INCLUDES = 4
+_MAX_INCLUDED_FILES = 32
 _NAME = f"({'|'.join(LIBRARIES)})"
 _SPECIFIER = r"[=<>!~]+ *[\w.*+]+(?: *, *[=<>!~]+ *[\w.*+]+)*"
 _REQUIREMENT = rf"(?i:{_NAME})(?:\[[^\]]*\])? *\(?({_SPECIFIER})"
+_PIP_INSTALL = r"(?m)^[ \t]*[!%]?(?:\S+ +-m +|uv +)?pip3? [^\n#]*?\binstall ([^\n#]*)"
+_UPGRADE_FLAG = r"(?<!\S)(?:--upgrade|-[a-z]*U[a-z]*)(?!\S)"
+_BARE_NAME = rf"(?<![\w.-]){_NAME}(?![\w-])"
 _FILES = (
     "uv.lock",
     "poetry.lock",
@@ -29,6 +32,7 @@ _FILES = (
     "environment.yml",
     "environment.yaml",
 )
+# Each watched path costs every keystroke, so only the likeliest are watched before they exist.
 _WATCHED_WHILE_ABSENT = ("requirements.txt", "uv.lock")
 
 
@@ -39,26 +43,27 @@ def project_pins(files: Files, folder: str) -> dict[str, tuple[VersionRange, str
         for name in _FILES:
             path = os.path.join(parent, name)
             if name in _WATCHED_WHILE_ABSENT or os.path.exists(path):
-                for library, allowed in _agreed(_read(files, path)).items():
+                for library, allowed in _ranges(_read(files, path, set())).items():
                     found.setdefault(library, (allowed, name))
     return found
 
 
 @lru_cache(64)
-def cell_pins(text: str) -> Pins:
-    """A later `pip install` replaces what an earlier one installed."""
+def cell_pins(text: str) -> dict[str, VersionRange | None]:
+    """What the last `pip install` of each library leaves. None after an upgrade to any version."""
     joined = re.sub(r"\\\r?\n", " ", text)
-    commands = re.findall(
-        r"(?m)^[ \t]*[!%]?(?:\S+ +-m +|uv +)?pip3? [^\n#]*?install ([^\n#]*)", joined
-    )
-    pairs = re.findall(rf"(?<![\w./-]){_REQUIREMENT}", " ".join(commands))
-    parsed = ((library.lower(), VersionRange.parse(specifier)) for library, specifier in pairs)
-    return {library: allowed for library, allowed in parsed if allowed}
+    found: dict[str, VersionRange | None] = {}
+    for command in re.findall(_PIP_INSTALL, joined):
+        if re.search(_UPGRADE_FLAG, command):
+            found.update(dict.fromkeys(re.findall(_BARE_NAME, command.lower())))
+        for library, specifier in re.findall(rf"(?<![\w./-]){_REQUIREMENT}", command):
+            found[library.lower()] = VersionRange.parse(specifier)
+    return found
 
 
-def _agreed(pairs: Iterable[tuple[str, str]]) -> Pins:
+def _ranges(pairs: Iterable[tuple[str, str]]) -> dict[str, VersionRange]:
     """A library listed twice, as for two platforms, may have any version that either allows."""
-    found: Pins = {}
+    found: dict[str, VersionRange] = {}
     for name, specifier in pairs:
         library = name.lower()
         if library in LIBRARIES and (allowed := VersionRange.parse(specifier)):
@@ -68,7 +73,11 @@ def _agreed(pairs: Iterable[tuple[str, str]]) -> Pins:
     return found
 
 
-def _read(files: Files, path: str, depth: int = 0) -> Iterator[tuple[str, str]]:
+def _read(files: Files, path: str, seen: set[str]) -> Iterator[tuple[str, str]]:
+    """Each library and its specifier, here and in included files that were not yet `seen`."""
+    if path in seen or len(seen) >= _MAX_INCLUDED_FILES:
+        return
+    seen.add(path)
     text = _decode(files.read(path, _LARGEST_FILE) or b"")
     name = os.path.basename(path)
     if not text:
@@ -83,8 +92,8 @@ def _read(files: Files, path: str, depth: int = 0) -> Iterator[tuple[str, str]]:
     else:
         yield from _requirements(line.strip().removeprefix("- ") for line in text.splitlines())
         included = re.findall(r"(?m)^(?:-r|-c|--requirement|--constraint)[ =]+(\S+)", text)
-        for other in included if depth < _MAX_INCLUDES else ():
-            yield from _read(files, os.path.join(os.path.dirname(path), other), depth + 1)
+        for other in included:
+            yield from _read(files, os.path.join(os.path.dirname(path), other), seen)
 
 
 def _of_pyproject(text: str) -> Iterator[tuple[str, str]]:
@@ -94,7 +103,7 @@ def _of_pyproject(text: str) -> Iterator[tuple[str, str]]:
 
     try:
         settings = tomllib.loads(text)
-    except (tomllib.TOMLDecodeError, RecursionError):
+    except (ValueError, RecursionError):
         return
     required = _at(settings, "project", "dependencies")
     yield from _requirements(map(str, required if isinstance(required, list) else ()))

@@ -3,19 +3,21 @@
 import re
 from typing import NamedTuple
 
-Number = tuple[int, int, int]
-_BEYOND: Number = (10**9, 0, 0)
+Triple = tuple[int, int, int]
+"""Major, minor and patch."""
+_UNBOUNDED: Triple = (10**9, 0, 0)
 
 
 class VersionRange(NamedTuple):
-    low: Number = (0, 0, 0)
-    high: Number = _BEYOND
+    low: Triple = (0, 0, 0)
+    high: Triple = _UNBOUNDED
     """Not included."""
     exact: str | None = None
+    """The version as it was written, if only one is allowed."""
 
     @classmethod
     def of_version(cls, version: str) -> "VersionRange":
-        major, minor, patch = number(version)
+        major, minor, patch = triple(version)
         return cls((major, minor, patch), (major, minor, patch + 1), version)
 
     @classmethod
@@ -26,27 +28,29 @@ class VersionRange(NamedTuple):
             parts = re.fullmatch(r"\s*([=<>!~^]*)\s*v?(\d{1,9}(?:\.\d{1,9})*)(\S*)\s*", clause)
             if parts is None or found is None:
                 return None
-            found = found.within(_of_clause(*parts.groups()))
+            found = found.intersection(_of_clause(*parts.groups()))
         return None if found == cls() else found
 
-    def within(self, other: "VersionRange") -> "VersionRange | None":
-        """What both allow."""
+    def intersection(self, other: "VersionRange") -> "VersionRange | None":
+        """None if they have no version in common."""
         low, high = max(self.low, other.low), min(self.high, other.high)
         return VersionRange(low, high, self.exact or other.exact) if low < high else None
 
     def at_least(self, version: str) -> bool | None:
-        wanted = number(version)
-        return True if self.low >= wanted else False if self.high <= wanted else None
+        wanted = triple(version)
+        if self.low >= wanted:
+            return True
+        return False if self.high <= wanted else None
 
     def __str__(self) -> str:
-        bounds = [(">=", self.low)] * any(self.low) + [("<", self.high)] * (self.high < _BEYOND)
-        return self.exact or ",".join(
-            sign + ".".join(map(str, bound)).removesuffix(".0").removesuffix(".0")
-            for sign, bound in bounds
-        )
+        if self.exact:
+            return self.exact
+        lower = f">={_shortest(self.low)}" if any(self.low) else ""
+        upper = f"<{_shortest(self.high)}" if self.high < _UNBOUNDED else ""
+        return ",".join(filter(None, (lower, upper)))
 
 
-def number(version: str) -> Number:
+def triple(version: str) -> Triple:
     """A pre-release counts as the release that it leads to."""
     release = re.match(r"[\d.]*", version)
     parts = [int(part[:9]) for part in (release[0] if release else "").split(".") if part]
@@ -54,28 +58,34 @@ def number(version: str) -> Number:
     return major, minor, patch
 
 
-def _of_clause(operator: str, release: str, suffix: str) -> VersionRange:
-    low = number(release)
-    given = min(release.count(".") + 1, 3)
+def _shortest(version: Triple) -> str:
+    return ".".join(map(str, version)).removesuffix(".0").removesuffix(".0")
 
-    def after(digits: int) -> Number:
-        return number(".".join(map(str, (*low[: digits - 1], low[digits - 1] + 1))))
+
+def _of_clause(operator: str, release: str, suffix: str) -> VersionRange:
+    low = triple(release)
+    parts_given = min(release.count(".") + 1, 3)
+
+    def bumped(part: int) -> Triple:
+        """The next major (1), minor (2) or patch (3) release."""
+        major, minor, patch = low
+        return [(major + 1, 0, 0), (major, minor + 1, 0), (major, minor, patch + 1)][part - 1]
 
     match operator:
         case "==" | "===" | "" if "*" not in suffix:
             return VersionRange.of_version(release + suffix)
         case "==" | "=" | "":
-            return VersionRange(low, after(given), release if given == 3 else None)
+            return VersionRange(low, bumped(parts_given), release if parts_given == 3 else None)
         case ">=" | ">":
             return VersionRange(low)
         case "<":
             return VersionRange(high=low)
         case "<=":
-            return VersionRange(high=after(3))
+            return VersionRange(high=bumped(3))
         case "~=":
-            return VersionRange(low, after(max(given - 1, 1)))
+            return VersionRange(low, bumped(max(parts_given - 1, 1)))
         case "~":
-            return VersionRange(low, after(min(given, 2)))
+            return VersionRange(low, bumped(min(parts_given, 2)))
         case "^":
-            return VersionRange(low, after(1 if low[0] else min(given, 2)))
+            return VersionRange(low, bumped(1 if low[0] else min(parts_given, 2)))
     return VersionRange()

@@ -15,6 +15,8 @@ from hflint.source.document import Document
 
 _MAJOR_4 = VersionRange((4, 0, 0), (5, 0, 0))
 _OTHER_FRAMEWORK = r"(?:TF|Flax)[A-Z][A-Za-z0-9]"
+_IMPORTED_NAMES = r"(?m)^[ \t]*from transformers[\w.]* import (\([^)]*|(?:.*\\\r?\n)*.*)"
+_ATTRIBUTE_IN_CODE = rf"(?m)^[^#\n'\"]*\btransformers\.{_OTHER_FRAMEWORK}"
 
 
 class LibraryVersion(NamedTuple):
@@ -52,12 +54,13 @@ def resolve_versions(
         if "install " in cell.text:
             for library, allowed in cell_pins(cell.text).items():
                 if library not in targets and versions.of(library).install is None:
-                    versions = versions._replace(
-                        **{library: LibraryVersion(allowed, "pip install")}
-                    )
+                    found = LibraryVersion(allowed, "pip install") if allowed else LibraryVersion()
+                    versions = versions._replace(**{library: found})
     allowed = versions.transformers.allowed
     if allowed.at_least("5") is None and any(_needs_major_4(c.text) for c in document.cells):
-        narrowed = LibraryVersion(allowed.within(_MAJOR_4) or allowed, "TensorFlow or Flax import")
+        narrowed = LibraryVersion(
+            allowed.intersection(_MAJOR_4) or allowed, "TensorFlow or Flax import"
+        )
         return versions._replace(transformers=narrowed)
     return versions
 
@@ -84,21 +87,15 @@ def _of_target(target: str) -> VersionRange:
     return VersionRange.parse(f"{target}.*" if partial else target) or VersionRange()
 
 
-@lru_cache(64)
-def _cell_imports_other_framework(text: str) -> bool:
-    imports = re.findall(
-        r"(?m)^[ \t]*from transformers[\w.]* import (\([^)]*|(?:.*\\\r?\n)*.*)", text
-    )
-    names = re.sub(r"#.*", "", "\n".join(imports))
-    attribute = rf"(?m)^[^#\n'\"]*\btransformers\.{_OTHER_FRAMEWORK}"
-    return bool(
-        re.search(rf"\b{_OTHER_FRAMEWORK}", names)
-        or (
-            ("transformers.TF" in text or "transformers.Flax" in text)
-            and re.search(attribute, text)
-        )
-    )
-
-
 def _needs_major_4(text: str) -> bool:
-    return ("TF" in text or "Flax" in text) and _cell_imports_other_framework(text)
+    # The quick test keeps nearly every text away from the patterns and their cache.
+    return ("TF" in text or "Flax" in text) and _uses_other_framework(text)
+
+
+@lru_cache(64)
+def _uses_other_framework(text: str) -> bool:
+    imported = re.sub(r"#.*", "", "\n".join(re.findall(_IMPORTED_NAMES, text)))
+    if re.search(rf"\b{_OTHER_FRAMEWORK}", imported):
+        return True
+    is_mentioned = "transformers.TF" in text or "transformers.Flax" in text
+    return is_mentioned and re.search(_ATTRIBUTE_IN_CODE, text) is not None

@@ -126,6 +126,7 @@ def test_padding_saved_in_tokenizer_json_may_supply_the_pad_token(local):
     [
         ({"model_type": "bert"}, 514),
         ({"model_type": "roberta"}, 512),
+        ({"model_type": "roberta", "pad_token_id": 600}, None),
         ({"model_type": "llama"}, None),
         ({"model_type": "deberta-v2", "position_biased_input": False}, None),
         ({"model_type": "bert", "auto_map": {"AutoModel": "own.Model"}}, None),
@@ -179,6 +180,18 @@ def test_an_adapter_describes_its_base_with_its_own_tokenizer(local):
 def test_damaged_files_are_unknown(local, content):
     names = ["config.json", "tokenizer_config.json", "tokenizer.json"]
     assert local(dict.fromkeys(names, content)) is None
+
+
+@pytest.mark.parametrize("vocab", [IDS, [[word, -1.5] for word in WORDS]], ids=["ids", "scores"])
+def test_a_vocabulary_that_was_cut_short_has_no_size(local, vocab):
+    text = tokenizer_json(vocab, indent=2)
+    start = text[: text.index('"w2400')].rstrip(", [\n")
+    assert local({"tokenizer.json": start}).tokenizer.size is None
+
+
+def test_damaged_added_tokens_leave_the_vocabulary_open(local, checkpoints):
+    assert local({"vocab.json": IDS, "added_tokens.json": '{"<new>": 25'}).tokenizer.size is None
+    assert checkpoints.has_token("./model", "<new>") is None
 
 
 def test_generating_the_table(tmp_path):

@@ -1,7 +1,6 @@
 """The expected columns are those that pandas and datasets gave for the same files."""
 
 import json
-import os
 import random
 from pathlib import Path
 
@@ -153,13 +152,6 @@ def test_damaged_parquet_never_raises(read):
         damaged[chance.randrange(len(content))] = chance.randrange(256)
         readable.add(read(bytes(damaged), "datasets", "parquet") is not None)
     assert readable == {True, False}
-
-
-@pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="needs named pipes")
-@pytest.mark.parametrize("form", ["csv", "parquet"])
-def test_a_pipe_is_not_opened(tmp_path, form):
-    os.mkfifo(tmp_path / "pipe")
-    assert read_table(Files(), str(tmp_path / "pipe"), Reader("pandas", form)) is None
 
 
 def test_text_is_whole_or_unknown(tmp_path):

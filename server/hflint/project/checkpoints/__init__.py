@@ -1,1 +1,5 @@
-"""What is known of a pretrained checkpoint: from its files, or from the shipped table."""
+"""What is known of a pretrained checkpoint: from its files, or from the shipped table.
+
+`reader` finds a `folder`, which `model_config`, `tokenizer_config` and `vocabulary` read.
+`shipped` reads the table, and `generate` writes it.
+"""

@@ -12,9 +12,11 @@ _FIXED_POSITIONS = frozenset(
 )
 # These count positions from just after the pad id, which wastes the first rows.
 _OFFSET_POSITIONS = frozenset({"camembert", "longformer", "mpnet", "roberta", "xlm-roberta"})
+# Their config classes leave `pad_token_id` as None, where most others supply one.
 _NO_DEFAULT_PAD_ID = frozenset(
     {"gpt2", "gpt_neo", "gpt_neox", "gptj", "llama", "mistral", "qwen2", "qwen3"}
 )
+# Their config classes do not default to two labels.
 _OWN_DEFAULT_LABEL_COUNT = frozenset({"bart", "mvp"})
 # Without a generation_config.json, `generate` takes these from config.json.
 _GENERATION_KEYS = frozenset(
@@ -56,7 +58,7 @@ def _positions(model_type: str | None, config: JsonObject) -> int | None:
     if model_type in _FIXED_POSITIONS:
         return rows
     pad_id = as_count(config.get("pad_token_id", 1))
-    if model_type in _OFFSET_POSITIONS and pad_id is not None:
+    if model_type in _OFFSET_POSITIONS and pad_id is not None and pad_id < rows:
         return rows - pad_id - 1
     return None
 

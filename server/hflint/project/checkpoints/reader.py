@@ -32,7 +32,7 @@ class Checkpoints:
         local = self._local(name)
         if local is None and shipped.has_token(name, token) is False:
             return False
-        folder = local or self._cached(name)
+        folder = local or self._in_hub_cache(name)
         if folder is None:
             return None
         tokens = self._files.cached(("tokens", folder.path), lambda: vocabulary.all_tokens(folder))
@@ -41,15 +41,17 @@ class Checkpoints:
         return token in tokens
 
     def _find(self, name: str) -> Checkpoint | None:
-        folder = self._local(name) or self._cached(name)
+        folder = self._local(name) or self._in_hub_cache(name)
         if folder is None or not folder.has("adapter_config.json"):
-            return self._plain(name)
-        base_name = as_string(
-            (folder.json("adapter_config.json") or {}).get("base_model_name_or_path")
-        )
+            return self._without_adapter(name)
+        return self._adapter(name, folder)
+
+    def _adapter(self, name: str, folder: Folder) -> Checkpoint | None:
+        settings = folder.json("adapter_config.json") or {}
+        base_name = as_string(settings.get("base_model_name_or_path"))
         if base_name is None:
             return None
-        base = self._plain(name if folder.has("config.json") else base_name)
+        base = self._without_adapter(name if folder.has("config.json") else base_name)
         base = base or Checkpoint(name, None, None, {}, None, None, None, None, None, None)
         own = read_tokenizer(folder, {"model_type": base.model_type})
         # peft resizes the embeddings to fit a tokenizer that was saved with the adapter.
@@ -61,11 +63,11 @@ class Checkpoints:
             embedding_rows=base.embedding_rows if fits else None,
         )
 
-    def _plain(self, name: str) -> Checkpoint | None:
+    def _without_adapter(self, name: str) -> Checkpoint | None:
         if local := self._local(name):
             return self._read(name, local)
         known = shipped.checkpoint(name)
-        folder = self._cached(name)
+        folder = self._in_hub_cache(name)
         cached = folder and self._read(shipped.spellings(name)[0], folder)
         return _completed(cached, known) if cached and known else cached or known
 
@@ -80,7 +82,7 @@ class Checkpoints:
             return None
         return Folder(self._files, path, complete=True)
 
-    def _cached(self, name: str) -> Folder | None:
+    def _in_hub_cache(self, name: str) -> Folder | None:
         if not hub_cache.is_repository_name(name):
             return None
         for spelling in (name, *shipped.spellings(name)):

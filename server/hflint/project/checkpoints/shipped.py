@@ -1,7 +1,7 @@
 """The table of well-known checkpoints that comes with hflint.
 
 `generate.py` writes generated.json and the token filters from the checkpoints' own files.
-confirmed.json is kept by hand, and holds the few facts seen in published sources for others.
+confirmed.json is not generated: it holds the few facts seen in published sources for others.
 """
 
 import functools
@@ -13,6 +13,7 @@ from hflint.project.json_files import JsonObject
 
 FOLDER = os.path.join(os.path.dirname(__file__), "table")
 MARKERS = ("<", "[")
+"""How tokens such as `<pad>` and `[E1]` begin. A large vocabulary's filter holds only those."""
 
 # Repositories of these owners had no owner in their name at first, and answer to both names.
 _FIRST_OWNERS = frozenset(

@@ -24,7 +24,6 @@ def read_tokenizer(folder: Folder, config: JsonObject) -> TokenizerFiles | None:
     outline = vocabulary.outline(folder)
     header = outline.header or {}
     limit = as_count(settings.get("model_max_length", settings.get("max_len")))
-    added = vocabulary.added_tokens(folder, settings, header)
     inputs = tuple(map(str, as_list(settings.get("model_input_names"))))
     defaults = _with_saved_padding(defaults, as_object(header.get("padding")))
     return TokenizerFiles(
@@ -33,10 +32,17 @@ def read_tokenizer(folder: Folder, config: JsonObject) -> TokenizerFiles | None:
         has_chat_template=_has_chat_template(folder, settings, is_custom=is_custom),
         padding_side=as_string(settings.get("padding_side")) or defaults.padding_side,
         max_length=limit if limit and limit < _NO_LIMIT else None,
-        size=outline.size and outline.size + sum(i >= outline.size for i in set(added.values())),
+        size=_size(outline.size, vocabulary.added_tokens(folder, settings, header)),
         vocabulary=outline.fingerprint,
         input_names=inputs or None,
     )
+
+
+def _size(base: int | None, added: dict[str, int] | None) -> int | None:
+    if base is None or added is None:
+        return None
+    # Special tokens are listed as added even when they have an id within the vocabulary.
+    return base + sum(index >= base for index in set(added.values()))
 
 
 def _with_saved_padding(defaults: Defaults, padding: JsonObject) -> Defaults:
@@ -54,15 +60,15 @@ def _special_tokens(
     folder: Folder, settings: JsonObject, defaults: Defaults, *, is_custom: bool
 ) -> dict[str, str | None]:
     stated = _stated_tokens(settings)
-    older = folder.json("special_tokens_map.json")
+    legacy_map = folder.json("special_tokens_map.json")
     tokens = {**defaults.tokens, **stated}
     if "added_tokens_decoder" in settings:
-        # transformers now ignores the older file here, but not every version does.
-        for role, token in _stated_tokens(older or {}).items():
+        # transformers now ignores special_tokens_map.json here, but not every version does.
+        for role, token in _stated_tokens(legacy_map or {}).items():
             if role not in stated and tokens.get(role) != token:
                 tokens.pop(role, None)
-    elif older is not None:
-        tokens.update(_stated_tokens(older))
+    elif legacy_map is not None:
+        tokens.update(_stated_tokens(legacy_map))
     else:
         return {role: token for role, token in stated.items() if token}
     return {role: token for role, token in tokens.items() if token or not is_custom}

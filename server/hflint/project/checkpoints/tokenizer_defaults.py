@@ -12,7 +12,8 @@ class Defaults(NamedTuple):
     padding_side: str | None = "right"
 
 
-def _defaults(side: str | None = "right", varies: str = "", **tokens: str) -> Defaults:
+def _defaults(*, side: str | None = "right", varies: str = "", **tokens: str) -> Defaults:
+    """`varies` names a role on which versions disagree. Other roles not given have no token."""
     roles = (role for role in ROLES if role != varies)
     return Defaults({role: tokens.get(role.removesuffix("_token")) for role in roles}, side)
 
@@ -51,10 +52,12 @@ _CLASSES: tuple[tuple[str, tuple[str, ...], Defaults], ...] = (
     (
         "GemmaTokenizer",
         ("gemma", "gemma2"),
-        _defaults("left", "mask_token", bos="<bos>", eos="<eos>", unk="<unk>", pad="<pad>"),
+        _defaults(
+            side="left", varies="mask_token", bos="<bos>", eos="<eos>", unk="<unk>", pad="<pad>"
+        ),
     ),
     ("LayoutLMTokenizer", ("layoutlm",), _BERT),
-    ("LlamaTokenizer", (), _defaults(None, bos="<s>", eos="</s>", unk="<unk>")),
+    ("LlamaTokenizer", (), _defaults(side=None, bos="<s>", eos="</s>", unk="<unk>")),
     ("LongformerTokenizer", ("longformer",), _ROBERTA),
     ("MBartTokenizer", ("mbart",), _ROBERTA),
     ("MPNetTokenizer", ("mpnet",), Defaults({**_ROBERTA.tokens, "unk_token": "[UNK]"})),
@@ -69,7 +72,7 @@ _CLASSES: tuple[tuple[str, tuple[str, ...], Defaults], ...] = (
     (
         "XLNetTokenizer",
         ("xlnet",),
-        _defaults("left", **_ANGLES, bos="<s>", sep="<sep>", cls="<cls>", mask="<mask>"),
+        _defaults(side="left", **_ANGLES, bos="<s>", sep="<sep>", cls="<cls>", mask="<mask>"),
     ),
 )
 _BY_CLASS = {name: defaults for name, _, defaults in _CLASSES}

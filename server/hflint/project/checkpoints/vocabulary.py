@@ -13,13 +13,18 @@ FILES = ("tokenizer.json", "vocab.txt", "vocab.json")
 # The tokens at these ids identify a vocabulary. They lie past the special and reserved ones that
 # fine-tuning renames, and before any that it adds.
 _SAMPLE = range(2000, 2064)
-_SKIM_LIMITS = (1 << 20, 6 << 20)
+# In bytes. Most vocabularies end within the first limit, so that is tried first.
+_SHORT_SKIM, _LONG_SKIM = 1 << 20, 6 << 20
 _WHOLE_LIMIT = 64 << 20
+_SMALL_ENOUGH_TO_PARSE = 20_000
+_LONGEST_SAMPLE = 10_000
+_TAIL = 40
 _SCORED_TOKEN = rb'\s*\[\s*"(?:[^"\\]++|\\.)*+"[^\]]*+\]\s*,'
 
 
 class Outline(NamedTuple):
     fingerprint: str | None = None
+    """A checksum of the tokens at the sampled ids."""
     size: int | None = None
     """Without the added tokens."""
     header: JsonObject | None = None
@@ -29,16 +34,16 @@ class Outline(NamedTuple):
 def outline(folder: Folder) -> Outline:
     if folder.has("tokenizer.json"):
         return _skim_tokenizer(folder)
-    if text := folder.read("vocab.txt", _SKIM_LIMITS[-1]):
+    if text := folder.read("vocab.txt", _LONG_SKIM):
         tokens = text.rstrip(b"\r\n").split(b"\n", _SAMPLE.stop)
         sample = tokens[_SAMPLE.start : _SAMPLE.stop] if len(tokens) > _SAMPLE.stop else tokens
         size = text.count(b"\n") + (not text.endswith(b"\n"))
         return Outline(
             _fingerprint([token.rstrip(b"\r").decode(errors="replace") for token in sample]),
-            size if len(text) < _SKIM_LIMITS[-1] else None,
+            size if len(text) < _LONG_SKIM else None,
         )
-    if text := folder.read("vocab.json", _SKIM_LIMITS[-1]):
-        return _skim_mapping(text, 0, text.rfind(b"}") if len(text) < _SKIM_LIMITS[-1] else -1)
+    if text := folder.read("vocab.json", _LONG_SKIM):
+        return _skim_mapping(text, 0, text.rfind(b"}") if len(text) < _LONG_SKIM else -1)
     return Outline()
 
 
@@ -53,15 +58,16 @@ def all_tokens(folder: Folder) -> frozenset[str] | None:
         tokens = text.decode(errors="replace").replace("\r\n", "\n").rstrip("\n").split("\n")
     else:
         tokens = list(as_object(parse(folder.read("vocab.json", _WHOLE_LIMIT))))
-    if not tokens:
+    added = added_tokens(folder, folder.json("tokenizer_config.json") or {}, header)
+    return frozenset([*tokens, *added]) if tokens and added is not None else None
+
+
+def added_tokens(folder: Folder, settings: JsonObject, header: JsonObject) -> dict[str, int] | None:
+    """With their ids, from the three files that may list them. None if one of those is damaged."""
+    listed = folder.json("added_tokens.json")
+    if listed is None and folder.has("added_tokens.json"):
         return None
-    settings = folder.json("tokenizer_config.json") or {}
-    return frozenset([*tokens, *added_tokens(folder, settings, header)])
-
-
-def added_tokens(folder: Folder, settings: JsonObject, header: JsonObject) -> dict[str, int]:
-    """With their ids, from the three files that may list them."""
-    pairs = list((folder.json("added_tokens.json") or {}).items())
+    pairs = list((listed or {}).items())
     for entry in map(as_object, as_list(header.get("added_tokens"))):
         pairs.append((entry.get("content", ""), entry.get("id")))
     for key, entry in as_object(settings.get("added_tokens_decoder")).items():
@@ -76,12 +82,17 @@ def added_tokens(folder: Folder, settings: JsonObject, header: JsonObject) -> di
 
 def _skim_tokenizer(folder: Folder) -> Outline:
     found = Outline()
-    for limit in _SKIM_LIMITS:
+    for limit in (_SHORT_SKIM, _LONG_SKIM):
         text = folder.read("tokenizer.json", limit) or b""
-        found = _skim_start(text, whole=len(text) < limit)
+        found = _skim_start(text, whole=len(text) < limit and _ends_properly(text))
         if found.size is not None or len(text) < limit:
             break
     return found
+
+
+def _ends_properly(text: bytes) -> bool:
+    """A download that was cut short does not close the vocabulary, the model and the file."""
+    return b"".join(text[-_TAIL:].split()).endswith((b"}}}", b"]}}"))
 
 
 def _skim_start(text: bytes, *, whole: bool) -> Outline:
@@ -104,21 +115,26 @@ def _skim_start(text: bytes, *, whole: bool) -> Outline:
 
 def _skim_mapping(text: bytes, start: int, end: int) -> Outline:
     """For `{"token": id, ...}`, which closes at `end`, or past the text if that is negative."""
-    if 0 <= end - start < 20_000:
+    if 0 <= end - start < _SMALL_ENOUGH_TO_PARSE:
         ids = as_object(parse(text[start:end] + b"}"))
         if 0 < len(ids) <= _SAMPLE.stop and all(type(index) is int for index in ids.values()):
             return Outline(_fingerprint(sorted(ids, key=ids.__getitem__)), len(ids))
-    before = re.compile(rb'":\s*%d\s*,' % (_SAMPLE.start - 1)).search(text, start)
-    last = before and re.compile(rb'":\s*%d\s*,' % _SAMPLE[-1]).search(
-        text, before.end(), before.end() + 10_000
+    before = _entry_end(_SAMPLE.start - 1).search(text, start)
+    last = before and _entry_end(_SAMPLE[-1]).search(
+        text, before.end(), before.end() + _LONGEST_SAMPLE
     )
     if not before or not last:
         return Outline()
     sample = as_object(parse(b"{" + text[before.end() : last.end() - 1] + b"}"))
     if list(sample.values()) != list(_SAMPLE):
         return Outline()
-    highest = re.search(rb":\s*(\d{1,9})\s*\Z", text[max(end - 40, 0) : max(end, 0)])
+    # The sample shows that the entries are in the order of their ids.
+    highest = re.search(rb":\s*(\d{1,9})\s*\Z", text[max(end - _TAIL, 0) : max(end, 0)])
     return Outline(_fingerprint(list(sample)), int(highest[1]) + 1 if highest else None)
+
+
+def _entry_end(token_id: int) -> re.Pattern[bytes]:
+    return re.compile(rb'":\s*%d\s*,' % token_id)
 
 
 def _skim_scores(text: bytes, start: int, *, whole: bool) -> Outline:

@@ -16,6 +16,7 @@ PANDAS_OPTIONS = frozenset(
     | {"skiprows", "nrows", "dtype", "keep_default_na", "na_filter", "on_bad_lines"}
 )
 
+# The default `na_values` of pandas.
 _MISSING = frozenset(
     {"", "#N/A", "#N/A N/A", "#NA", "-1.#IND", "-1.#QNAN", "-NaN", "-nan", "1.#IND", "1.#QNAN"}
     | {"<NA>", "N/A", "NA", "NULL", "NaN", "None", "n/a", "nan", "null"}
@@ -78,6 +79,7 @@ def read_as_pandas(text: str, whole: bool, options: Options) -> Table | None:
 
 
 def _rows(text: str, whole: bool, separator: Any, options: Options) -> tuple[list[list[str]], bool]:
+    """The complete rows, and whether they are all. No rows if the options cannot be followed."""
     dialect = {name: options[name] for name in _DIALECT if name in options}
     rows: list[list[str]] = []
     try:
@@ -120,6 +122,7 @@ def _header_names(cells: list[str]) -> list[str]:
 
 
 def _kept_columns(names: list[str], options: Options) -> dict[str, int] | None:
+    """The position of each column that `usecols` and `index_col` leave. None if they misfit."""
     kept = {name: index for index, name in enumerate(names)}
     if (wanted := options.get("usecols")) is not None:
         if not isinstance(wanted, tuple):

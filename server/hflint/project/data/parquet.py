@@ -17,9 +17,14 @@ _DEEPEST = 16
 _SCHEMA, _ROWS, _ROW_GROUPS, _METADATA = 2, 3, 4, 5
 # SchemaElement
 _TYPE, _REPETITION, _NAME, _CHILDREN, _CONVERTED, _LOGICAL = 1, 3, 4, 5, 6, 10
-# RowGroup, ColumnChunk, ColumnMetaData and Statistics
-_CHUNKS, _CHUNK_METADATA, _PATH, _STATISTICS, _NULLS, _MOST, _LEAST = 1, 3, 3, 12, 3, 5, 6
+# RowGroup, ColumnChunk and ColumnMetaData
+_CHUNKS, _CHUNK_METADATA, _PATH, _STATISTICS = 1, 3, 3, 12
+# Statistics
+_NULLS, _MOST, _LEAST = 3, 5, 6
+# KeyValue
+_KEY, _VALUE = 1, 2
 
+# The values of Type, ConvertedType and FieldRepetitionType
 _BOOLEAN, _INT32, _INT64, _FLOAT, _DOUBLE = 0, 1, 2, 4, 5
 _UTF8, _LIST = 0, 3
 _UNSIGNED, _SIGNED = (11, 12, 13, 14), (15, 16, 17, 18)
@@ -43,7 +48,7 @@ def read(files: Files, path: str, library: str, options: Mapping[str, Any]) -> T
         for node in root.children
     }
     if library == "pandas":
-        columns = _in_frame(columns, _metadata(footer, b"pandas"))
+        columns = _as_pandas_reads(columns, _metadata(footer, b"pandas"))
     else:
         info = as_object(_metadata(footer, b"huggingface").get("info"))
         columns = _with_features(columns, features.columns(info.get("features")))
@@ -59,6 +64,7 @@ def _footer(files: Files, path: str) -> Struct | None:
         return None
     try:
         with stream:
+            # The file ends with the footer, four bytes for its size, and four that name the format.
             stream.seek(-8, os.SEEK_END)
             size = int.from_bytes(stream.read(4), "little")
             if stream.read(4) != b"PAR1":
@@ -143,7 +149,7 @@ def _with_statistics(column: Column, node: _Node, parts: list[Struct]) -> Column
     return column._replace(values=frozenset({least, most}), all_values=are_all)
 
 
-def _in_frame(columns: dict[str, Column], saved: JsonObject) -> dict[str, Column]:
+def _as_pandas_reads(columns: dict[str, Column], saved: JsonObject) -> dict[str, Column]:
     index = as_list(saved.get("index_columns"))
     return {
         # With a gap, integers become floats unless pandas had saved them as nullable.
@@ -164,8 +170,8 @@ def _with_features(columns: dict[str, Column], declared: Mapping[str, Column]) -
 
 def _metadata(footer: Struct, key: bytes) -> JsonObject:
     for pair in map(_struct, as_list(footer.get(_METADATA))):
-        if pair.get(1) == key and isinstance(pair.get(2), bytes):
-            return as_object(parse(pair[2]))
+        if pair.get(_KEY) == key and isinstance(pair.get(_VALUE), bytes):
+            return as_object(parse(pair[_VALUE]))
     return {}
 
 

@@ -7,38 +7,42 @@ from typing import Any
 
 from hflint.facts import Column, Table
 from hflint.project.data.columns import by_key, summarise
-from hflint.project.json_files import parse
+from hflint.project.json_files import as_count, parse
 
 DATASETS_OPTIONS = frozenset({"field"})
 PANDAS_OPTIONS = frozenset({"lines", "orient", "nrows"})
 
 _DECODER = json.JSONDecoder()
 _DATE = r"\d{4}-\d\d-\d\d(?:[ T][\d:.+Z-]+)?"
+# The names that `pandas.read_json` takes for dates.
 _DATE_COLUMN = r"(?is).*_at|.*_time|timestamp.*|modified|date|datetime"
 
 
 def read_as_datasets(text: str, whole: bool, options: Mapping[str, Any]) -> Table | None:
     text = text.removeprefix("\ufeff")
     if (field := options.get("field")) is not None:
-        rows, whole = _array(text, _member(text, field))
+        rows, whole = _array(text, _member(text, field), whole)
         # This form passes through pandas, and some versions keep its conversions.
         return _table(rows, whole, through_pandas=True, for_arrow=True)
-    rows, whole = _array(text, 0) if text.startswith("[") else _sequence(text, whole)
-    if text.startswith("[") and all(isinstance(row, str) for row in rows):
-        rows = [{"text": row} for row in rows]
+    if text.startswith("["):
+        rows, whole = _array(text, 0, whole)
+        if all(isinstance(row, str) for row in rows):
+            rows = [{"text": row} for row in rows]
+    else:
+        rows = _sequence(text, whole)
     return _table(rows, whole, through_pandas=False, for_arrow=True)
 
 
 def read_as_pandas(text: str, whole: bool, options: Mapping[str, Any]) -> Table | None:
     limit = options.get("nrows")
-    if options.get("orient") not in (None, "records", "columns") or type(limit or 0) is not int:
+    if options.get("orient") not in (None, "records", "columns") or as_count(limit or 0) is None:
         return None
     if options.get("lines"):
-        rows, whole = _sequence(text, whole)
+        rows = _sequence(text, whole)
         if limit and limit <= len(rows):
             rows, whole = rows[:limit], True
     elif text.lstrip().startswith("["):
-        rows, whole = _array(text, text.index("["))
+        rows, whole = _array(text, text.index("["), whole)
     else:
         rows = _transposed(parse(text)) if whole and options.get("orient") != "records" else []
     return _table(rows, whole, through_pandas=True, for_arrow=False)
@@ -46,6 +50,7 @@ def read_as_pandas(text: str, whole: bool, options: Mapping[str, Any]) -> Table 
 
 def _table(rows: list[Any], whole: bool, *, through_pandas: bool, for_arrow: bool) -> Table | None:
     cells = by_key(rows) if all(isinstance(row, dict) for row in rows) else None
+    # pandas turns column names that are all numbers into numbers, which `Table` cannot hold.
     if not cells or (through_pandas and all(map(_is_number, cells))):
         return None
     columns = {}
@@ -57,7 +62,9 @@ def _table(rows: list[Any], whole: bool, *, through_pandas: bool, for_arrow: boo
         if for_arrow and column.dtype == "str" and _are_dates(values):
             column = Column(None)
         columns[name] = column
-    return Table(columns, len(rows) if whole else None, not whole, columns_sampled=not whole)
+    return Table(
+        columns, len(rows) if whole else None, sampled=not whole, columns_sampled=not whole
+    )
 
 
 def _converted_by_pandas(name: str, values: list[Any], column: Column, whole: bool) -> Column:
@@ -109,24 +116,25 @@ def _transposed(columns: object) -> list[dict[str, Any]]:
     return list(rows.values())
 
 
-def _sequence(text: str, whole: bool) -> tuple[list[Any], bool]:
-    """Values that follow each other, one a line or spread over several."""
+def _sequence(text: str, whole: bool) -> list[Any]:
+    """Values that follow each other, one a line or spread over several. Empty if it is damaged."""
     rows = []
     position = _skip(text, 0)
     while found := _value(text, position):
         rows.append(found[0])
         position = found[1]
-    return ([], whole) if whole and position < len(text) else (rows, whole)
+    return [] if whole and position < len(text) else rows
 
 
-def _array(text: str, start: int) -> tuple[list[Any], bool]:
-    """The items that fit in the text, and whether the array ends there."""
+def _array(text: str, start: int, whole: bool) -> tuple[list[Any], bool]:
+    """The items that fit in the text, and whether the array ends there. No items if damaged."""
     rows: list[Any] = []
     position, separator = start, "["
     while text.startswith(separator, position) and (found := _value(text, position + 1)):
         rows.append(found[0])
         position, separator = found[1], ","
-    return rows, text.startswith("]", position)
+    is_closed = text.startswith("]", position)
+    return ([] if whole and not is_closed else rows), is_closed
 
 
 def _member(text: str, name: object) -> int:

@@ -13,7 +13,9 @@ def dataset(name: str, config: str | None) -> dict[str, Table] | None:
     for entry in _entries(name):
         if name in entry["names"] and (config or "") in entry.get("configs", ["", "default"]):
             return {
-                split: _table(entry, rows or None, split not in entry.get("unlabelled", ()))
+                split: _table(
+                    entry, rows or None, labelled=split not in entry.get("unlabelled", ())
+                )
                 for split, rows in entry["splits"].items()
             }
     return None
@@ -35,7 +37,7 @@ def _blocks() -> list[str]:
         return stream.read().split("[[dataset]]")[1:]
 
 
-def _table(entry: _Entry, rows: int | None, labelled: bool) -> Table:
+def _table(entry: _Entry, rows: int | None, *, labelled: bool) -> Table:
     return Table({name: _column(spec, labelled) for name, spec in entry["columns"].items()}, rows)
 
 

@@ -1,4 +1,7 @@
-"""Reads the start of a data file in the way that the program's own call would."""
+"""Reads the start of a data file in the way that the program's own call would.
+
+Each reader of text gets that start, whether it is the `whole` file, and the call's options.
+"""
 
 import codecs
 from collections.abc import Callable, Mapping
@@ -11,19 +14,19 @@ from hflint.project.files import Files
 
 SAMPLE_BYTES = 256 << 10
 
-_HARMLESS = frozenset(
+_IRRELEVANT_OPTIONS = frozenset(
     {"cache_dir", "data_files", "download_mode", "engine", "keep_in_memory", "low_memory"}
     | {"memory_map", "newline", "num_proc", "save_infos", "split", "streaming", "token"}
     | {"trust_remote_code", "use_auth_token", "verification_mode"}
 )
-_DECODING = frozenset({"encoding", "encoding_errors"})
+_DECODING_OPTIONS = frozenset({"encoding", "encoding_errors"})
 _ARCHIVES = (".bz2", ".gz", ".tar", ".xz", ".zip", ".zst")
 
 _TextReader = Callable[[str, bool, Mapping[str, Any]], Table | None]
 
 
 def read_table(files: Files, path: str, reader: Reader) -> Table | None:
-    options = {name: value for name, value in reader.options if name not in _HARMLESS}
+    options = {name: value for name, value in reader.options if name not in _IRRELEVANT_OPTIONS}
     if reader.format == "parquet":
         return parquet.read(files, path, reader.library, options)
     if (reader.library, reader.format) == ("pandas", "jsonl"):
@@ -32,7 +35,7 @@ def read_table(files: Files, path: str, reader: Reader) -> Table | None:
     if found is None or path.lower().endswith(_ARCHIVES):
         return None
     read, understood = found
-    if not options.keys() <= understood | _DECODING:
+    if not options.keys() <= understood | _DECODING_OPTIONS:
         return None
     sample = _sample(files, path, options.get("encoding"), options.get("encoding_errors"))
     return read(*sample, options) if sample else None
@@ -67,13 +70,15 @@ def _read_lines(text: str, whole: bool, options: Mapping[str, Any]) -> Table | N
         lines.pop()
     if not lines or options.get("sample_by", "line") != "line":
         return None
-    return Table({"text": summarise(lines, whole=whole)}, len(lines) if whole else None, not whole)
+    columns = {"text": summarise(lines, whole=whole)}
+    return Table(columns, len(lines) if whole else None, sampled=not whole)
 
 
 def _with_newlines(text: str) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
+# By library and format: the reader, and the options that it understands.
 _READERS: Mapping[tuple[str, str], tuple[_TextReader, frozenset[str]]] = {
     ("csv", "csv"): (delimited.read_as_module, delimited.MODULE_OPTIONS),
     ("pandas", "csv"): (delimited.read_as_pandas, delimited.PANDAS_OPTIONS - {"column_names"}),

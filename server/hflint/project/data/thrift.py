@@ -28,6 +28,7 @@ class _Decoder:
         fields: Struct = {}
         number = 0
         while number != last_field and (head := self._byte()):
+            # One byte holds the step from the last field's number, and the type or a bool's value.
             step, kind = divmod(head, 16)
             number = number + step if step else self._signed()
             fields[number] = kind == _TRUE if kind <= _FALSE else self._value(kind, depth + 1)
@@ -44,6 +45,7 @@ class _Decoder:
             return self._bytes(self._unsigned())
         if kind in (_LIST, _SET):
             size, item_kind = divmod(self._byte(), 16)
+            # Four bits hold a short size, and the greatest value says that a longer one follows.
             size = self._unsigned() if size == 15 else size
             return [self._value(item_kind, depth + 1) for _ in range(size)]
         if kind in (_TRUE, _FALSE, _BYTE):
@@ -72,5 +74,6 @@ class _Decoder:
         raise ValueError("too long a number")
 
     def _signed(self) -> int:
+        """In zigzag form: the lowest bit is the sign."""
         number = self._unsigned()
         return (number >> 1) ^ -(number & 1)

@@ -1,4 +1,12 @@
-"""What the user's versions of transformers, datasets, trl and peft contain."""
+"""What the user's versions of transformers, datasets, trl and peft contain.
+
+records     the form in which one release is described
+extract/    makes records from a library's source
+installed   the records of an installed release, extracted on demand
+shipped     the records that come with hflint; `survey` and `__main__` generate them
+release     answers questions from the records of one release, with `foreign` for torch's part
+agreement   joins the answers of all releases that the user may have
+"""
 
 from functools import cache
 from typing import Literal, NamedTuple

@@ -1,12 +1,14 @@
 """Which shipped releases stand for a range of versions, and what they agree on."""
 
-from collections.abc import Iterable, Mapping, Sequence
+import sys
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import NamedTuple, TypeVar
 
 from hflint.facts import ModelClass, Signature
-from hflint.project.version_range import VersionRange, number
+from hflint.project.version_range import VersionRange, triple
 
 T = TypeVar("T")
+_Minor = tuple[int, int]
 
 
 class Sample(NamedTuple):
@@ -20,21 +22,27 @@ def sample(shipped: Sequence[str], allowed: VersionRange) -> Sample:
 
     A release stands for all the patch releases of its minor version.
     """
-    minors = {number(version)[:2]: version for version in shipped}
-    first, (major, minor, patch) = allowed.low[:2], allowed.high
-    if patch or minor:
-        last = (major, minor if patch else minor - 1)
-    else:
-        # The final release of each past major version is shipped.
-        finals = [each for each in minors if each[0] == major - 1]
-        last = max([*finals, first]) if finals and max(minors)[0] >= major else (major - 1, 10**9)
+    minors = {triple(version)[:2]: version for version in shipped}
+    first, last = allowed.low[:2], _last_minor(allowed, minors)
     start = max((each for each in minors if each <= first), default=min(minors))
     end = min((each for each in minors if each >= last), default=max(minors))
     chosen = tuple(version for each, version in minors.items() if start <= each <= end)
     return Sample(chosen, start <= first and last <= end)
 
 
+def _last_minor(allowed: VersionRange, shipped: Collection[_Minor]) -> _Minor:
+    major, minor, patch = allowed.high
+    if patch or minor:
+        return major, minor if patch else minor - 1
+    # `<5` ends with the final release of version 4, which is shipped once version 5 is.
+    previous = [each for each in shipped if each[0] == major - 1]
+    if previous and max(shipped)[0] >= major:
+        return max(*previous, allowed.low[:2])
+    return major - 1, sys.maxsize
+
+
 def same(answers: Iterable[T]) -> T | None:
+    """The answer if all are equal, else None."""
     found = list(answers)
     return found[0] if found and all(each == found[0] for each in found) else None
 

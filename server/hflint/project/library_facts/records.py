@@ -12,6 +12,11 @@ A record is a JSON value found by a kind and a name:
     inputs     class    a tokenizer's `model_input_names`
     table      name     `key=value` entries of an Auto class, the pipeline tasks and the like
 
+Two more only spare the extractor work, and are not shipped:
+
+    exports    module   the dotted name behind each name of a lazy module
+    loaders    ""       the Auto classes that load each model class
+
 In `names` and `members`, `?name` may or may not be there, and `*` means that any name may be.
 """
 

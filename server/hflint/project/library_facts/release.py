@@ -41,8 +41,9 @@ class Release:
             return None
         if (names := self._set("names", owner)) is not None:
             # Modules and names of the former fast variants are made up at run time.
-            legacy = ".models." in name and last.endswith(("_fast", "Fast"))
-            return _listed(names, last) or (None if legacy else _listed(names, last))
+            if ".models." in name and last.endswith(("_fast", "Fast")):
+                return _listed(names, last) or None
+            return _listed(names, last)
         if self._get("bases", owner) is not None:
             return self._has_member(owner, last)
         if self._set("names", name) is not None:
@@ -90,8 +91,8 @@ class Release:
         if table is None or configs is None or model_type not in configs:
             return None
         # The library looks a model up by its config class, which several types may share.
-        kin = (other for other, config in configs.items() if config == configs[model_type])
-        loaded = table.get(model_type) or next(filter(None, map(table.get, kin)), None)
+        sharing = (other for other, config in configs.items() if config == configs[model_type])
+        loaded = table.get(model_type) or next(filter(None, map(table.get, sharing)), None)
         if loaded is None:
             return None if auto == "AutoTokenizer" else False
         return loaded[0] if len(loaded) == 1 else None
@@ -124,8 +125,10 @@ class Release:
         candidates = (self.table("AutoTokenizer") or {}).get(model_type or "", ())
         plain = {name.removesuffix("Fast") for name in candidates}
         # Mistral's own tokenizer is chosen only where its package and its files are there.
-        registered = next(iter(plain)) if len(plain) == 1 and "Mistral" not in str(plain) else None
+        is_settled = len(plain) == 1 and not any("Mistral" in name for name in plain)
+        registered = plain.pop() if is_settled else None
         chosen = declared or registered
+        # Version 5, which has this class, does not always trust the checkpoint.
         if declared and self.exists("transformers.TokenizersBackend"):
             if candidates and registered is None:
                 return None

@@ -11,6 +11,7 @@ from hflint.project.library_facts.records import ANY_NAME, MAYBE
 
 UNKNOWN_BASE = "?"
 _MAX_DEPTH = 20
+# How the functions end that take a member's name as a string, such as `setattr`.
 _BY_NAME = ("attr", "register_buffer", "register_parameter", "add_module")
 _PLAIN_DECORATORS = ("dataclass", "requires")
 """These and the documenting ones add no public member to a class."""
@@ -70,6 +71,7 @@ def usual_name(package: Package, found: Class | str) -> str:
 
 
 def members(owner: Class) -> set[str]:
+    """The `members` record."""
     certain: set[str] = set()
     mentioned: set[str] = set()
     for statement in syntax.statements(owner.node.body):

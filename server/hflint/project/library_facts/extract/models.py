@@ -15,11 +15,12 @@ _MAX_DEPTH = 3
 
 
 def model(package: Package, owner: Class) -> dict[str, Any] | None:
-    line = local_lineage(package, owner)
-    root = next((each for each in line[1:] if each.node.name in _ROOTS), None)
+    """The `model` record. None if the class is not a pretrained model."""
+    ancestry = local_lineage(package, owner)
+    root = next((each for each in ancestry[1:] if each.node.name in _ROOTS), None)
     if root is None:
         return None
-    own = line[: line.index(root)]
+    own = ancestry[: ancestry.index(root)]
     forward = _forward(own)
     signature = signatures.of_function(forward[1], is_method=True) if forward else None
     config = _config(package, own)
@@ -78,19 +79,19 @@ def tokenizer_inputs(package: Package, owner: Class) -> list[str] | None:
     return syntax.texts(value) if isinstance(value, ast.List) else None
 
 
-def _inherited(line: list[Class], name: str) -> ast.expr | None:
-    return next(filter(None, (each.attribute(name) for each in line)), None)
+def _inherited(ancestry: list[Class], name: str) -> ast.expr | None:
+    return next(filter(None, (each.attribute(name) for each in ancestry)), None)
 
 
-def _forward(line: list[Class]) -> tuple[Class, syntax.Function] | None:
-    for each in line:
+def _forward(ancestry: list[Class]) -> tuple[Class, syntax.Function] | None:
+    for each in ancestry:
         if method := each.method("forward") or each.method("call") or each.method("__call__"):
             return each, method
     return None
 
 
-def _config(package: Package, line: list[Class]) -> list[Class]:
-    for each in line:
+def _config(package: Package, ancestry: list[Class]) -> list[Class]:
+    for each in ancestry:
         named = each.attribute("config_class") or each.annotation("config")
         written = syntax.text(named) or syntax.dotted(named)
         if config := as_class(package.find_in(each.module, written)):
@@ -99,19 +100,23 @@ def _config(package: Package, line: list[Class]) -> list[Class]:
 
 
 def _has_decoder(forward: syntax.Function, config: list[Class]) -> bool | None:
-    if "decoder_input_ids" not in (each.arg for each in forward.args.args):
-        return None if _declares_decoder(config) and "input_ids" not in _names(forward) else False
-    return _declares_decoder(config) or None
+    parameters, is_declared = _parameter_names(forward), _declares_decoder(config)
+    if "decoder_input_ids" in parameters:
+        return is_declared or None
+    # A model that takes no text may name its decoder's inputs in another way.
+    return None if is_declared and "input_ids" not in parameters else False
 
 
-def _names(function: syntax.Function) -> list[str]:
+def _parameter_names(function: syntax.Function) -> list[str]:
     return [each.arg for each in function.args.args]
 
 
 def _declares_decoder(config: list[Class]) -> bool:
     values = [_inherited(config, "is_encoder_decoder")]
     for initializer in filter(None, (each.method("__init__") for each in config)):
-        defaults = zip(_names(initializer)[::-1], initializer.args.defaults[::-1], strict=False)
+        defaults = zip(
+            _parameter_names(initializer)[::-1], initializer.args.defaults[::-1], strict=False
+        )
         values.append(dict(defaults).get("is_encoder_decoder"))
         values += [syntax.keyword(c, "is_encoder_decoder") for c in syntax.calls(initializer)]
         pairs = syntax.assignments(initializer.body)
@@ -132,9 +137,9 @@ def _generates(own: list[Class], root: Class) -> bool | None:
     return mixes_in(root) and any(each.method("prepare_inputs_for_generation") for each in own)
 
 
-def _parts(package: Package, line: list[Class], attribute: str | None) -> Iterator[Class]:
+def _parts(package: Package, ancestry: list[Class], attribute: str | None) -> Iterator[Class]:
     """The classes that the constructor puts in `self.<attribute>`."""
-    for each in line:
+    for each in ancestry:
         initializer = each.method("__init__")
         for target, value in syntax.assignments(initializer.body if initializer else []):
             if attribute and syntax.own_attribute(target) == attribute:
@@ -145,8 +150,8 @@ def _parts(package: Package, line: list[Class], attribute: str | None) -> Iterat
 
 def _outputs(package: Package, owner: Class, depth: int) -> list[Class]:
     """The output classes that `forward` builds, which its annotation often misstates."""
-    line = local_lineage(package, owner)
-    forward = _forward(line)
+    ancestry = local_lineage(package, owner)
+    forward = _forward(ancestry)
     if forward is None or depth > _MAX_DEPTH:
         return []
     home, method = forward
@@ -161,17 +166,17 @@ def _outputs(package: Package, owner: Class, depth: int) -> list[Class]:
         if built and _output_fields(package, built):
             found.append(built)
         elif attribute := syntax.own_attribute(call.func):
-            parts = list(_parts(package, line, attribute))
+            parts = list(_parts(package, ancestry, attribute))
             inner = [_outputs(package, part, depth + 1) for part in parts]
             found += [each for outputs in inner for each in outputs]
     return found
 
 
 def _output_fields(package: Package, output: Class) -> list[str]:
-    line = local_lineage(package, output)
-    if not any(each.node.name == "ModelOutput" for each in line):
+    ancestry = local_lineage(package, output)
+    if not any(each.node.name == "ModelOutput" for each in ancestry):
         return []
-    body = (node for each in reversed(line) for node in each.node.body)
+    body = (node for each in reversed(ancestry) for node in each.node.body)
     return [syntax.dotted(node.target) for node in body if isinstance(node, ast.AnnAssign)]
 
 
@@ -185,9 +190,14 @@ def _served_aliases(package: Package, output: Class, fields: list[str]) -> Itera
 
 
 def _decodes_source(package: Package, owner: Class, depth: int) -> bool:
-    line = local_lineage(package, owner)
-    forward = _forward(line)
-    if forward is None or depth > _MAX_DEPTH or "decoder_input_ids" not in _names(forward[1]):
+    """Whether `forward`, or a part that it calls, makes `decoder_input_ids` from `input_ids`."""
+    ancestry = local_lineage(package, owner)
+    forward = _forward(ancestry)
+    if (
+        forward is None
+        or depth > _MAX_DEPTH
+        or "decoder_input_ids" not in _parameter_names(forward[1])
+    ):
         return False
     for target, value in syntax.assignments(forward[1].body):
         if not isinstance(value, ast.Call):
@@ -198,7 +208,7 @@ def _decodes_source(package: Package, owner: Class, depth: int) -> bool:
                 return True
         elif any(
             _decodes_source(package, part, depth + 1)
-            for part in _parts(package, line, syntax.own_attribute(value.func))
+            for part in _parts(package, ancestry, syntax.own_attribute(value.func))
         ):
             return True
     return False

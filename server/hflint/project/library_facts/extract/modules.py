@@ -13,6 +13,7 @@ from hflint.project.library_facts.records import ANY_NAME, MAYBE, Records
 
 _MAX_HOPS = 16
 _PARSED_MODULES_KEPT = 32
+_BINDS_AT_RUN_TIME = rb"globals\(\)(\[[^\]]*\] *=[^=]|\.update)|sys\.modules\[__name__\]"
 _WITH_DUMMIES = ("DummyObject", "requires_backends")
 """Exported along with the placeholders for a backend that is not installed."""
 
@@ -23,7 +24,8 @@ class Definition(NamedTuple):
 
 
 class Module:
-    def __init__(self, name: str, is_package: bool, source: bytes | None) -> None:
+    def __init__(self, name: str, source: bytes | None, *, is_package: bool) -> None:
+        """`source` is None for a file that cannot be read."""
         self.name = name
         self.is_package = is_package
         self.source = source or b""
@@ -102,6 +104,7 @@ class Package:
         )
 
     def names(self, name: str, depth: int = 0) -> set[str] | None:
+        """The `names` record of a module. None if there is no such module."""
         module = self.module(name)
         if module is None:
             return None
@@ -117,14 +120,12 @@ class Package:
         for origin in module.star_imports:
             inner = self.names(origin, depth + 1)
             offered = {ANY_NAME} if inner is None else inner
-            listed = self._listed(origin)
+            listed = self._declared_all(origin)
             found |= offered if listed is None else listed | (offered & {ANY_NAME})
         # A class named like its module takes the module's place in the package.
         if isinstance(module.bindings.get(name.rpartition(".")[2]), ast.ClassDef):
             found.add(ANY_NAME)
-        if "__getattr__" in module.bindings or re.search(
-            rb"globals\(\)(\[[^\]]*\] *=[^=]|\.update)|sys\.modules\[__name__\]", module.source
-        ):
+        if "__getattr__" in module.bindings or re.search(_BINDS_AT_RUN_TIME, module.source):
             found.add(ANY_NAME)
         return found
 
@@ -135,7 +136,7 @@ class Package:
             return {}
         found: dict[str, str] = {}
         if b"define_import_structure(" in module.source:
-            found.update(self._scan(f"{name}.models" if name == self.name else name))
+            found.update(self._scan_exports(f"{name}.models" if name == self.name else name))
         for submodule, names in _import_structure(module):
             found.update({each: f"{name}.{submodule}.{each}" for each in names})
             first = submodule.partition(".")[0]
@@ -210,25 +211,31 @@ class Package:
             return None
         path = name.replace(".", "/")
         if self._is_package(name):
-            return Module(name, True, self._tree.read(f"{path}/__init__.py"))
-        source = self._tree.read(f"{path}.py")
-        return Module(name, True, b"") if source is None else Module(name, False, source)
+            return Module(name, self._tree.read(f"{path}/__init__.py"), is_package=True)
+        folder, _, stem = path.rpartition("/")
+        if f"{stem}.py" in self._tree.list(folder):
+            return Module(name, self._tree.read(f"{path}.py"), is_package=False)
+        # A namespace package.
+        return Module(name, b"", is_package=True)
 
-    def _listed(self, name: str) -> set[str] | None:
+    def _declared_all(self, name: str) -> set[str] | None:
         module = self.module(name)
         values = module.assigned("__all__") if module else []
         if module is None or module.source.count(b"__all__") != 1 or not values:
             return None
         return set(syntax.texts(values[0])) if isinstance(values[0], ast.List) else None
 
-    def _scan(self, package: str) -> Iterator[tuple[str, str]]:
+    def _scan_exports(self, package: str) -> Iterator[tuple[str, str]]:
         """Like the library, picks `__all__` out of the text: there are thousands of files."""
         folder = package.replace(".", "/")
         for entry in sorted(self._tree.list(folder)):
             if "." not in entry:
-                yield from self._scan(f"{package}.{entry}")
+                yield from self._scan_exports(f"{package}.{entry}")
             elif entry.endswith(".py") and not entry.startswith(("convert_", "modular_", "__")):
-                source = self._tree.read(f"{folder}/{entry}") or b""
+                source = self._tree.read(f"{folder}/{entry}")
+                if source is None:
+                    yield ANY_NAME, package
+                    continue
                 start = source.rfind(b"\n__all__") + 1
                 if not source.startswith(b"__all__", start):
                     continue

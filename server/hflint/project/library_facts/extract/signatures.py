@@ -13,6 +13,7 @@ from hflint.project.library_facts.extract.classes import Class, lineage, usual_n
 from hflint.project.library_facts.extract.modules import Package
 
 _CONFIG_ROOTS = ("PretrainedConfig", "PreTrainedConfig")
+# How the libraries word their warnings and help texts about a deprecated keyword.
 _DEPRECATED_SUBJECT = (
     r"(?i)(?:using |the |argument |parameter )*[`']?(?:--)?(\w+)[`']?"
     r"(?: and [`'](?:--)?\w+[`'])?(?: argument| parameter)? (?:is|are|was|has been) deprecated"
@@ -69,23 +70,25 @@ def of_function(function: syntax.Function, *, is_method: bool) -> dict[str, Any]
     decorators = set(map(syntax.last_name, function.decorator_list))
     if decorators & {"property", "setter", "cached_property", "wraps"}:
         return None
-    return _read(function, is_method and "staticmethod" not in decorators).record()
+    return _read(function, drop_first=is_method and "staticmethod" not in decorators).record()
 
 
 def of_class(package: Package, owner: Class) -> dict[str, Any] | None:
-    line = lineage(package, owner)
-    is_config = any(isinstance(c, Class) and c.node.name in _CONFIG_ROOTS for c in line)
-    has_fields = _is_dataclass(owner) or (is_config and any(map(_is_dataclass, line)))
-    parent = next((each for each in line[1:] if _constructs(each)), None)
+    ancestry = lineage(package, owner)
+    is_config = any(isinstance(c, Class) and c.node.name in _CONFIG_ROOTS for c in ancestry)
+    has_fields = _is_dataclass(owner) or (is_config and any(map(_is_dataclass, ancestry)))
+    parent = next((each for each in ancestry[1:] if _constructs(each)), None)
     parent_name = usual_name(package, parent) if parent else None
     if (initializer := owner.method("__init__")) is not None:
-        found = _read(initializer, True)
+        found = _read(initializer, drop_first=True)
         if _passes_keywords_up(initializer):
             found.forwards = parent_name
     elif has_fields:
-        found = _of_fields(owner, line, is_config)
-        foreign = next((each for each in line if isinstance(each, str) and _constructs(each)), None)
-        configs = (usual_name(package, each) for each in line[1:] if is_config)
+        found = _of_fields(owner, ancestry, is_config)
+        foreign = next(
+            (each for each in ancestry if isinstance(each, str) and _constructs(each)), None
+        )
+        configs = (usual_name(package, each) for each in ancestry[1:] if is_config)
         found.inherits = next((name for name in configs if name.endswith("Config")), foreign)
     elif parent_name:
         found = _Parameters(inherits=parent_name)
@@ -96,7 +99,7 @@ def of_class(package: Package, owner: Class) -> dict[str, Any] | None:
     return found.record()
 
 
-def _read(function: syntax.Function, drop_first: bool) -> _Parameters:
+def _read(function: syntax.Function, *, drop_first: bool) -> _Parameters:
     arguments = function.args
     found = _Parameters(any_keyword=arguments.kwarg is not None)
     positional = [*arguments.posonlyargs, *arguments.args]
@@ -122,6 +125,7 @@ def _apply_decorator(found: _Parameters, decorator: ast.expr) -> None:
         found.add("return_dict")
     if name != "deprecate_kwarg" or not isinstance(decorator, ast.Call):
         return
+    # Its parameters are `old_name`, `version` and `new_name`.
     given = [*decorator.args, None, None, None]
     old = syntax.text(given[0] or syntax.keyword(decorator, "old_name"))
     if old is None:
@@ -152,9 +156,9 @@ def _read_warnings(found: _Parameters, called: Iterable[ast.Call]) -> None:
                 found.deprecate(subject[1], message)
 
 
-def _of_fields(owner: Class, line: list[Class | str], is_config: bool) -> _Parameters:
+def _of_fields(owner: Class, ancestry: list[Class | str], is_config: bool) -> _Parameters:
     found = _Parameters(any_keyword=is_config)
-    ancestors = [] if is_config else [c for c in line[1:] if isinstance(c, Class)]
+    ancestors = [] if is_config else [c for c in ancestry[1:] if isinstance(c, Class)]
     for each in [*filter(_is_dataclass, reversed(ancestors)), owner]:
         for name, value in _fields(each):
             _add_field(found, name, value)
