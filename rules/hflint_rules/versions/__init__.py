@@ -1,1 +1,11 @@
-"""Names and keywords that the user's versions of the libraries do not have."""
+"""Names and keywords that the user's versions of the libraries do not have.
+
+`Facts` says what a version has. The tables here add what to write instead.
+
+    removed-api           `_retired_names`; fixed by `_import_fixes` and `_member_fixes`
+    removed-argument      `_retired_arguments`, `_unlisted_arguments` and `_refused_values`;
+                          fixed by `_argument_fixes` and `_moved_arguments`
+    deprecated-argument   the same table and fixes
+    misspelled-argument   `_vocabularies`, `_model_vocabularies`, `_pipelines` and `_spelling`;
+                          fixed by `_misspelled_argument_fixes`
+"""

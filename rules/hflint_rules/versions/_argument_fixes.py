@@ -27,6 +27,7 @@ def usable(change: Change | None, accepted: Collection[str], facts: Facts) -> Ch
 
 
 def advice(change: Change | None) -> str:
+    """A sentence to append to a message, with the space before it."""
     if change is None:
         return ""
     text = f"Use `{change.successor}`." if change.successor else change.advice
@@ -36,34 +37,48 @@ def advice(change: Change | None) -> str:
 def rewritten(old: Keyword, change: Change | None, arguments: Arguments) -> Iterator[Remedy]:
     if old.written is None:
         return
-    if old.name.startswith(QUANTIZING):
+    if change is None:
+        yield Remedy(f"Remove `{old.name}`", old.removed())
+        return
+    if change.successor == "quantization_config":
         yield from _quantized(old, arguments)
         return
-    if change and old.name == "logging_dir" and _may_use_tensorboard(arguments):
-        yield from _logging_folder(old, arguments)
-    is_harmless = change is not None and (
-        change.harmless is None or (not old.assumed and old.literal in change.harmless)
-    )
-    safe = is_harmless and old.is_private_to(arguments.node)
+    safe = _loses_nothing(old, change) and old.is_private_to(arguments.node)
     reads = attribute_reads(arguments.node, old.name)
-    if change is None or change.successor is None or (change.switch and old.truth is False):
+    if _is_unset(old, change):
+        yield Remedy(f"Remove `{old.name}`", old.removed(), safe and not reads)
+    elif old.name == "logging_dir" and _may_use_tensorboard(arguments):
+        yield _logging_folder(old)._replace(safe=safe and not reads and not old.value.is_none())
+        yield Remedy(f"Remove `{old.name}`", old.removed())
+    elif change.successor is None:
         yield Remedy(f"Remove `{old.name}`", old.removed(), safe and not reads)
     elif change.successor in arguments.fields:
         yield Remedy(f"Remove `{old.name}`, and keep `{change.successor}`", old.removed())
     elif change.switch:
         yield _switched(old, change.successor, *change.switch)._replace(safe=safe and not reads)
-    elif any(change.around):
-        intents = old.renamed(change.successor, *change.around)
+    elif any(change.wrap):
+        intents = old.renamed(change.successor, *change.wrap)
         yield Remedy(f"Pass it as `{change.successor}`", intents, safe and not reads)
     else:
         intents = [*old.renamed(change.successor), *(Rename(r, change.successor) for r in reads)]
         # As a number of steps, a ratio of 1 would mean one step.
-        keeps_meaning = not (old.name == "warmup_ratio" and old.literal == 1)
+        keeps_meaning = not (old.name == "warmup_ratio" and old.constant == 1)
         yield Remedy(f"Rename to `{change.successor}`", intents, safe and keeps_meaning)
 
 
+def _loses_nothing(old: Keyword, change: Change) -> bool:
+    return change.harmless is None or (old.is_literal and old.constant in change.harmless)
+
+
+def _is_unset(old: Keyword, change: Change) -> bool:
+    """Whether it only spells out the old default, which the successor may not take."""
+    if change.switch:
+        return old.literal_truth is False
+    return change.none_is_default and old.is_literal and old.constant is None
+
+
 def _switched(old: Keyword, successor: str, on: str, off: str) -> Remedy:
-    if isinstance(old.written, ast.Constant):
+    if old.is_literal:
         return Remedy(f"Use `{successor}={on}`", old.replaced(successor, on))
     return Remedy(f"Use `{successor}`", old.renamed(successor, f"{on} if ", f" else {off}"))
 
@@ -75,16 +90,15 @@ def _may_use_tensorboard(arguments: Arguments) -> bool:
     return any(each.value in ("tensorboard", "all") for each in reporters)
 
 
-def _logging_folder(old: Keyword, arguments: Arguments) -> Iterator[Remedy]:
+def _logging_folder(old: Keyword) -> Remedy:
     assert old.key
     assert old.written
     os, imports = spell(old.key, "os")
     folder = text_of(old.written)
-    is_text = isinstance(old.literal, str) or isinstance(old.written, ast.JoinedStr)
+    is_text = isinstance(old.written, ast.Constant | ast.JoinedStr)
     line = f'{os}.environ["TENSORBOARD_LOGGING_DIR"] = {folder if is_text else f"str({folder})"}'
-    safe = old.is_private_to(arguments.node) and not attribute_reads(arguments.node, old.name)
     intents = [*imports, InsertBefore(old.key, line), *old.removed()]
-    yield Remedy("Set `TENSORBOARD_LOGGING_DIR` instead", intents, safe)
+    return Remedy("Set `TENSORBOARD_LOGGING_DIR` instead", intents)
 
 
 def _quantized(old: Keyword, arguments: Arguments) -> Iterator[Remedy]:
@@ -94,7 +108,7 @@ def _quantized(old: Keyword, arguments: Arguments) -> Iterator[Remedy]:
         return
     flags = [each for each in options if each.name.startswith("load_in_")]
     is_private = all(each.is_private_to(arguments.node) for each in options)
-    is_off = all(each.truth is False for each in flags)
+    is_off = all(each.literal_truth is False for each in flags)
     if is_off or "quantization_config" in arguments.fields:
         removals = [intent for each in options for intent in each.removed()]
         yield Remedy(f"Remove `{old.name}`", removals, is_private and is_off)
@@ -102,10 +116,16 @@ def _quantized(old: Keyword, arguments: Arguments) -> Iterator[Remedy]:
     config, imports = spell(old.key, "transformers", "BitsAndBytesConfig")
     pairs = (f"{each.name}={text_of(value)}" for each, value in zip(options, values, strict=True))
     code = f"{config}({', '.join(pairs)})"
-    if not any(each.truth for each in flags):
+    if not any(each.literal_truth for each in flags):
         # Any config turns quantization on, even one whose flags are all off.
-        tests = [text_of(each.written) for each in flags if each.written and each.truth is None]
+        tests = [_operand(each.written) for each in flags if each.written and not each.is_literal]
         code += f" if {' or '.join(tests)} else None"
     others: list[Intent] = [i for each in options if each.name != old.name for i in each.removed()]
     intents = [*imports, *old.replaced("quantization_config", code), *others]
     yield Remedy("Pass a `BitsAndBytesConfig`", intents, is_private)
+
+
+def _operand(node: ast.expr) -> str:
+    """Its code, fit to stand beside `or`."""
+    binds_loosely = isinstance(node, ast.IfExp | ast.NamedExpr)
+    return f"({text_of(node)})" if binds_loosely else text_of(node)

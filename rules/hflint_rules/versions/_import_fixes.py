@@ -11,7 +11,7 @@ from hflint.facts import Facts
 from hflint.libraries.transformers.legacy import LM_HEADS, lm_head_class
 from hflint.rule import Remedy
 from hflint.source.syntax import parent_of, path_of, text_of
-from hflint_rules.versions._keywords import nodes_around
+from hflint_rules.versions._keywords import nodes_in_file
 from hflint_rules.versions._retired_names import (
     Successor,
     probably_meant,
@@ -19,8 +19,11 @@ from hflint_rules.versions._retired_names import (
     successor_of,
 )
 
-_KERAS = ("tensorflow", "keras", "tf_keras", "jax", "flax")
-_OTHER_FRAMEWORK = r"^(TF|Flax)(?=[A-Z])"
+_OTHER_FRAMEWORKS = ("tensorflow", "keras", "tf_keras", "jax", "flax")
+_FRAMEWORK_PREFIX = r"^(TF|Flax)(?=[A-Z])"
+_VAGUE_NAME = "load"
+"""Without its module, `evaluate.load` would say nothing."""
+_ADAMW_DECAY_POSITION = 4
 _ONLY_IN_OLD_ADAMW = ("correct_bias", "no_deprecation_warning")
 
 
@@ -49,19 +52,19 @@ def fixes_for_all(module: str, aliases: list[ast.alias], facts: Facts) -> Iterat
 
 def is_keras_program(near: ast.AST) -> bool:
     """Then more than a name has to change for PyTorch."""
-    for node in nodes_around(near):
+    for node in nodes_in_file(near):
         if isinstance(node, ast.Attribute) and node.attr in ("fit", "to_tf_dataset"):
             return True
         is_import = isinstance(node, ast.alias | ast.ImportFrom)
         module = getattr(node, "module", None) or getattr(node, "name", "")
-        if is_import and module.partition(".")[0] in _KERAS:
+        if is_import and module.partition(".")[0] in _OTHER_FRAMEWORKS:
             return True
     return False
 
 
 def _successors(missing: str, uses: list[ast.expr], facts: Facts) -> Iterator[Successor]:
     name = missing.rpartition(".")[2]
-    twin = re.sub(_OTHER_FRAMEWORK, "", name)
+    twin = re.sub(_FRAMEWORK_PREFIX, "", name)
     if successor := replacement_for(missing, facts):
         yield successor
     elif name == "AutoModelWithLMHead":
@@ -80,18 +83,21 @@ def _replaced(node: ast.AST, uses: list[ast.expr], new: Successor) -> Remedy:
     if isinstance(node, ast.Attribute):
         if ast.unparse(node.value) in Scope(node).spellings(new.module):
             return Remedy(title, [Rename(node, new.name)], new.safe)
-        # A bare `load` would say nothing.
-        is_vague = new.name == "load"
-        code, imports = spell(node, new.module, None if is_vague else new.name)
-        return Remedy(title, [*imports, Replace(node, code + ".load" * is_vague)], new.safe)
+        if new.name == _VAGUE_NAME and Scope(node).is_free(new.module, new.module):
+            module, imports = spell(node, new.module)
+            code = f"{module}.{new.name}"
+        else:
+            code, imports = spell(node, new.module, new.name)
+        return Remedy(title, [*imports, Replace(node, code)], new.safe)
     statement = parent_of(node)
     assert isinstance(node, ast.alias)
     assert isinstance(statement, ast.ImportFrom)
     bound, target = node.asname or node.name, f"{new.module}.{new.name}"
-    is_free = new.name != "load" and all(
-        Scope(place, {node}).is_free(new.name, target) for place in (node, *uses)
-    )
-    name = new.name if is_free and not node.asname else bound
+    # Where something else is called so too, not every use of the old name is ours to rename.
+    is_ambiguous = any(not Scope(use, {node}).is_free(bound, target) for use in uses)
+    is_free = all(Scope(place, {node}).is_free(new.name, target) for place in (node, *uses))
+    keeps_name = node.asname or new.name == _VAGUE_NAME or is_ambiguous or not is_free
+    name = bound if keeps_name else new.name
     imported = new.name if name == new.name else f"{new.name} as {name}"
     intents: list[Intent] = [Rename(use, name) for use in uses if name != bound]
     if uses and all(name in Scope(use, {node}).spellings(target) for use in uses):
@@ -119,8 +125,10 @@ def _from_another_module(statement: ast.ImportFrom, facts: Facts) -> Iterator[Re
 
 def _with_calls_adapted(edit: Remedy, name: str, uses: list[ast.expr]) -> Remedy:
     intents, safe = list(edit.intents), edit.safe
-    if uses and re.match(_OTHER_FRAMEWORK, name):
+    if uses and re.match(_FRAMEWORK_PREFIX, name):
         intents += [Rename(kind, "pt") for kind in _tensor_kinds(uses[0])]
+    if uses and name == "load_metric" and _reads_rouge_intervals(uses[0]):
+        safe = False
     for use in uses:
         call = parent_of(use)
         if not isinstance(call, ast.Call) or call.func is not use:
@@ -133,13 +141,22 @@ def _with_calls_adapted(edit: Remedy, name: str, uses: list[ast.expr]) -> Remedy
             # torch always corrects the bias, and decays weights unless it is told not to.
             corrects = given.get("correct_bias")
             safe &= corrects is None or ast.unparse(corrects.value) == "True"
-            if not given.keys() & {"weight_decay", None} and len(call.args) < 5:
+            if (
+                not given.keys() & {"weight_decay", None}
+                and len(call.args) <= _ADAMW_DECAY_POSITION
+            ):
                 intents.append(SetKeyword(call, "weight_decay", "0.0"))
     return Remedy(edit.title, intents, safe)
 
 
+def _reads_rouge_intervals(near: ast.AST) -> bool:
+    """As in `score.mid.fmeasure`. The ROUGE of `evaluate` gives plain numbers."""
+    attributes = (node.attr for node in nodes_in_file(near) if isinstance(node, ast.Attribute))
+    return any(name in ("mid", "fmeasure") for name in attributes)
+
+
 def _tensor_kinds(near: ast.AST) -> Iterator[ast.expr]:
-    for node in nodes_around(near):
+    for node in nodes_in_file(near):
         match node:
             case ast.keyword("return_tensors", ast.Constant("tf" | "jax") as kind):
                 yield kind
@@ -149,14 +166,14 @@ def _uses(node: ast.AST) -> list[ast.expr]:
     if not isinstance(node, ast.alias):
         return [node] if isinstance(node, ast.expr) else []
     bound = node.asname or node.name
-    return [n for n in nodes_around(node) if isinstance(n, ast.Name) and n.id == bound]
+    return [n for n in nodes_in_file(node) if isinstance(n, ast.Name) and n.id == bound]
 
 
 def _is_exported(alias: ast.alias) -> bool:
     """By its package, or by a string: in `__all__` or an annotation."""
     return path_of(alias).endswith("__init__.py") or any(
         isinstance(node, ast.Constant) and node.value == (alias.asname or alias.name)
-        for node in nodes_around(alias)
+        for node in nodes_in_file(alias)
     )
 
 
@@ -166,7 +183,7 @@ def _lm_heads(uses: list[ast.expr], facts: Facts) -> Iterator[Successor]:
     if len(loaded) == 1 and (auto := loaded.pop()):
         yield Successor("transformers", auto)
         return
-    constants = (n.value for use in uses[:1] for n in nodes_around(use) if type(n) is ast.Constant)
+    constants = (n.value for use in uses[:1] for n in nodes_in_file(use) if type(n) is ast.Constant)
     names = [text for text in constants if isinstance(text, str) and text and " " not in text]
     mentioned = {lm_head_class(facts, name) for name in names}
     for auto in [auto for auto in LM_HEADS if auto in mentioned] or reversed(LM_HEADS):
@@ -181,7 +198,7 @@ def _checkpoint(use: ast.expr) -> str | None:
     if isinstance(source, ast.Name):
         bindings = [
             parent_of(node)
-            for node in nodes_around(use)
+            for node in nodes_in_file(use)
             if (isinstance(node, ast.arg) and node.arg == source.id)
             or (isinstance(node, ast.Name) and node.id == source.id and type(node.ctx) is ast.Store)
         ]

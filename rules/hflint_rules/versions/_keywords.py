@@ -23,12 +23,16 @@ class Keyword(NamedTuple):
         return assumptions(self.value.trace)
 
     @property
-    def truth(self) -> bool | None:
-        """For every run, so not where it rests on a default."""
-        return None if self.assumed else self.value.truth()
+    def is_literal(self) -> bool:
+        """Only then may a fix rely on the value: a variable can differ in another call or run."""
+        return isinstance(self.written, ast.Constant)
 
     @property
-    def literal(self) -> object:
+    def literal_truth(self) -> bool | None:
+        return self.value.truth() if self.is_literal else None
+
+    @property
+    def constant(self) -> object:
         """Its constant value, else the abstract one, which equals no constant."""
         return self.value.value if isinstance(self.value, Const) else self.value
 
@@ -62,7 +66,7 @@ class Keyword(NamedTuple):
         assert self.key
         return [Remove(self.key)]
 
-    def joined_by(self, name: str, code: str) -> Intent:
+    def add_beside(self, name: str, code: str) -> Intent:
         """Add another keyword beside this one."""
         owner = self.key and parent_of(self.key)
         assert owner
@@ -76,7 +80,7 @@ class Keyword(NamedTuple):
             return True
         return not any(
             node is not self.key and self.name in (_string(node), getattr(node, "attr", None))
-            for node in nodes_around(self.key)
+            for node in nodes_in_file(self.key)
         )
 
 
@@ -92,8 +96,8 @@ def keyword(fields: Fields, name: str) -> Keyword | None:
     return Keyword(name, entry.value, entry.key_node) if entry and entry.certain else None
 
 
-def nodes_around(node: ast.AST) -> Iterator[ast.AST]:
-    """Every node of the file. For fixes only: a check's result must not depend on it."""
+def nodes_in_file(node: ast.AST) -> Iterator[ast.AST]:
+    """Of the file that holds the node. For fixes only: a check's result must not depend on it."""
     for statement in syntax_of(node).body:
         yield from ast.walk(statement)
 
@@ -113,7 +117,7 @@ def attribute_reads(call: ast.AST | None, name: str) -> list[ast.Attribute]:
         return []
     return [
         node
-        for node in nodes_around(call)
+        for node in nodes_in_file(call)
         if isinstance(node, ast.Attribute)
         and node.attr == name
         and (ast.unparse(node.value) == target or ast.unparse(node.value).endswith("trainer.args"))

@@ -15,7 +15,12 @@ _RENAMED = {
 }
 # How many leading parameters each shares with the tokenizer's own call.
 _ENCODERS = {"encode_plus": 2, "batch_encode_plus": 1}
-_TEXT_KEYWORDS = ("text", "batch_text_or_text_pairs")
+_BATCH_KEYWORD = "batch_text_or_text_pairs"
+_AS_TARGET = {
+    "text": "text_target",
+    _BATCH_KEYWORD: "text_target",
+    "text_pair": "text_pair_target",
+}
 
 
 def advice_on_member(member: str) -> str | None:
@@ -46,9 +51,9 @@ def _called_directly(method: ast.Attribute, call: ast.Call | None) -> Iterator[R
         return
     intents: list[Intent] = [Replace(method, text_of(method.value))]
     given = call.keywords if call else []
-    intents += [Rename(each, "text") for each in given if each.arg == _TEXT_KEYWORDS[1]]
+    intents += [Rename(each, "text") for each in given if each.arg == _BATCH_KEYWORD]
     # `encode_plus` took a list for one text, and the call takes it for a batch.
-    has_list = bool(call and call.args) and isinstance(call and call.args[0], ast.List)
+    has_list = call is not None and any(isinstance(each, ast.List) for each in call.args)
     is_same = method.attr != "encode_plus" or not has_list
     yield Remedy("Call the tokenizer itself", intents, safe=is_same)
 
@@ -59,12 +64,13 @@ def _as_targets(tokenizer: ast.expr, entered: ast.Call) -> Iterator[Remedy]:
     if not isinstance(block, ast.With) or len(block.items) > 1:
         return
     intents: list[Intent] = [Unnest(block)]
-    name = ast.unparse(tokenizer)
+    name, reaches_all = ast.unparse(tokenizer), True
     for node in (node for statement in block.body for node in ast.walk(statement)):
         if not isinstance(node, ast.Call):
             continue
         if isinstance(node.func, ast.Attribute) and ast.unparse(node.func.value) == name:
             if node.func.attr not in _ENCODERS:
+                reaches_all = False
                 continue
             intents.append(Replace(node.func, name))
         elif ast.unparse(node.func) != name:
@@ -72,9 +78,11 @@ def _as_targets(tokenizer: ast.expr, entered: ast.Call) -> Iterator[Remedy]:
         if len(node.args) > 1 or any(isinstance(each, ast.Starred) for each in node.args):
             return
         intents += [Wrap(each, "text_target=") for each in node.args]
-        intents += [Rename(k, "text_target") for k in node.keywords if k.arg in _TEXT_KEYWORDS]
+        intents += [Rename(k, _AS_TARGET[k.arg]) for k in node.keywords if k.arg in _AS_TARGET]
     # With no such call, the targets are tokenized somewhere that this edit does not reach.
-    yield Remedy("Pass the targets as `text_target`", intents, safe=len(intents) > 1)
+    yield Remedy(
+        "Pass the targets as `text_target`", intents, safe=reaches_all and len(intents) > 1
+    )
 
 
 def _as_source_and_targets(method: ast.Attribute, call: ast.Call) -> Iterator[Remedy]:

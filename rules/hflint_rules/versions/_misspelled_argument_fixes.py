@@ -15,7 +15,7 @@ def corrected(
     if wrong.written is None:
         return
     is_padding_flag = wrong.name.startswith("pad_to_max")
-    if not meant or meant in fields or (is_padding_flag and wrong.truth is False):
+    if not meant or meant in fields or (is_padding_flag and wrong.literal_truth is False):
         yield Remedy(f"Remove `{wrong.name}`", wrong.removed())
         return
     # A keyword that was ignored starts to have an effect.
@@ -31,10 +31,10 @@ def _padded(flag: Keyword, fields: Fields) -> Remedy:
     """The old flag padded to the longest row if there was no limit, and a limit also cut."""
     has_limit = any(name.startswith("max_") for name in fields.names)
     code = '"max_length"' if has_limit else "True"
-    if isinstance(flag.written, ast.Constant):
+    if flag.is_literal:
         intents = flag.replaced("padding", code)
     else:
         intents = flag.renamed("padding", f"{code} if ", " else False")
     if has_limit and fields.has("truncation") is False:
-        intents.append(flag.joined_by("truncation", "True"))
+        intents.append(flag.add_beside("truncation", "True"))
     return Remedy(f"Use `padding={code}`", intents)

@@ -75,6 +75,7 @@ def forward(model: Model) -> Vocabulary | None:
 
 
 def declared_settings(model: Model, facts: Facts) -> frozenset[str]:
+    """The parameters of its config class."""
     config = facts.auto_class("AutoConfig", model.model_type) if model.model_type else None
     return names_of(facts, f"transformers.{config}") if config else frozenset()
 

@@ -7,9 +7,10 @@ from typing import NamedTuple
 from hflint.edits.intents import InsertBefore, Intent, Remove, Replace, SetKeyword
 from hflint.edits.spelling import spell
 from hflint.edits.statements import block_of
-from hflint.facts import Facts
+from hflint.facts import Facts, Signature
 from hflint.flow.values import Value
 from hflint.libraries.arguments import Arguments
+from hflint.libraries.events import LibraryCalled
 from hflint.libraries.transformers.trainer.settings import Settings
 from hflint.rule import Remedy
 from hflint.source.syntax import statement_of, text_of
@@ -36,13 +37,14 @@ def config_class(trainer: str, facts: Facts) -> str | None:
 def move_of(old: Keyword, config: str, facts: Facts) -> Move | None:
     signature = facts.signature(config)
     change = change_of(families(facts, config), old.name)
-    is_rename = change is not None and not change.switch and not any(change.around)
+    is_rename = change is not None and not change.switch and not any(change.wrap)
     names = (old.name, change.successor) if change and is_rename else (old.name,)
     found = (name for name in names if name and signature and name in signature.names)
     return next((Move(old, name) for name in found), None)
 
 
-def moved(moves: list[Move], config: str, arguments: Arguments, facts: Facts) -> Iterator[Remedy]:
+def moved(moves: list[Move], config: str, event: LibraryCalled, facts: Facts) -> Iterator[Remedy]:
+    arguments = event.arguments
     call = arguments.node
     if not isinstance(call, ast.Call) or not all(move.old.key in call.keywords for move in moves):
         return
@@ -50,18 +52,19 @@ def moved(moves: list[Move], config: str, arguments: Arguments, facts: Facts) ->
     title = f"Move {listing(move.old.name for move in moves)} to `{cls}`"
     removals: list[Intent] = [Remove(move.old.key) for move in moves if move.old.key]
     values = {move.name: move.old.written for move in moves if move.old.written}
-    given = _given_config(call, config)
+    given = _given_config(call, facts.signature(event.name))
     if given is None:
-        if arguments.fields.has("args") is False:
+        if arguments.fields.has("args") is False and not _has_starred(call):
             name, imports = spell(call, library, cls)
             pairs = ", ".join(f"{key}={text_of(value)}" for key, value in values.items())
             added = SetKeyword(call, "args", f"{name}({pairs})")
             yield Remedy(title, [*imports, *removals, added], safe=True)
         return
     made = _construction(given, arguments.view("args"))
-    if made is None:
+    conversion = _converted(made, config, facts) if made else None
+    if made is None or conversion is None:
         return
-    intents = [*removals, *_converted(made, config, facts)]
+    intents = [*removals, *conversion]
     for key, value in values.items():
         if _is_ready(value, made, call):
             intents.append(SetKeyword(made, key, text_of(value)))
@@ -71,10 +74,16 @@ def moved(moves: list[Move], config: str, arguments: Arguments, facts: Facts) ->
     yield Remedy(title, intents, safe=not overwrites)
 
 
-def _given_config(trainer: ast.Call, config: str) -> ast.expr | None:
-    named = next((each.value for each in trainer.keywords if each.arg == "args"), None)
-    position = 2 if config.endswith(("DPOConfig", "KTOConfig")) else 1
-    return named or next(iter(trainer.args[position:]), None)
+def _given_config(trainer: ast.Call, signature: Signature | None) -> ast.expr | None:
+    if named := next((each.value for each in trainer.keywords if each.arg == "args"), None):
+        return named
+    if signature is None or "args" not in signature.names or _has_starred(trainer):
+        return None
+    return next(iter(trainer.args[signature.names.index("args") :]), None)
+
+
+def _has_starred(call: ast.Call) -> bool:
+    return any(isinstance(each, ast.Starred) for each in call.args)
 
 
 def _construction(given: ast.expr, config: Value) -> ast.Call | None:
@@ -94,11 +103,14 @@ def _is_config(call: ast.Call) -> bool:
     return ast.unparse(call.func).endswith(("TrainingArguments", "Config"))
 
 
-def _converted(made: ast.Call, config: str, facts: Facts) -> list[Intent]:
-    """trl's settings are not among those of `TrainingArguments`."""
+def _converted(made: ast.Call, config: str, facts: Facts) -> list[Intent] | None:
+    """Turns `TrainingArguments` into trl's config. None for a subclass, which would lose fields."""
     library, _, cls = config.partition(".")
-    if library != "trl" or not ast.unparse(made.func).endswith("TrainingArguments"):
+    written = ast.unparse(made.func)
+    if library != "trl" or not written.endswith("TrainingArguments"):
         return []
+    if written.rpartition(".")[2] != "TrainingArguments":
+        return None
     name, imports = spell(made, library, cls)
     intents: list[Intent] = [*imports, Replace(made.func, name)]
     signature, given = facts.signature(config), {each.arg for each in made.keywords}

@@ -1,6 +1,5 @@
 """Values of training arguments that only some versions take."""
 
-import ast
 from collections.abc import Iterator
 
 from hflint.facts import Facts
@@ -22,7 +21,7 @@ def refused_values(arguments: Arguments, facts: Facts) -> Iterator[Report]:
 
 
 def _optimizer(given: Keyword, arguments: Arguments, facts: Facts) -> Iterator[Report]:
-    name = given.literal
+    name = given.constant
     if not isinstance(name, str) or name not in _OPTIMIZERS:
         return
     since, successor = _OPTIMIZERS[name]
@@ -35,7 +34,7 @@ def _optimizer(given: Keyword, arguments: Arguments, facts: Facts) -> Iterator[R
 
 
 def _warmup(given: Keyword, arguments: Arguments, facts: Facts) -> Iterator[Report]:
-    steps = given.literal
+    steps = given.constant
     if type(steps) is not float or not 0 < steps < 1:
         return
 
@@ -64,7 +63,7 @@ def _reporters(given: Keyword, arguments: Arguments, facts: Facts) -> Iterator[R
 def _with_value(given: Keyword, code: str) -> Iterator[Remedy]:
     if given.written is None:
         return
-    if isinstance(given.written, ast.Constant):
+    if given.is_literal:
         yield Remedy(f"Use `{given.name}={code}`", given.replaced(given.name, code), safe=True)
     elif given.value.is_none():
         yield Remedy(f"Fall back on `{code}`", given.renamed(given.name, after=f" or {code}"))

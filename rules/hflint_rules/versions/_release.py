@@ -16,6 +16,7 @@ def release(facts: Facts, name: str) -> str:
 
 def knows_absence(facts: Facts, name: str) -> bool:
     """Whether enough is known of the library's version to say that it lacks something."""
+    # Otherwise even a made-up name is unknown.
     return facts.exists(f"{name.partition('.')[0]}.NoSuchName") is False
 
 

@@ -12,22 +12,26 @@ from hflint_rules.versions._release import MODEL_LOADER
 class Change(NamedTuple):
     successor: str | None = None
     """None if the keyword was dropped."""
-    around: tuple[str, str] = ("", "")
+    wrap: tuple[str, str] = ("", "")
     """The code before and after the old value."""
     switch: tuple[str, str] | None = None
-    """For a flag, the successor's value when it is on, and the default."""
+    """For a flag: the code of the successor's value when it is on, and when it is off."""
     harmless: tuple[object, ...] | None = None
     """The values for which the change loses nothing. None for all of them."""
     since: str | None = None
     """The release from which the successor takes such a value."""
+    none_is_default: bool = False
+    """Passing None was the same as leaving it out, and is not for the successor."""
     advice: str = ""
 
 
 def _entry(option: str, key: str) -> Change:
-    return Change(option, around=(f'{{"{key}": ', "}"))
+    """It became a key in another option's dict."""
+    return Change(option, wrap=(f'{{"{key}": ', "}"), none_is_default=True)
 
 
 def _dropped(*defaults: object, advice: str = "") -> Change:
+    """It is gone, and the library now behaves as it did for these values."""
     return Change(harmless=(None, *defaults), advice=advice)
 
 
@@ -41,11 +45,11 @@ _TRAINING_ARGUMENTS = {
     "warmup_ratio": Change("warmup_steps", since="5.0"),
     "no_cuda": Change("use_cpu"),
     "use_cpu": Change("no_cuda"),
-    "per_gpu_train_batch_size": Change("per_device_train_batch_size"),
-    "per_gpu_eval_batch_size": Change("per_device_eval_batch_size"),
+    "per_gpu_train_batch_size": Change("per_device_train_batch_size", none_is_default=True),
+    "per_gpu_eval_batch_size": Change("per_device_eval_batch_size", none_is_default=True),
     "group_by_length": Change("train_sampling_strategy", switch=('"group_by_length"', '"random"')),
     "train_sampling_strategy": Change(
-        "group_by_length", ("", ' == "group_by_length"'), harmless=()
+        "group_by_length", wrap=("", ' == "group_by_length"'), harmless=()
     ),
     "adafactor": Change("optim", switch=('"adafactor"', '"adamw_torch"')),
     "include_inputs_for_metrics": Change("include_for_metrics", switch=('["inputs"]', "[]")),
@@ -66,7 +70,9 @@ _TRAINING_ARGUMENTS = {
     "use_mps_device": _NO_EFFECT,
     "fp16_opt_level": _NO_EFFECT,
     "tpu_num_cores": _NO_EFFECT,
-    "logging_dir": Change(advice="TensorBoard's folder comes from `TENSORBOARD_LOGGING_DIR`."),
+    "logging_dir": Change(
+        none_is_default=True, advice="TensorBoard's folder comes from `TENSORBOARD_LOGGING_DIR`."
+    ),
     "save_safetensors": _dropped(True, advice="Checkpoints are always saved as safetensors."),
     "fp16_backend": _dropped("auto", "amp"),
     "half_precision_backend": _dropped("auto", "amp", "cuda_amp"),
@@ -116,7 +122,7 @@ CHANGES: Mapping[str, Mapping[str, Change]] = {
     },
     "trl.ModelConfig": _DTYPE,
     "trl.SFTConfig": {
-        "max_seq_length": Change("max_length"),
+        "max_seq_length": Change("max_length", none_is_default=True),
         "max_length": Change("max_seq_length"),
         "use_liger": Change("use_liger_kernel"),
         **dict.fromkeys(("dataset_batch_size", "num_of_sequences", "chars_per_token"), _NO_EFFECT),

@@ -18,19 +18,19 @@ class Successor(NamedTuple):
 _SUCCESSORS = {
     "AdamW": Successor("torch.optim", "AdamW"),
     "AutoModelForVision2Seq": Successor("transformers", "AutoModelForImageTextToText"),
-    "AutoModelForImageTextToText": Successor("transformers", "AutoModelForVision2Seq", False),
+    "AutoModelForImageTextToText": Successor("transformers", "AutoModelForVision2Seq", safe=False),
     "DataCollatorForWholeWordMask": Successor(
-        "transformers", "DataCollatorForLanguageModeling", False
+        "transformers", "DataCollatorForLanguageModeling", safe=False
     ),
     "MT5Tokenizer": Successor("transformers", "T5Tokenizer"),
     "MT5TokenizerFast": Successor("transformers", "T5TokenizerFast"),
-    "BloomTokenizerFast": Successor("transformers", "AutoTokenizer", False),
+    "BloomTokenizerFast": Successor("transformers", "AutoTokenizer", safe=False),
     "LogitsWarper": Successor("transformers", "LogitsProcessor"),
     "PreTrainedConfig": Successor("transformers", "PretrainedConfig"),
-    "is_torch_tpu_available": Successor("transformers", "is_torch_xla_available", False),
+    "is_torch_tpu_available": Successor("transformers", "is_torch_xla_available", safe=False),
     "load_metric": Successor("evaluate", "load"),
-    "list_metrics": Successor("evaluate", "list_evaluation_modules", False),
-    "list_datasets": Successor("huggingface_hub", "list_datasets", False),
+    "list_metrics": Successor("evaluate", "list_evaluation_modules", safe=False),
+    "list_datasets": Successor("huggingface_hub", "list_datasets", safe=False),
     "prepare_model_for_int8_training": Successor("peft", "prepare_model_for_kbit_training"),
 }
 _USE_DATASETS = (
@@ -51,6 +51,7 @@ _FOR_TENSORFLOW = (
     "is_tf_available", "is_flax_available", "keras_callbacks", "modeling_tf_utils",
 )  # fmt: skip
 _ONCE_IN_DATASETS = ("Metric", "MetricInfo", "inspect_dataset", "inspect_metric", "metric", "tasks")
+# The submodules to which a name may have moved, the preferred one first.
 _HOMES = {
     "transformers": (
         "",
@@ -64,6 +65,7 @@ _HOMES = {
     "peft": ("", ".utils"),
     "trl": ("", ".trainer.utils"),
 }
+# The names that a misspelled import is compared with: each family with each kind, and some more.
 _FAMILIES = "Bert DistilBert Roberta XLMRoberta Albert Electra Deberta GPT2 T5 Bart Llama ViT"
 _KINDS = (
     "Config Tokenizer TokenizerFast Model LMHeadModel ForCausalLM ForMaskedLM ForSeq2SeqLM "
@@ -98,7 +100,7 @@ def probably_meant(missing: str, facts: Facts) -> Successor | None:
     # A name that only adds or drops a few leading letters is another class: CPOTrainer.
     if meant is None or meant[:2].lower() != name[:2].lower():
         return None
-    return Successor(module, meant, False) if facts.exists(f"{module}.{meant}") else None
+    return Successor(module, meant, safe=False) if facts.exists(f"{module}.{meant}") else None
 
 
 def may_be_the_users(missing: str, facts: Facts) -> bool:

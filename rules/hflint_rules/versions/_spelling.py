@@ -1,15 +1,19 @@
 """Telling a slip of the pen from another word."""
 
+import re
 from collections.abc import Collection
 
-_LONG_NAME = 14
-_SHORT_NAME = 5
+_SHORT_NAME, _LONG_NAME = 5, 14
+# Names that some models do take, a letter or two from one that all do, such as `eos_token_id`.
+_LOOKALIKES = r"encoder_(attention_mask|input_ids)|[be]o[a-z]_token_id|architecture|decoder|n_token"
 
 
 def near_miss(name: str, known: Collection[str]) -> str | None:
     """The known name that differs by a letter or so. Strict, since other names may be legal."""
+    if re.fullmatch(_LOOKALIKES, name):
+        return None
     plain = _plain(name)
-    allowed = 0 if len(plain) < _SHORT_NAME else 1 if len(plain) < _LONG_NAME else 2
+    allowed = _allowed_slips(plain)
     scored = (
         (_distance(plain, other, allowed), candidate)
         for candidate in known
@@ -19,6 +23,12 @@ def near_miss(name: str, known: Collection[str]) -> str | None:
     )
     distance, best = min(scored, default=(allowed + 1, None))
     return best if distance <= allowed else None
+
+
+def _allowed_slips(name: str) -> int:
+    if len(name) < _SHORT_NAME:
+        return 0
+    return 1 if len(name) < _LONG_NAME else 2
 
 
 def _plain(name: str) -> str:

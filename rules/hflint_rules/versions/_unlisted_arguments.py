@@ -21,7 +21,8 @@ from hflint_rules.versions._vocabularies import names_of
 
 _PIPELINE = "transformers.pipeline"
 _SAVING = "transformers.PreTrainedModel.save_pretrained"
-_TEXT_OPTIONS = ("aggregation_strategy", "top_k", "token")
+# Successors that pass through `**kwargs` too, so that no signature lists them.
+_UNLISTED_SUCCESSORS = ("aggregation_strategy", "top_k", "token")
 
 
 def of_model_loader(arguments: Arguments, facts: Facts) -> Iterator[Report]:
@@ -88,7 +89,7 @@ def _gone(
 
 
 def _report(old: Keyword, name: str, arguments: Arguments, facts: Facts, outcome: str) -> Report:
-    accepted = names_of(facts, name) | {*_TEXT_OPTIONS}
+    accepted = names_of(facts, name) | {*_UNLISTED_SUCCESSORS}
     change = usable(CHANGES[name][old.name], accepted, facts)
     return Report(
         f"{callee(name)} has no `{old.name}` argument in {release(facts, name)}, so {outcome}."

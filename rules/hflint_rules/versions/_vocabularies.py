@@ -25,7 +25,7 @@ class Vocabulary(NamedTuple):
     """Whether `known` is complete, so that any other keyword is wrong."""
 
     def meant(self, name: str) -> str | None:
-        """None if the keyword is right, or may be."""
+        """The keyword that was meant. Empty if there is none; None if it is right, or may be."""
         if name in self.known or name.startswith("_"):
             return None
         confused = self.confusions.get(name)
@@ -37,6 +37,7 @@ class Vocabulary(NamedTuple):
 
 
 def _words(**meanings: str) -> dict[str, str]:
+    """Takes each right keyword with its wrong ones. Those under `nothing` have no right one."""
     return {
         word: "" if meant == "nothing" else meant
         for meant, words in meanings.items()
@@ -100,13 +101,12 @@ _TOKENIZER_OPTIONS = (
     "padding_side", "truncation_side", "model_max_length", "use_fast", "do_lower_case",
     "add_prefix_space", "trust_remote_code", "cache_dir", "local_files_only", "chat_template",
 )  # fmt: skip
+# Calls that take `**kwargs` and are checked all the same, with what an unknown keyword raises.
 _OPEN_CALLS = {
     "datasets.load_dataset": "an error",
     "transformers.Trainer.train": "TypeError",
     "transformers.BitsAndBytesConfig": None,
 }
-# The CSV loader's own option, one letter away from `name`.
-_LOADER_OPTIONS = ("names",)
 _CONFUSIONS: Mapping[str, Confusions] = {
     "transformers.TrainingArguments": _words(
         num_train_epochs="epochs num_epochs n_epochs train_epochs",
@@ -146,10 +146,10 @@ def names_of(facts: Facts, *callables: str) -> frozenset[str]:
 
 def vocabulary_of(name: str, facts: Facts) -> Vocabulary | None:
     """For a call that its name alone describes."""
-    kin = families(facts, name)
-    if kin == (TOKENIZER_CALL,):
+    family_names = families(facts, name)
+    if family_names == (TOKENIZER_CALL,):
         return _encoding(name, facts)
-    if kin == (MODEL_LOADER,):
+    if family_names == (MODEL_LOADER,):
         return None
     owner = name.removesuffix(".from_pretrained")
     if owner != name and owner.endswith(("Tokenizer", "TokenizerFast")):
@@ -163,8 +163,11 @@ def vocabulary_of(name: str, facts: Facts) -> Vocabulary | None:
     signature = facts.signature(name)
     if signature is None or (signature.takes_any_keyword and name not in _OPEN_CALLS):
         return None
-    known = names_of(facts, name) | {*(_LOADER_OPTIONS if name in _OPEN_CALLS else ())}
-    confusions = {k: v for family in kin for k, v in _CONFUSIONS.get(family, {}).items()}
+    known = names_of(facts, name)
+    if name == "datasets.load_dataset":
+        # The CSV loader's own option, one letter away from `name`.
+        known |= {"names"}
+    confusions = {k: v for family in family_names for k, v in _CONFUSIONS.get(family, {}).items()}
     if signature.takes_any_keyword is None:
         # A release that is not known may have had these very words.
         confusions = {}

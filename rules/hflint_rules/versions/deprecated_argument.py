@@ -38,8 +38,8 @@ rule = Rule("deprecated-argument", __doc__, about_versions=True)
 def check(event: LibraryCalled, site: Site) -> Iterator[Report]:
     if not event.arguments.fields.names:
         return
-    kin = families(site.facts, event.name)
-    signature = site.facts.signature(MODEL_LOADER if MODEL_LOADER in kin else event.name)
+    family_names = families(site.facts, event.name)
+    signature = site.facts.signature(MODEL_LOADER if MODEL_LOADER in family_names else event.name)
     for old in keywords(event.arguments.fields):
         if signature and old.name in signature.deprecated and not old.value.is_none():
             yield from _report(old, signature, event, site.facts)

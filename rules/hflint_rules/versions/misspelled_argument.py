@@ -139,13 +139,14 @@ def _check(
         if vocabulary is None or wrong.key is None or wrong.name in (skip or ()):
             continue
         meant = vocabulary.meant(wrong.name)
-        if meant is not None and (vocabulary.raises or _is_missed(wrong, meant, fields)):
+        if meant is not None and (vocabulary.raises or _loses_effect(wrong, meant, fields)):
             yield _report(wrong, meant, vocabulary, fields, site)._replace(trace=trace)
 
 
-def _is_missed(wrong: Keyword, meant: str, fields: Fields) -> bool:
+def _loses_effect(wrong: Keyword, meant: str, fields: Fields) -> bool:
     """Whether it matters that the keyword is ignored."""
-    is_off = wrong.name in ("pad_to_max_length", "is_pretokenized") and wrong.truth is False
+    is_flag = wrong.name in ("pad_to_max_length", "is_pretokenized")
+    is_off = is_flag and not wrong.assumed and wrong.value.truth() is False
     return meant not in fields and not is_off
 
 

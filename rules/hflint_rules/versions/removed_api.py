@@ -103,7 +103,7 @@ def _export(event: NameMissing, site: Site) -> Iterator[Report]:
     together = _lost_together(node, owner, facts)
     if node in together[1:]:
         return
-    if node in together and together[1:]:
+    if node in together and len(together) > 1:
         yield Report(
             f"{listing(each.name for each in together)} do not exist in {version}, so the import "
             f"fails.{_hint(event.name, facts)}",
@@ -130,9 +130,10 @@ def task(event: PipelineUsed, site: Site) -> Iterator[Report]:
         meant = _TASK_CONFUSIONS.get(event.task) or nearest(event.task, tasks, _CLOSE_ENOUGH)
         if meant is None:
             return
+    hint = f"Did you mean `{meant}`?" if meant else _TASK_ADVICE[event.task]
     yield Report(
         f"There is no `{given.value}` pipeline in {release(site.facts, 'transformers')}, so this "
-        f"raises KeyError. {f'Did you mean `{meant}`?' if meant else _TASK_ADVICE[event.task]}",
+        f"raises KeyError. {hint}",
         [event.arguments.node_of("task")],
         assumptions(given.trace),
         fixes=lambda _: _with_string(given, meant),

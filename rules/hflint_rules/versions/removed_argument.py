@@ -49,12 +49,13 @@ from hflint_rules.versions._keywords import Keyword, keywords
 from hflint_rules.versions._moved_arguments import Move, config_class, move_of, moved
 from hflint_rules.versions._refused_values import refused_values
 from hflint_rules.versions._release import MODEL_LOADER, callee, families, release
-from hflint_rules.versions._retired_arguments import change_of
+from hflint_rules.versions._retired_arguments import CHANGES, change_of
 from hflint_rules.versions._vocabularies import is_typo
 
 rule = Rule("removed-argument", __doc__, about_versions=True)
 
 _CLOSE_ENOUGH = 0.85
+_TRAINING_ARGUMENTS = "transformers.TrainingArguments"
 
 
 @rule.on(LibraryCalled)
@@ -83,10 +84,10 @@ def against_signature(event: LibraryCalled, site: Site) -> Iterator[Report]:
 def behind_kwargs(event: LibraryCalled, site: Site) -> Iterator[Report]:
     if not event.arguments.fields.names:
         return
-    kin = families(site.facts, event.name)
-    if "transformers.TrainingArguments" in kin:
+    family_names = families(site.facts, event.name)
+    if _TRAINING_ARGUMENTS in family_names:
         yield from refused_values(event.arguments, site.facts)
-    elif MODEL_LOADER in kin:
+    elif MODEL_LOADER in family_names:
         yield from unlisted.of_model_loader(event.arguments, site.facts)
     elif event.name == "datasets.load_dataset":
         yield from unlisted.of_load_dataset(event.arguments, site.facts)
@@ -105,14 +106,14 @@ def pipeline_options(event: PipelineUsed, site: Site) -> Iterator[Report]:
 
 
 def _refused(old: Keyword, accepted: tuple[str, ...], event: LibraryCalled, facts: Facts) -> Report:
-    kin = families(facts, event.name)
+    family_names = families(facts, event.name)
     if config := config_class(event.name, facts):
-        kin += families(facts, config)
-    known = change_of(kin, old.name)
+        family_names += families(facts, config)
+    known = change_of(family_names, old.name)
     change = usable(known, accepted, facts)
     similar = None if known else nearest(old.name, accepted, _CLOSE_ENOUGH)
     # What a trl config lacks is often something that transformers dropped.
-    is_inherited = change_of(["transformers.TrainingArguments"], old.name) is not None
+    is_inherited = _TRAINING_ARGUMENTS in family_names and old.name in CHANGES[_TRAINING_ARGUMENTS]
     version = release(facts, "transformers" if is_inherited else event.name)
 
     def fixes(names: Names) -> Iterator[Remedy]:
@@ -120,9 +121,10 @@ def _refused(old: Keyword, accepted: tuple[str, ...], event: LibraryCalled, fact
             yield Remedy(f"Rename to `{similar}`", old.renamed(similar))
         yield from rewritten(old, change, event.arguments)
 
+    hint = f" Did you mean `{similar}`?" if similar else advice(change)
     return Report(
         f"{sentence(callee(event.name))} has no `{old.name}` argument in {version}, and raises "
-        f"TypeError.{f' Did you mean `{similar}`?' if similar else advice(change)}",
+        f"TypeError.{hint}",
         [old.key],
         fixes=fixes,
     )
@@ -134,5 +136,5 @@ def _moved(moves: list[Move], config: str, event: LibraryCalled, facts: Facts) -
         f"{'belong' if moves[1:] else 'belongs'} to {callee(config)}, so {callee(event.name)} "
         "raises TypeError.",
         [moves[0].old.key],
-        fixes=lambda _: moved(moves, config, event.arguments, facts),
+        fixes=lambda _: moved(moves, config, event, facts),
     )

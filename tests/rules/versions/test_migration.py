@@ -22,6 +22,7 @@ def is_safe(source):
         'AutoModel.from_pretrained("distilgpt2", load_in_8bit=True)',
         'AutoTokenizer.from_pretrained("distilgpt2").encode_plus("Hi")',
         "from transformers import AdamW",
+        'from datasets import load_metric\nload_metric("accuracy")',
     ],
 )
 def test_renames_and_drops_that_lose_nothing_are_safe(source):
@@ -38,7 +39,17 @@ def test_renames_and_drops_that_lose_nothing_are_safe(source):
         'options = {"no_cuda": True}\nTrainingArguments("out", **options)\noptions["no_cuda"]',
         "from transformers import AdamW\nAdamW([], correct_bias=False)",
         'from transformers import AdamW\n__all__ = ["AdamW"]',
+        'keep = True\nTrainingArguments("out", save_safetensors=keep)',
+        'TrainingArguments("out", load_in_8bit=True)',
+        'from datasets import load_metric\nload_metric("rouge").compute()["rouge1"].mid',
+        't = AutoTokenizer.from_pretrained("t5-small")\n'
+        'with t.as_target_tokenizer():\n    t("a")\n    t.encode("b")',
     ],
 )
 def test_edits_that_may_change_the_meaning_are_unsafe(source):
     assert not is_safe(source)
+
+
+def test_a_message_names_the_library_of_the_callee():
+    (finding,) = findings("import peft\npeft.LoraConfig(gradient_checkpointing=True)")
+    assert "in peft 0.22.0" in finding.message

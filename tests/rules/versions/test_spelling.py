@@ -1,0 +1,24 @@
+"""Where the model is not known, no setting that some model has is mistaken for a slip."""
+
+import pytest
+
+from hflint.project.library_facts import shipped
+from tests.support.programs import TARGETS, findings
+
+
+@pytest.mark.parametrize("under", ["4", "5"])
+def test_the_settings_of_every_config_pass_through_auto_config(under):
+    release = shipped.Shipped(shipped.archive("transformers"), TARGETS[under]["transformers"])
+    configs = [name for name in release.get("names", "transformers") if name.endswith("Config")]
+    records = (release.get("signature", f"transformers.{name}") for name in configs)
+    parameters = (
+        each if isinstance(each, str) else each[0]
+        for record in records
+        if record and record.keys() & {"inherits", "forwards"}
+        for each in record["names"]
+    )
+    keywords = sorted(set(parameters))
+    assert len(keywords) > 1000
+    passed = ", ".join(f"{name}=1" for name in keywords)
+    source = f"import transformers\ntransformers.AutoConfig.from_pretrained('lab/model', {passed})"
+    assert [finding.message for finding in findings(source, under)] == []
