@@ -10,7 +10,7 @@ from hflint_rules.versions._vocabularies import (
     names_of,
 )
 
-_GENERATING_TASKS = ("text-generation", "text2text-generation", "summarization", "translation")
+GENERATING_TASKS = ("text-generation", "text2text-generation", "summarization", "translation")
 _SHARED = frozenset({"batch_size", "num_workers", "tokenizer_kwargs"})
 _OPTIONS = {
     "token-classification": (
@@ -29,7 +29,7 @@ def refusal(task: str | None, facts: Facts) -> str | None:
     """The exception that an unknown option leads to. None if it is ignored, or may be."""
     if task in ("token-classification", "fill-mask"):
         return "TypeError"
-    if task in _GENERATING_TASKS:
+    if task in GENERATING_TASKS:
         return "ValueError"
     # Text classification hands it to the tokenizer.
     is_strict = task == "text-classification" and facts.at_least("transformers", "5.0") is False
@@ -39,7 +39,7 @@ def refusal(task: str | None, facts: Facts) -> str | None:
 def options_of(task: str | None, facts: Facts) -> Vocabulary | None:
     known = names_of(facts, "transformers.pipeline") | _SHARED
     name, raises = f"the {task} pipeline", refusal(task, facts)
-    if task in _GENERATING_TASKS:
+    if task in GENERATING_TASKS:
         known |= generation_names(facts) | _FOR_GENERATED_TEXT
         return Vocabulary(name, known, GENERATING, raises)
     if task is None or task not in _OPTIONS:

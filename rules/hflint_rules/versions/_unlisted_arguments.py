@@ -14,7 +14,7 @@ from hflint.source.syntax import parent_of, text_of
 from hflint_rules.versions._argument_fixes import QUANTIZING, advice, rewritten, usable
 from hflint_rules.versions._keywords import Keyword, keyword, keywords, target_of
 from hflint_rules.versions._model_vocabularies import TEXT_HEADS, declared_settings
-from hflint_rules.versions._pipelines import refusal
+from hflint_rules.versions._pipelines import GENERATING_TASKS, refusal
 from hflint_rules.versions._release import MODEL_LOADER, callee, knows_absence, release
 from hflint_rules.versions._retired_arguments import CHANGES
 from hflint_rules.versions._vocabularies import names_of
@@ -48,7 +48,9 @@ def of_model_config(model: Model, facts: Facts) -> Iterator[Report]:
 
 def of_load_dataset(arguments: Arguments, facts: Facts) -> Iterator[Report]:
     for old in _gone("datasets.load_dataset", arguments, facts):
-        yield _report(old, "datasets.load_dataset", arguments, facts, "loading fails")
+        # A dataset from the Hub lets an unknown keyword pass when its value is None.
+        if old.value.is_none() is False:
+            yield _report(old, "datasets.load_dataset", arguments, facts, "loading fails")
 
 
 def of_saving(arguments: Arguments, facts: Facts) -> Iterator[Report]:
@@ -71,6 +73,9 @@ def of_pipeline(event: PipelineUsed, facts: Facts) -> Iterator[Report]:
         wants_all = scores and scores.value.truth() and "top_k" not in arguments.fields
         if scores and wants_all and task == "text-classification":
             yield _all_scores(scores, event, facts)
+    if task in GENERATING_TASKS:
+        # `generate` lets an unknown keyword pass when its value is None.
+        gone = [old for old in gone if old.value.is_none() is False]
     if raises := refusal(task, facts):
         for old in gone:
             yield _report(old, _PIPELINE, arguments, facts, f"the pipeline raises {raises}")

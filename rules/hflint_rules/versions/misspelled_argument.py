@@ -35,7 +35,7 @@ The following `model_kwargs` are not used by the model: ['max_tokens']
 """
 
 import ast
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 from hflint.flow.fields import Fields
 from hflint.flow.trace import Trace, assumptions
@@ -49,7 +49,7 @@ from hflint_rules._wording import sentence
 from hflint_rules.versions import _model_vocabularies as of_model
 from hflint_rules.versions._keywords import Keyword, keywords
 from hflint_rules.versions._misspelled_argument_fixes import corrected
-from hflint_rules.versions._pipelines import options_of
+from hflint_rules.versions._pipelines import GENERATING_TASKS, options_of
 from hflint_rules.versions._vocabularies import (
     DECODING,
     Vocabulary,
@@ -85,11 +85,8 @@ def loading(event: ModelLoaded, site: Site) -> Iterator[Report]:
 @rule.on(Generated)
 def generating(event: Generated, site: Site) -> Iterator[Report]:
     fields = event.arguments.fields
-    # `generate` lets an unknown keyword pass when its value is None.
-    unset = [each.name for each in keywords(fields) if each.value.is_none()]
-    yield from _check(
-        of_model.generating(event.model, fields, site.facts), fields, site, skip=unset
-    )
+    vocabulary = of_model.generating(event.model, fields, site.facts)
+    yield from _check(vocabulary, fields, site, skip=_ignored_by_generate(fields))
 
 
 @rule.on(ModelCalled)
@@ -111,7 +108,9 @@ def forward(event: ModelCalled, site: Site) -> Iterator[Report]:
 
 @rule.on(PipelineUsed)
 def pipeline(event: PipelineUsed, site: Site) -> Iterator[Report]:
-    yield from _check(options_of(event.task, site.facts), event.arguments.fields, site)
+    fields = event.arguments.fields
+    ignored = _ignored_by_generate(fields) if event.task in GENERATING_TASKS else []
+    yield from _check(options_of(event.task, site.facts), fields, site, skip=ignored)
 
 
 @rule.on(Decoded)
@@ -128,15 +127,20 @@ def chat_template(event: TemplateApplied, site: Site) -> Iterator[Report]:
     yield from _check(vocabulary, event.arguments.fields, site)
 
 
+def _ignored_by_generate(fields: Fields) -> list[str]:
+    """It lets an unknown keyword pass when its value is None."""
+    return [each.name for each in keywords(fields) if each.value.is_none()]
+
+
 def _check(
     vocabulary: Vocabulary | None,
     fields: Fields,
     site: Site,
-    skip: list[str] | None = None,
+    skip: Collection[str] = (),
     trace: Trace = (),
 ) -> Iterator[Report]:
     for wrong in keywords(fields):
-        if vocabulary is None or wrong.key is None or wrong.name in (skip or ()):
+        if vocabulary is None or wrong.key is None or wrong.name in skip:
             continue
         meant = vocabulary.meant(wrong.name)
         if meant is not None and (vocabulary.raises or _loses_effect(wrong, meant, fields)):
