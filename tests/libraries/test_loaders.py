@@ -133,6 +133,41 @@ pl.Trainer().fit(Module(), data.DataLoader(tensors, 2))
     assert len(events(source, LossNeeded)) == losses
 
 
+def lightning(members, options=""):
+    return f"""{START}
+import lightning.pytorch as pl
+model.requires_grad_(False)
+
+class Module(pl.LightningModule):
+    def __init__(self):
+        super().__init__()
+        self.model = model
+    def training_step(self, batch):
+        return self.model(batch["input_ids"])
+    {members}
+
+pl.Trainer({options}).fit(Module(), data.DataLoader(tensors, 2))
+"""
+
+
+@pytest.mark.parametrize(
+    ("members", "options", "trainable"),
+    [
+        ("", "", False),
+        ("", "callbacks=[pl.callbacks.EarlyStopping('loss')]", False),
+        ("", "callbacks=[pl.callbacks.BackboneFinetuning()]", None),
+        ("def on_train_batch_start(self, batch, index): self.model.requires_grad_()", "", True),
+    ],
+)
+def test_lightning_may_unfreeze_a_model_before_the_step(members, options, trainable):
+    assert events(lightning(members, options), ModelCalled)[0].model.trainable is trainable
+
+
+def test_lightning_looks_for_the_loss_in_an_output():
+    assert [event.loss.field for event in events(lightning(""), LossNeeded)] == ["loss"]
+    assert not events(lightning("automatic_optimization = False"), LossNeeded)
+
+
 def test_a_prepared_model_may_run_in_another_precision():
     source = """
     import torch

@@ -8,7 +8,7 @@ from hflint.libraries.transformers.models import heads
 from hflint.libraries.transformers.models.events import AbsentField, ModelCalled
 from hflint.project.library_facts import shipped
 from hflint.project.library_facts.release import Release
-from tests.support.programs import events, infer
+from tests.support.programs import TARGETS, events, infer
 
 IMPORTS = "import peft, torch, transformers as t\nids = torch.tensor([[1, 2, 3]])\n"
 CLASSIFIER = 't.AutoModelForSequenceClassification.from_pretrained("bert-base-uncased"{})'
@@ -184,6 +184,12 @@ def test_a_patched_forward_is_unknown():
 )
 def test_what_is_trainable(change, trainable):
     assert classifier(change, "model").trainable is trainable
+
+
+@pytest.mark.parametrize(("version", "trainable"), [("0.17.1", None), ("0.18.0", False)])
+def test_older_peft_leaves_the_head_of_a_loaded_adapter_trainable(monkeypatch, version, trainable):
+    monkeypatch.setitem(TARGETS["5"], "peft", version)
+    assert classifier("peft.PeftModel.from_pretrained(model, folder)").trainable is trainable
 
 
 def test_a_resize_keeps_its_argument():

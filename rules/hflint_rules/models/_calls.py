@@ -7,10 +7,10 @@ from hflint.edits.intents import Intent, Remove, SetKeyword
 from hflint.flow.fields import Entry
 from hflint.libraries.transformers.generation.events import Generated
 from hflint.libraries.transformers.models.events import ModelCalled
+from hflint.libraries.transformers.models.state import KERAS_RUNS
 from hflint.source.syntax import parent_of, span_of, syntax_of
 
 Run = ModelCalled | Generated
-_KERAS_METHODS = ("fit", "evaluate", "predict", "train_on_batch", "predict_on_batch")
 
 
 def is_direct(run: Run) -> bool:
@@ -18,7 +18,7 @@ def is_direct(run: Run) -> bool:
     if isinstance(run, Generated):
         return any(name in run.arguments.fields for name in ("inputs", *run.inputs))
     method = getattr(getattr(run.node, "func", None), "attr", None)
-    if run.model.framework != "pt" and method in _KERAS_METHODS:
+    if run.model.framework != "pt" and method in KERAS_RUNS:
         return False
     return run.step is None or method not in ("train", "evaluate", "predict", "compute_loss")
 

@@ -1,8 +1,15 @@
-"""A model's output is converted to NumPy while it needs a gradient, or while it is bfloat16.
+"""A model's output cannot be converted to NumPy, or to a single number, as it is.
 
-Outputs are part of the autograd graph unless the model runs under `torch.no_grad()`; `eval()` does
-not change that. NumPy also has no bfloat16, and transformers 5 loads a model in the type in which
-it was saved. SciPy, scikit-learn and Matplotlib convert what they are given in the same way.
+NumPy refuses a tensor that needs a gradient, as outputs do unless the model runs under
+`torch.no_grad()`; `eval()` does not change that. NumPy also has no bfloat16, and transformers 5
+loads a model in the type in which it was saved. SciPy, scikit-learn and Matplotlib convert what
+they are given in the same way.
+
+`item()` needs a tensor of one element. For the predictions of a whole batch, use `tolist()`.
+
+```text error
+RuntimeError: a Tensor with ... elements cannot be converted to Scalar
+```
 
 ```text error
 TypeError: Got unsupported ScalarType BFloat16
@@ -32,7 +39,9 @@ RuntimeError: Can't call numpy() on Tensor that requires grad. Use tensor.detach
 from collections.abc import Iterator
 
 from hflint.edits.intents import Wrap
-from hflint.libraries.torch.events import ToNumpy
+from hflint.flow.trace import combine
+from hflint.libraries.torch.events import ToNumpy, ToScalar
+from hflint.libraries.torch.reshaping import element_count
 from hflint.rule import Remedy, Report, Rule, Site
 from hflint_rules._wording import quoted, sentence
 
@@ -40,7 +49,7 @@ rule = Rule("tensor-conversion", __doc__)
 
 
 @rule.on(ToNumpy)
-def check(event: ToNumpy, site: Site) -> Iterator[Report]:
+def check_numpy(event: ToNumpy, site: Site) -> Iterator[Report]:
     tensor, node = event.tensor, event.node
     obstacles = {}
     if tensor.requires_grad:
@@ -56,6 +65,17 @@ def check(event: ToNumpy, site: Site) -> Iterator[Report]:
         trace=tensor.trace,
         fixes=lambda _: _fixes(event, methods),
     )
+
+
+@rule.on(ToScalar)
+def check_item(event: ToScalar, site: Site) -> Iterator[Report]:
+    count = element_count(event.tensor)
+    if count.low > 1:
+        yield Report(
+            f"{sentence(quoted(event.node, 'this tensor'))} has {count.low} elements, so `item` "
+            "fails. `tolist` gives them all.",
+            trace=combine(event.tensor.trace, count.trace),
+        )
 
 
 def _fixes(event: ToNumpy, methods: str) -> Iterator[Remedy]:

@@ -59,7 +59,7 @@ def check(event: OutputUnpacked, site: Site) -> Iterator[Report]:
     if not fits:
         message = (
             f"{sentence(_outputs.described(output))} holds {held}, so unpacking it into {wanted} "
-            "names fails."
+            f"{'name' if wanted == 1 else 'names'} fails."
         )
     elif value is output:
         message = (

@@ -9,6 +9,7 @@ from hflint.libraries.transformers.models.events import ModelCalled
 from hflint.libraries.transformers.models.state import Adapter, Model
 from hflint.rule import Names, Remedy
 from hflint.source.syntax import parent_of, statement_of, text_of
+from hflint_rules.peft._options import set_option
 
 _LANGUAGE_HEADS = ("causal-lm", "seq2seq-lm", "masked-lm")
 
@@ -41,17 +42,14 @@ def recording(called: ModelCalled) -> Iterator[Remedy]:
 def attaching(detach: ast.AST) -> Iterator[Remedy]:
     if isinstance(detach, ast.Call) and isinstance(detach.func, ast.Attribute):
         inner = detach.func.value
-        code = f"({text_of(inner)})" if isinstance(inner, ast.BinOp) else text_of(inner)
+        is_primary = isinstance(inner, ast.Name | ast.Attribute | ast.Subscript | ast.Call)
+        code = text_of(inner) if is_primary else f"({text_of(inner)})"
         yield Remedy("Remove `.detach()`", [Replace(detach, code)])
 
 
 def not_reentrant(switch: Arguments) -> Iterator[Remedy]:
-    name, code = "gradient_checkpointing_kwargs", '{"use_reentrant": False}'
-    title = "Use checkpointing that is not reentrant"
-    if node := switch.node_of(name):
-        yield Remedy(title, [Replace(node, code)])
-    elif switch.node:
-        yield Remedy(title, [SetKeyword(switch.node, name, code)])
+    if intents := set_option(switch, "gradient_checkpointing_kwargs", '{"use_reentrant": False}'):
+        yield Remedy("Use checkpointing that is not reentrant", intents)
 
 
 def _after_freezing(model: Model, name: str, statement: ast.AST) -> Iterator[Remedy]:

@@ -1,4 +1,4 @@
-"""LoRA is aimed at layers that this architecture does not have.
+"""LoRA or IA3 is aimed at layers that this architecture does not have.
 
 Each architecture has its own names for its layers: `q_proj` in Llama, `c_attn` in GPT-2, `query`
 in BERT, `q_lin` in DistilBERT. peft fails if no entry of `target_modules` matches, if one names a
@@ -37,7 +37,7 @@ Target modules ... not found in the base model.
 import re
 from collections.abc import Iterator
 
-from hflint.edits.intents import Intent, Replace, SetKeyword, Wrap
+from hflint.edits.intents import Wrap
 from hflint.facts import ModelClass
 from hflint.flow.scalars import Const
 from hflint.flow.trace import Step, combine
@@ -46,9 +46,12 @@ from hflint.libraries.peft.adapters import INNER_LAYERS
 from hflint.libraries.peft.events import AdapterAdded
 from hflint.rule import Remedy, Report, Rule, Site
 from hflint_rules._wording import listing
+from hflint_rules.peft._options import set_option
 
 rule = Rule("wrong-lora-targets", __doc__, order=20)
 _TARGETS = "target_modules"
+_METHODS = {"LoraConfig": "LoRA", "IA3Config": "IA3"}
+# The query and value projections, as the common architectures name them.
 _ATTENTION_LAYERS = (
     ("q_proj", "v_proj"),
     ("q_lin", "v_lin"),
@@ -65,13 +68,13 @@ _BLOCKS = frozenset({"attn", "attention", "self_attn", "SelfAttention", "mlp", "
 @rule.on(AdapterAdded)
 def check(event: AdapterAdded, site: Site) -> Iterator[Report]:
     model, settings = event.model, event.adapter.settings
-    cls = model.cls
-    if event.adapter.method != "LoraConfig" or not settings or not cls or not cls.model_type:
+    cls, method = model.cls, _METHODS.get(event.adapter.method or "")
+    if not method or not settings or not cls or not cls.model_type:
         return
-    # Layers that the program has put in, or parameters as targets, may be what is meant.
+    # `input_grads` is forgotten whenever the program may have put in layers of its own.
     if model.input_grads is None or settings.flag("target_parameters") is not False:
         return
-    if problem := _problem(settings, cls, site):
+    if problem := _problem(method, settings, cls, site):
         node = settings.node_of(_TARGETS) or settings.node
         chosen = (Step(node, "The targets are chosen here."),) if node else ()
         layers = _attention_layers(cls)
@@ -79,14 +82,15 @@ def check(event: AdapterAdded, site: Site) -> Iterator[Report]:
         yield Report(
             f"{problem}, so adding the adapter fails.{hint}",
             trace=combine(model.trace, settings.assumed(_TARGETS), chosen),
-            fixes=lambda _: _fixes(settings, cls),
+            fixes=lambda _: _fixes(method, settings, cls),
         )
 
 
-def _problem(settings: Arguments, cls: ModelClass, site: Site) -> str | None:
+def _problem(method: str, settings: Arguments, cls: ModelClass, site: Site) -> str | None:
     view, modules = settings.view(_TARGETS), cls.module_names
     if view.is_none():
-        has_none = site.facts.default_lora_targets(cls.model_type or "") is False
+        defaults = site.facts.default_lora_targets(cls.model_type or "")
+        has_none = method == "LoRA" and defaults is False
         return f"peft has no default `{_TARGETS}` for {cls.name}" if has_none else None
     targets = settings.strings(_TARGETS)
     # peft translates the old names of the experts' layers.
@@ -101,9 +105,10 @@ def _problem(settings: Arguments, cls: ModelClass, site: Site) -> str | None:
     leaves = [name.rpartition(".")[2] for name in names]
     if not any(leaf in modules or leaf.isdigit() for leaf in leaves):
         return f"{cls.name} has no layer called {listing(names, 'or')}"
-    blocks = [leaf for leaf in leaves if leaf in _BLOCKS & (modules - (cls.layer_names or modules))]
-    if blocks and names == leaves:
-        return f"`{blocks[0]}` is a whole block of {cls.name}, and LoRA adapts only single layers"
+    containers = modules - cls.layer_names if cls.layer_names else frozenset()
+    block = next((leaf for leaf in leaves if leaf in _BLOCKS and leaf in containers), None)
+    if block and names == leaves:
+        return f"`{block}` is a whole block of {cls.name}, and {method} adapts only single layers"
     return None
 
 
@@ -123,17 +128,15 @@ def _attention_layers(cls: ModelClass) -> tuple[str, ...]:
     return next((group for group in _ATTENTION_LAYERS if layers.issuperset(group)), ())
 
 
-def _fixes(settings: Arguments, cls: ModelClass) -> Iterator[Remedy]:
+def _fixes(method: str, settings: Arguments, cls: ModelClass) -> Iterator[Remedy]:
     view, node = settings.view(_TARGETS), settings.node_of(_TARGETS)
-    if node and isinstance(view, Const) and view.value in (cls.layer_names or ()):
+    names_a_layer = isinstance(view, Const) and view.value in (cls.layer_names or ())
+    if node and names_a_layer and method == "LoRA":
         yield Remedy("Make it a list", [Wrap(node, "[", "]")], safe=True)
         return
     layers = ", ".join(f'"{name}"' for name in _attention_layers(cls))
+    # IA3 has to be told which of its targets are feed-forward layers, and refuses any others.
+    also = set_option(settings, "feedforward_modules", "[]") if method == "IA3" else []
     for code in filter(None, (layers and f"[{layers}]", '"all-linear"')):
-        intent: Intent | None = None
-        if node:
-            intent = Replace(node, code)
-        elif settings.node:
-            intent = SetKeyword(settings.node, _TARGETS, code)
-        if intent:
-            yield Remedy(f"Target `{code}`", [intent])
+        if intents := set_option(settings, _TARGETS, code):
+            yield Remedy(f"Target `{code}`", [*intents, *also])

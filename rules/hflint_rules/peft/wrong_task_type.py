@@ -33,7 +33,7 @@ AttributeError: ... object has no attribute 'prepare_inputs_for_generation'
 import ast
 from collections.abc import Iterator
 
-from hflint.edits.intents import Intent, Rename, Replace, SetKeyword
+from hflint.edits.intents import Rename
 from hflint.flow.events import Ended
 from hflint.flow.trace import Step, Trace, combine
 from hflint.libraries.arguments import Arguments
@@ -44,6 +44,7 @@ from hflint.libraries.torch.events import Backward
 from hflint.libraries.transformers.models.state import Adapter, Model
 from hflint.rule import Remedy, Report, Rule, Site
 from hflint_rules._wording import listing, nearest
+from hflint_rules.peft._options import set_option
 from hflint_rules.peft._training import call_behind
 
 rule = Rule("wrong-task-type", __doc__, order=25)
@@ -82,7 +83,7 @@ def check_name(event: PeftConfigured, site: Site) -> Iterator[Report]:
 @rule.on(AdapterAdded)
 def check_wrapper(event: AdapterAdded, site: Site) -> Iterator[Report]:
     model, settings = event.model, event.adapter.settings
-    if not event.wraps or settings is None or model.remote_code is not False:
+    if not event.for_task or settings is None or model.remote_code is not False:
         return
     task = settings.constant(_TASK, str)
     # Up to transformers 4.51 every model had the methods for generating.
@@ -124,13 +125,11 @@ def _frozen_head(model: Model) -> Iterator[Report]:
     if not isinstance(adapter, Adapter) or adapter.method != "LoraConfig" or not adapter.settings:
         return
     settings, (tasks, suffix) = adapter.settings, _HEADS[model.head or ""]
-    task, targets = settings.constant(_TASK, str, "none"), settings.strings("target_modules")
+    task = settings.constant(_TASK, str, "none")
     if task is None or task in tasks or not (kept := _nothing_kept(model, settings)):
         return
     saved = model.checkpoint and model.checkpoint.architecture
-    if not saved or saved.endswith(suffix) or targets is None:
-        return
-    if any(name in target.value for target in targets for name in _HEAD_LAYERS):
+    if not saved or saved.endswith(suffix) or _may_target_the_head(settings):
         return
     cause = f"no `{_TASK}`" if task == "none" else f"the task type `{task}`"
     yield Report(
@@ -142,6 +141,14 @@ def _frozen_head(model: Model) -> Iterator[Report]:
         severity="warning",
         explains=[settings.node] if settings.node else [],
     )
+
+
+def _may_target_the_head(settings: Arguments) -> bool:
+    """A single string is a pattern, or "all-linear", which takes in the head's layers too."""
+    targets = settings.strings("target_modules")
+    if targets is None or settings.constant("target_modules", str) is not None:
+        return True
+    return any(name in target.value for target in targets for name in _HEAD_LAYERS)
 
 
 def _nothing_kept(model: Model, settings: Arguments) -> str | None:
@@ -162,12 +169,10 @@ def _trace(model: Model, settings: Arguments) -> Trace:
 
 
 def _setting(settings: Arguments, task: str | None) -> Iterator[Remedy]:
-    node = settings.node_of(_TASK)
-    if task is None or settings.node is None:
+    if task is None:
         return
-    intent: Intent = SetKeyword(settings.node, _TASK, f'"{task}"')
+    title, node = f"Set `{_TASK}` to `{task}`", settings.node_of(_TASK)
     if isinstance(node, ast.Attribute) and node.attr in TASK_TYPES:
-        intent = Rename(node, task)
-    elif node:
-        intent = Replace(node, f'"{task}"')
-    yield Remedy(f"Set `{_TASK}` to `{task}`", [intent])
+        yield Remedy(title, [Rename(node, task)])
+    elif intents := set_option(settings, _TASK, f'"{task}"'):
+        yield Remedy(title, intents)

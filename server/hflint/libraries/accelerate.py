@@ -10,9 +10,8 @@ from hflint.flow.machine import Flow
 from hflint.flow.scalars import NONE
 from hflint.flow.sequences import Seq
 from hflint.flow.values import UNKNOWN, Method, Methods, Unknown, Value
-from hflint.libraries.arrays import Tensor
-from hflint.libraries.events import LossNeeded
 from hflint.libraries.registry import instantiates, models
+from hflint.libraries.torch.autograd import back_propagate
 from hflint.libraries.transformers.models.state import Model
 
 METHODS: Methods[Accelerator] = Methods()
@@ -59,9 +58,7 @@ def _same_object(flow: Flow, me: Value, state: Accelerator, call: Call) -> Value
 @METHODS("backward")
 def _backward(flow: Flow, me: Value, state: Accelerator, call: Call) -> Value:
     if loss := call.get("loss", 0):
-        flow.emit(LossNeeded(flow.snapshot(loss.value)))
-        if flow.view_as(loss.value, Tensor):
-            flow.invoke(flow.attribute(loss.value, "backward"))
+        back_propagate(flow, loss.value)
     return NONE
 
 

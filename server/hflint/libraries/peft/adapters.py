@@ -8,10 +8,12 @@ from hflint.flow.machine import Flow
 from hflint.flow.trace import Step, combine
 from hflint.flow.values import INERT, UNKNOWN, Value
 from hflint.libraries.arguments import Arguments
+from hflint.libraries.dispatch import facts_of
 from hflint.libraries.peft.configs import PeftConfig
 from hflint.libraries.peft.events import AdapterAdded
 from hflint.libraries.registry import models, models_family
 from hflint.libraries.transformers.models.config import SOURCE
+from hflint.libraries.transformers.models.heads import CLASSIFIERS
 from hflint.libraries.transformers.models.loading import is_unquantized, load_pretrained
 from hflint.libraries.transformers.models.state import METHODS, Adapter, Freeze, Model
 
@@ -36,20 +38,20 @@ _AUTO_CLASSES = {
 }
 
 
-def add_adapter(flow: Flow, me: Value, config: Value, *, wraps: bool = True) -> None:
+def _add_adapter(flow: Flow, me: Value, config: Value, *, for_task: bool) -> None:
     model, peft = flow.view_as(me, Model), flow.view_as(config, PeftConfig)
     if model is None:
         flow.escape(me)
         return
     adapter = _adapter(flow, peft)
     if model.owner is None and model.adapter is None:
-        flow.emit(AdapterAdded(model, adapter, wraps))
+        flow.emit(AdapterAdded(model, adapter, for_task))
         flow.emit(Followed(me))
     trainable, freeze = _trainable(adapter)
-    # peft, and transformers for its own adapters, see to the gradients of checkpointed layers.
-    is_prepared = model.checkpointing is not None or not wraps
-    input_grads = None if is_prepared else model.input_grads
-    _adapt(flow, me, model, adapter, trainable, freeze, input_grads)
+    # transformers' own `add_adapter` may put a hook on the embeddings.
+    input_grads = model.input_grads if for_task else None
+    changed = replace(model, trainable=trainable, freeze=freeze, input_grads=input_grads)
+    _install(flow, me, changed, adapter)
 
 
 def _adapter(flow: Flow, peft: PeftConfig | None) -> Adapter:
@@ -80,29 +82,40 @@ def _trainable(adapter: Adapter) -> tuple[bool | None, Freeze | None]:
     return False, Freeze("inference-mode", node, trace)
 
 
-def _adapt(
-    flow: Flow,
-    me: Value,
-    model: Model,
-    adapter: Adapter,
-    trainable: bool | None,
-    freeze: Freeze | None,
-    input_grads: bool | None,
-) -> None:
-    if model.whole is not None or model.owner is not None:
-        flow.escape(model.whole or model.owner or UNKNOWN)
-        trainable = None
-    changed = replace(model, adapter=adapter, trainable=trainable, freeze=freeze)
-    flow.update(me, replace(changed, input_grads=input_grads))
+def _install(flow: Flow, me: Value, model: Model, adapter: Adapter) -> None:
+    """Store the model with its adapter, less what peft may have changed on the way."""
+    if container := model.whole or model.owner:
+        flow.escape(container)
+        model = replace(model, trainable=None)
+    if model.trainable is False and _head_stays_trainable(flow, model):
+        model = replace(model, trainable=None, freeze=None)
+    if model.checkpointing is not None:
+        # peft sees to the gradients of checkpointed layers.
+        model = replace(model, input_grads=None)
+    flow.update(me, replace(model, adapter=adapter))
 
 
-@models("peft.get_peft_model", "peft.PeftModel", "peft.PeftMixedModel")
+def _head_stays_trainable(flow: Flow, model: Model) -> bool:
+    """Before 0.18, peft did not freeze a classifier's head together with its adapter."""
+    is_saved = model.head in CLASSIFIERS or model.head == "question-answering"
+    return is_saved and facts_of(flow).at_least("peft", "0.18") is False
+
+
+@models("peft.get_peft_model")
 def _get_peft_model(flow: Flow, call: Call) -> Value:
-    arguments = Arguments.of(flow, call, "model", "peft_config")
-    model = arguments.value("model", UNKNOWN)
+    arguments = Arguments.of(flow, call, "model", "peft_config", "adapter_name", "mixed")
+    model, is_mixed = arguments.value("model", UNKNOWN), arguments.view("mixed").truth()
+    _add_adapter(flow, model, arguments.value("peft_config"), for_task=not is_mixed)
+    return model
+
+
+@models("peft.PeftModel", "peft.PeftMixedModel")
+def _generic_wrapper(flow: Flow, call: Call) -> Value:
     if call.subclass:
         return flow.call_unknown(call)
-    add_adapter(flow, model, arguments.value("peft_config"))
+    arguments = Arguments.of(flow, call, "model", "peft_config")
+    model = arguments.value("model", UNKNOWN)
+    _add_adapter(flow, model, arguments.value("peft_config"), for_task=False)
     return model
 
 
@@ -133,12 +146,9 @@ def _load_adapter(flow: Flow, me: Value, arguments: Arguments, call: Call) -> Va
         return me
     trainable = arguments.flag("is_trainable")
     step = Step(call.node, "The adapter is loaded frozen, as `is_trainable` is not set.")
-    freeze = Freeze(
-        "loaded-adapter", call.node, combine(arguments.assumed("is_trainable"), (step,))
-    )
-    input_grads = None if model.checkpointing is not None else model.input_grads
-    adapter = Adapter(call.node)
-    _adapt(flow, me, model, adapter, trainable, None if trainable else freeze, input_grads)
+    trace = combine(arguments.assumed("is_trainable"), (step,))
+    freeze = None if trainable else Freeze("loaded-adapter", call.node, trace)
+    _install(flow, me, replace(model, trainable=trainable, freeze=freeze), Adapter(call.node))
     return me
 
 
@@ -179,10 +189,10 @@ def _write_weights(flow: Flow, call: Call) -> Value:
 
 
 @METHODS("add_adapter")
-def _add_adapter(flow: Flow, me: Value, model: Model, call: Call) -> Value:
+def _add_in_place(flow: Flow, me: Value, model: Model, call: Call) -> Value:
     first = call.get("adapter_config", 0)
     if first and model.adapter is None and flow.view_as(first.value, PeftConfig):
-        add_adapter(flow, me, first.value, wraps=False)
+        _add_adapter(flow, me, first.value, for_task=False)
     else:
         flow.touch(me, "add_adapter")
     return model.part(me, "add_adapter")

@@ -15,5 +15,5 @@ class AdapterAdded(NamedTuple):
 
     model: Model
     adapter: Adapter
-    wraps: bool
-    """Whether a `PeftModel` for the task is put around it, which `add_adapter` does not do."""
+    for_task: bool
+    """Whether it is wrapped in the class for its `task_type`, as only `get_peft_model` does."""

@@ -1,4 +1,4 @@
-"""Turning gradients on and off."""
+"""Turning gradients on and off, and the backward pass that a library starts."""
 
 from collections.abc import Callable
 
@@ -7,21 +7,36 @@ from hflint.flow.functions import Function
 from hflint.flow.machine import Flow
 from hflint.flow.values import Value
 from hflint.libraries.arguments import Arguments
+from hflint.libraries.arrays import Tensor
+from hflint.libraries.events import LossNeeded
 from hflint.libraries.gradients import GradMode
 from hflint.libraries.registry import CallModel, models
+from hflint.libraries.torch.events import Backward
 from hflint.source.syntax import parent_of, statement_of
+
+
+def back_propagate(flow: Flow, loss: Value) -> None:
+    flow.emit(LossNeeded(flow.snapshot(loss)))
+    if tensor := flow.view_as(loss, Tensor):
+        flow.emit(Backward(tensor))
 
 
 def _exported(name: str) -> Callable[[CallModel], CallModel]:
     return models(f"torch.{name}", f"torch.autograd.{name}", f"torch.autograd.grad_mode.{name}")
 
 
-def _mode(flow: Flow, call: Call, enabled: bool | None) -> Value:
+def _mode(flow: Flow, call: Call, *, enabled: bool | None) -> Value:
     """Each of these may also decorate a function directly, without parentheses."""
     mode = GradMode(enabled)
     if call.positional and isinstance(call.positional[0].value, Function):
         return mode.call(flow, mode, call)
     return mode
+
+
+def _requested(flow: Flow, call: Call) -> bool | None:
+    """The argument `mode`. A mere default does not count: a `GradMode` has no trace to say so."""
+    arguments = Arguments.of(flow, call, "mode")
+    return None if arguments.assumed("mode") else arguments.flag("mode", default=True)
 
 
 @_exported("no_grad")
@@ -36,13 +51,12 @@ def _enable_grad(flow: Flow, call: Call) -> Value:
 
 @_exported("inference_mode")
 def _inference_mode(flow: Flow, call: Call) -> Value:
-    inferring = Arguments.of(flow, call, "mode").flag("mode", default=True)
-    return _mode(flow, call, False if inferring else None)
+    return _mode(flow, call, enabled=False if _requested(flow, call) else None)
 
 
 @_exported("set_grad_enabled")
 def _set_grad_enabled(flow: Flow, call: Call) -> Value:
-    mode = GradMode(Arguments.of(flow, call, "mode").flag("mode"))
+    mode = GradMode(_requested(flow, call))
     statement = statement_of(call.node)
     # Outside a `with` or a decorator it holds from here on.
     if parent_of(call.node) is statement and not hasattr(statement, "decorator_list"):

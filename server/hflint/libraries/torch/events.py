@@ -27,6 +27,14 @@ class ToNumpy(NamedTuple):
     """The expression gives a list of such tensors."""
 
 
+class ToScalar(NamedTuple):
+    """`.item()` is called on a torch tensor that has axes."""
+
+    tensor: Tensor
+    node: ast.AST | None
+    """The expression that gives the tensor."""
+
+
 class ArrayMade(NamedTuple):
     """A numpy function takes a tuple for one array."""
 

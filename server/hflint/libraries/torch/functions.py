@@ -16,12 +16,12 @@ from hflint.libraries.registry import CallModel, models, models_family
 from hflint.libraries.torch.elements import UnreducedLoss
 from hflint.libraries.torch.events import TensorExpected
 from hflint.libraries.torch.ignored import all_ignored
-from hflint.libraries.torch.methods import ELEMENTWISE, REDUCTIONS, computed
+from hflint.libraries.torch.methods import ELEMENTWISE, REDUCTIONS, computed, with_other_operands
 from hflint.libraries.torch.reshaping import axis_of, has_axis, shape_from
 
 _LIKE_METHODS = frozenset(
     {*ELEMENTWISE, *REDUCTIONS, "argmax", "argmin", "max", "min", "topk", "sort"}
-    | {"squeeze", "unsqueeze", "flatten", "clone", "reshape"}
+    | {"squeeze", "unsqueeze", "flatten", "clone", "reshape", "norm", "numel"}
 )
 _KEEP_SHAPE = frozenset({"dropout", "normalize", "gelu", "layer_norm", "clamp"})
 _NEED_TENSORS = frozenset({"argsort", "multinomial"})
@@ -144,15 +144,20 @@ def _full(flow: Flow, call: Call) -> Value:
     return replace(_converted(flow, scalar), shape=shape)
 
 
-@models("torch.zeros_like", "torch.ones_like", "torch.full_like")
-def _like(flow: Flow, call: Call) -> Value:
-    model = expect_tensor(flow, call.get("input", 0), "ones_like")
-    dtype = None if model is None or call.keywords.get("dtype") else model.dtype
-    made = cast(
-        Tensor("pt", model.shape if model else None, requires_grad=False, node=call.node), dtype
-    )
-    filler = call.get("fill_value", 1)
-    return (filler and all_ignored(made, flow.view(filler.value))) or made
+def _like(name: str) -> CallModel:
+    def imitate(flow: Flow, call: Call) -> Value:
+        original = expect_tensor(flow, call.get("input", 0), name) or Tensor("pt")
+        grad = None if call.keywords.get("requires_grad") else False
+        dtype = None if call.keywords.get("dtype") else original.dtype
+        made = cast(Tensor("pt", original.shape, requires_grad=grad, node=call.node), dtype)
+        filler = call.get("fill_value", 1)
+        return (filler and all_ignored(made, flow.view(filler.value))) or made
+
+    return imitate
+
+
+for _name in ("zeros_like", "ones_like", "full_like"):
+    models(f"torch.{_name}")(_like(_name))
 
 
 def _members(flow: Flow, call: Call, function: str) -> tuple[Seq, Tensor | None]:
@@ -223,9 +228,7 @@ def _on_a_tensor(flow: Flow, path: str, call: Call) -> Value | None:
     if name in _LOSSES:
         return loss_of(flow, call, name, reduces=is_reducing(flow, call))
     if name in _PRODUCTS:
-        factor = expect_tensor(flow, call.get("input", 0), name)
-        expect_tensor(flow, call.get("other", 1), name)
-        return computed(flow, factor, None) if factor and factor.requires_grad else INERT
+        return _product(flow, call, name)
     if name not in _LIKE_METHODS and name not in _KEEP_SHAPE and name not in _NEED_TENSORS:
         return None
     first = call.get("input", 0)
@@ -233,6 +236,16 @@ def _on_a_tensor(flow: Flow, path: str, call: Call) -> Value | None:
     method = METHODS.find(name) if name in _LIKE_METHODS else None
     if tensor is None or first is None or name in _NEED_TENSORS:
         return INERT
-    if method is None:
-        return computed(flow, tensor, tensor.shape)
-    return method(flow, first.value, tensor, call._replace(positional=call.positional[1:]))
+    if method is not None:
+        return method(flow, first.value, tensor, call._replace(positional=call.positional[1:]))
+    result = computed(flow, tensor, tensor.shape)
+    return with_other_operands(result) if name in ("layer_norm", "clamp") else result
+
+
+def _product(flow: Flow, call: Call, name: str) -> Value:
+    left = expect_tensor(flow, call.get("input", 0), name)
+    right = expect_tensor(flow, call.get("other", 1), name)
+    if left is None or not left.requires_grad:
+        return INERT
+    result = computed(flow, left, None)
+    return result if right and right.dtype == left.dtype else replace(result, dtype=None)

@@ -18,12 +18,12 @@ from hflint.libraries.dtypes import cast, dtype_of, torch_dtype
 from hflint.libraries.gradients import is_recording
 from hflint.libraries.torch.conversion import convert
 from hflint.libraries.torch.elements import RowPosition
-from hflint.libraries.torch.events import Backward
+from hflint.libraries.torch.events import Backward, ToScalar
 from hflint.libraries.torch.reshaping import Shape, axis_of, has_axis
 from hflint.libraries.transformers.models.events import Score
 
 ELEMENTWISE = ("softmax", "log_softmax", "sigmoid", "tanh", "relu", "exp", "log", "abs", "sqrt")
-REDUCTIONS = ("mean", "sum", "std", "norm")
+REDUCTIONS = ("mean", "sum", "std")
 DETACHED = "Cut off from the gradient here."
 
 
@@ -43,6 +43,27 @@ def computed(flow: Flow, tensor: Tensor, shape: Shape | None, element: Value = U
     dtype = tensor.dtype if kind_of(tensor.dtype) == "float" else None
     result = tensor.reshaped(flow, shape, element)
     return replace(result, dtype=dtype, requires_grad=grad)
+
+
+def with_other_operands(result: Tensor) -> Tensor:
+    """Weights or a second tensor went into it too, and may have brought a gradient."""
+    return replace(result, requires_grad=result.requires_grad or None)
+
+
+def _in_requested_dtype(flow: Flow, result: Tensor, call: Call) -> Tensor:
+    given = call.keywords.get("dtype")
+    return replace(result, dtype=dtype_of(flow.view(given.value))) if given else result
+
+
+def _cast(flow: Flow, tensor: Tensor, dtype: str | None, call: Call) -> Tensor:
+    result = cast(tensor, dtype, Step(call.node, f"Cast to {dtype} here."))
+    # While gradients are off, only a cast that changes nothing keeps the gradient.
+    return replace(result, requires_grad=result.requires_grad and (is_recording(flow) or None))
+
+
+def _receiver(call: Call) -> ast.expr | None:
+    method = getattr(call.node, "func", None)
+    return method.value if isinstance(method, ast.Attribute) else None
 
 
 def _reduced(flow: Flow, tensor: Tensor, call: Call) -> Shape | None:
@@ -66,7 +87,7 @@ def _to(flow: Flow, me: Value, tensor: Tensor, call: Call) -> Value:
     explicit = call.keywords.get("dtype")
     views = [flow.view(entry.value) for entry in (*call.positional, *filter(None, [explicit]))]
     if dtype := next(filter(None, map(dtype_of, views)), None):
-        return cast(tensor, dtype, Step(call.node, f"Cast to {dtype} here."))
+        return _cast(flow, tensor, dtype, call)
     if explicit or tensor.framework != "pt" or len(views) > 1:
         return cast(tensor, None)
     # An unknown argument is nearly always a device, but for floats it is often a model's dtype.
@@ -77,9 +98,7 @@ def _to(flow: Flow, me: Value, tensor: Tensor, call: Call) -> Value:
 
 def _caster(name: str) -> Handler[Tensor]:
     dtype = torch_dtype(name)
-    return lambda flow, me, tensor, call: cast(
-        tensor, dtype, Step(call.node, f"Cast to {dtype} here.")
-    )
+    return lambda flow, me, tensor, call: _cast(flow, tensor, dtype, call)
 
 
 for _name in ("long", "int", "float", "double", "half", "bfloat16", "bool"):
@@ -101,9 +120,7 @@ def _switch_grad(flow: Flow, me: Value, tensor: Tensor, call: Call) -> Value:
 @METHODS("numpy")
 def _numpy(flow: Flow, me: Value, tensor: Tensor, call: Call) -> Value:
     if call.get("force") is None:
-        method = getattr(call.node, "func", None)
-        node = method.value if isinstance(method, ast.Attribute) else None
-        convert(flow, Entry(tensor, node), "numpy")
+        convert(flow, Entry(tensor, _receiver(call)), "numpy")
     return replace(tensor, framework="np", requires_grad=False)
 
 
@@ -114,6 +131,8 @@ def _tolist(flow: Flow, me: Value, tensor: Tensor, call: Call) -> Value:
 
 @METHODS("item")
 def _item(flow: Flow, me: Value, tensor: Tensor, call: Call) -> Value:
+    if tensor.framework == "pt" and tensor.shape:
+        flow.emit(ToScalar(tensor, _receiver(call)))
     return Number(kind_of(tensor.dtype))
 
 
@@ -129,13 +148,20 @@ def elementwise(flow: Flow, me: Value, tensor: Tensor, call: Call) -> Value:
     """Probabilities are no more classes than logits are, so a model's scores stay what they are."""
     if has_axis(call):
         _need_an_axis(flow, tensor, "a softmax")
-    is_score = isinstance(tensor.element, Number) and tensor.element.kind == "float"
-    return computed(flow, tensor, tensor.shape, tensor.element.thinned() if is_score else UNKNOWN)
+    is_float = isinstance(tensor.element, Number) and tensor.element.kind == "float"
+    element = tensor.element.thinned() if is_float else UNKNOWN
+    return _in_requested_dtype(flow, computed(flow, tensor, tensor.shape, element), call)
 
 
 @METHODS(*REDUCTIONS)
 def _reduce(flow: Flow, me: Value, tensor: Tensor, call: Call) -> Value:
-    return computed(flow, tensor, _reduced(flow, tensor, call))
+    return _in_requested_dtype(flow, computed(flow, tensor, _reduced(flow, tensor, call)), call)
+
+
+@METHODS("norm")
+def _norm(flow: Flow, me: Value, tensor: Tensor, call: Call) -> Value:
+    """Its first argument is the order of the norm, not an axis."""
+    return _reduce(flow, me, tensor, call._replace(positional=call.positional[1:]))
 
 
 @METHODS("max", "min")

@@ -12,14 +12,14 @@ from hflint.flow.machine import Flow
 from hflint.flow.scalars import Const
 from hflint.flow.sizes import ANY_SIZE, Size
 from hflint.flow.trace import Step
-from hflint.flow.values import INERT, UNKNOWN, Method, Methods, Symbol, Unknown, Value
+from hflint.flow.values import INERT, UNKNOWN, Handler, Method, Methods, Symbol, Unknown, Value
 from hflint.libraries.arguments import Arguments
 from hflint.libraries.arrays import AxisMissing, Tensor
 from hflint.libraries.gradients import is_recording
 from hflint.libraries.registry import CallModel, models
 from hflint.libraries.torch.freezing import OwnParameter, frozen_module, without_gradient
 from hflint.libraries.torch.functions import expect_tensor, is_reducing, loss_of
-from hflint.libraries.torch.methods import computed
+from hflint.libraries.torch.methods import computed, with_other_operands
 from hflint.libraries.transformers.models.events import Score
 
 METHODS: Methods[TorchModule] = Methods()
@@ -51,16 +51,34 @@ class TorchModule(Value):
         return without_gradient(flow, frozen, call, result) if frozen else result
 
 
-@METHODS(*_CHAINING)
-def _chain(flow: Flow, me: Value, module: TorchModule, call: Call) -> Value:
-    # A cast or a move reaches the pretrained models inside.
-    instance = flow.view_as(module.owner, Instance)
-    name = getattr(getattr(call.node, "func", None), "attr", "")
-    for _, entry in instance.fields.items() if instance and name in _CHAINING else ():
-        part = flow.view(entry.value)
-        if part.mutable and not isinstance(part, Tensor) and part.methods.find(name):
-            flow.call(Method(entry.value, name), call)
-    return module.owner
+def _passed_down(name: str) -> Handler[TorchModule]:
+    """A cast, a move or a change of mode reaches the pretrained models inside, at any depth."""
+
+    def method(flow: Flow, me: Value, module: TorchModule, call: Call) -> Value:
+        for held in _objects_within(flow, module.owner):
+            state = flow.view(held)
+            if not isinstance(state, Tensor) and state.methods.find(name):
+                flow.call(Method(held, name), call)
+        return module.owner
+
+    return method
+
+
+for _name in _CHAINING:
+    METHODS(_name)(_passed_down(_name))
+
+
+def _objects_within(flow: Flow, module: Value) -> list[Value]:
+    """The module, its fields, and those of the user's modules among them."""
+    found = [module]
+    for holder in found:
+        instance = flow.view_as(holder, Instance)
+        if instance is None or instance.base is None:
+            continue
+        for held in (instance.base, *(entry.value for _, entry in instance.fields.items())):
+            if flow.view(held).mutable and held not in found:
+                found.append(held)
+    return found
 
 
 @METHODS("parameters")
@@ -105,13 +123,15 @@ class Layer(Value):
         tensor = expect_tensor(flow, call.get("input", 0), self.name)
         if tensor and tensor.rank == 0 and self.name.endswith("Softmax"):
             flow.emit(AxisMissing(tensor, "a softmax"))
-        if self.name != "Linear":
-            kept = (
-                tensor.element.thinned()
-                if tensor and isinstance(tensor.element, Score)
-                else UNKNOWN
-            )
-            return computed(flow, tensor, tensor.shape, kept) if tensor else Tensor("pt")
+        if self.name == "Linear":
+            return self._linear(flow, tensor, call)
+        if tensor is None:
+            return Tensor("pt")
+        kept = tensor.element.thinned() if isinstance(tensor.element, Score) else UNKNOWN
+        result = computed(flow, tensor, tensor.shape, kept)
+        return with_other_operands(result) if self.name == "LayerNorm" else result
+
+    def _linear(self, flow: Flow, tensor: Tensor | None, call: Call) -> Tensor:
         shape = (*tensor.shape[:-1], self.outputs) if tensor and tensor.shape else None
         grad = is_recording(flow) and ((tensor and tensor.requires_grad) or None)
         step = Step(call.node, "The output of a linear layer.")
@@ -122,8 +142,18 @@ class Layer(Value):
 class Sequential(Value):
     layers: tuple[Layer, ...]
 
+    mutable: ClassVar[bool] = True
+
     def attribute(self, flow: Flow, me: Value, name: str) -> Value:
-        return _Returning(self) if name in _CHAINING else INERT
+        if name in ("append", "extend", "insert", "pop", "add_module"):
+            return self.part(me, name)
+        return _Returning(me) if name in _CHAINING else INERT
+
+    def touched(self, flow: Flow, name: str) -> Value:
+        return UNKNOWN
+
+    def escaped(self, flow: Flow) -> Value:
+        return self
 
     def call(self, flow: Flow, me: Value, call: Call) -> Value:
         result = flow.call(self.layers[0], call)

@@ -1,5 +1,6 @@
 """Tensor methods that move numbers about. numpy's arrays share them."""
 
+import math
 from dataclasses import replace
 
 from hflint.flow.calls import Call
@@ -7,8 +8,10 @@ from hflint.flow.machine import Flow
 from hflint.flow.scalars import Const, Number
 from hflint.flow.sequences import Seq
 from hflint.flow.sizes import ANY_SIZE, Size
+from hflint.flow.trace import combine
 from hflint.flow.values import INERT, Value
 from hflint.libraries.arrays import METHODS, Tensor
+from hflint.libraries.indexing import as_number
 
 Shape = tuple[Size, ...]
 
@@ -38,6 +41,14 @@ def shape_from(flow: Flow, call: Call) -> Shape | None:
     ):
         return None
     return tuple(map(_as_size, views))
+
+
+def element_count(tensor: Tensor) -> Size:
+    """Exact only if the length of every axis is."""
+    if tensor.shape is None or any(size.exact is None for size in tensor.shape):
+        return ANY_SIZE
+    trace = combine(*(size.trace for size in tensor.shape))
+    return Size.of(math.prod(size.low for size in tensor.shape), trace)
 
 
 def _as_size(view: Value) -> Size:
@@ -103,6 +114,16 @@ def _size(flow: Flow, me: Value, tensor: Tensor, call: Call) -> Value:
     shape = flow.attribute(me, "shape")
     entry = call.get("dim", 0)
     return INERT if tensor.shape is None else flow.item(shape, entry.value) if entry else shape
+
+
+@METHODS("dim", "ndimension")
+def _dim(flow: Flow, me: Value, tensor: Tensor, call: Call) -> Value:
+    return flow.attribute(me, "ndim")
+
+
+@METHODS("numel", "nelement")
+def _numel(flow: Flow, me: Value, tensor: Tensor, call: Call) -> Value:
+    return as_number(element_count(tensor))
 
 
 @METHODS("unsqueeze_", "squeeze_")

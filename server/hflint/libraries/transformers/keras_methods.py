@@ -3,7 +3,7 @@
 from hflint.flow.calls import Call
 from hflint.flow.machine import Flow
 from hflint.flow.values import INERT, Handler, Value
-from hflint.libraries.transformers.models.state import METHODS, Model
+from hflint.libraries.transformers.models.state import METHODS, ONLY_IN_KERAS, Model
 
 _KERAS_OPTIONS = ("optimizer", "loss", "metrics", "run_eagerly", "jit_compile")
 
@@ -15,12 +15,7 @@ def _keras_method(name: str) -> Handler[Model]:
 
         # torch has a `compile` too, which takes other arguments.
         is_keras_call = name != "compile" or any(map(call.keywords.has, _KERAS_OPTIONS))
-        if (
-            model.framework == "pt"
-            and is_keras_call
-            and model.remote_code is False
-            and not model.owner
-        ):
+        if model.is_stock_torch and is_keras_call:
             return flow.fail(KerasMethodOnTorch(model, name))
         if model.framework != "tf" or name == "summary":
             return INERT
@@ -39,6 +34,5 @@ def _compute_loss(flow: Flow, me: Value, model: Model, call: Call) -> Value:
     return INERT
 
 
-_RUNNING = ("fit", "evaluate", "predict", "train_on_batch", "test_on_batch")
-for _name in ("compile", "summary", "prepare_tf_dataset", *_RUNNING):
+for _name in ("compile", *ONLY_IN_KERAS):
     METHODS(_name)(_keras_method(_name))

@@ -18,10 +18,9 @@ from hflint.libraries.transformers.models.loading import allocate, describe
 from hflint.libraries.transformers.models.state import METHODS, Model
 from hflint.libraries.transformers.models.weights import Submodule
 
-_TORCH_METHODS = frozenset({"to", "cuda", "cpu", "eval", "train", "parameters", "named_parameters"})
 _READ_ONLY = frozenset(
     {"device", "dtype", "training", "name_or_path", "hf_device_map", "main_input_name", "__class__"}
-    | {"save_pretrained", "push_to_hub", "state_dict", "zero_grad", "summary"}
+    | {"save_pretrained", "push_to_hub", "state_dict", "zero_grad"}
     | {"num_parameters", "get_memory_footprint", "print_trainable_parameters", "can_generate"}
     | {"get_nb_trainable_parameters", "tie_weights", "init_weights", "post_init", "buffers"}
     | {"named_buffers", "save", "save_weights", "load_weights", "is_gradient_checkpointing"}
@@ -41,7 +40,7 @@ _CASTS = {"half": "float16", "float": "float32", "double": "float64", "bfloat16"
 
 
 def read(flow: Flow, me: Value, model: Model, name: str) -> Value:
-    if model.framework == "tf" and name in _TORCH_METHODS and model.owner is None:
+    if model.framework == "tf" and model.has_attribute(flow, name) is False:
         return flow.fail(Misused(model, "attribute", name))
     if model.methods.find(name):
         return Method(me, name)
@@ -67,12 +66,14 @@ def assigned(flow: Flow, model: Model, name: str, value: Value) -> Value:
         return replace(model, config=value)
     if name == "generation_config":
         return replace(model, generation_config=value)
-    if name in ("forward", "call", "generate", "__class__"):
-        flow.escape(value)
-        return model.escaped(flow) if name == "generate" else UNKNOWN
     if name in _PLAIN_SETTINGS:
         return model
     flow.escape(value)
+    if name == "generate":
+        return model.escaped(flow)
+    if name == "__class__" or model.methods.find(name):
+        # What is modelled of the library's method does not hold for the program's own.
+        return UNKNOWN
     return touched(flow, model, name)
 
 

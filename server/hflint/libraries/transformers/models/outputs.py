@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 from collections import OrderedDict
+from collections.abc import Hashable
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar
 
@@ -89,7 +90,8 @@ class Output(Dict):
         return declared if self.is_mapping else declared and None
 
     def set_attribute(self, flow: Flow, me: Value, name: str, value: Value) -> None:
-        self.set_item(flow, me, Const(name), value)
+        """A new attribute need not become an item of the mapping."""
+        self._put(flow, me, name, Entry(value, flow.assigned, certain=bool(self.fields.has(name))))
 
     def item(self, flow: Flow, me: Value, index: Value) -> Value:
         key = flow.view(index)
@@ -109,8 +111,7 @@ class Output(Dict):
             flow.escape(value)
             flow.update(me, UNKNOWN)
             return
-        fields = self.fields.put(key.value, Entry(value, flow.assigned))
-        flow.update(me, replace(self, fields=fields, absent=self.absent.without(key.value)))
+        self._put(flow, me, key.value, Entry(value, flow.assigned))
 
     def iterate(self, flow: Flow, me: Value) -> Seq | None:
         targets = _targets(flow)
@@ -143,6 +144,10 @@ class Output(Dict):
 
     def escaped(self, flow: Flow) -> Value:
         return self
+
+    def _put(self, flow: Flow, me: Value, name: Hashable, entry: Entry) -> None:
+        fields, absent = self.fields.put(name, entry), self.absent.without(name)
+        flow.update(me, replace(self, fields=fields, absent=absent))
 
     def _missing(self, flow: Flow, operation: Operation, name: str) -> Value:
         if self.absent.has(name):

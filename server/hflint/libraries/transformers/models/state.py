@@ -15,9 +15,11 @@ from hflint.libraries.arguments import Arguments
 from hflint.libraries.transformers.models.config import Config
 from hflint.libraries.transformers.models.heads import Head, head_accepts
 
-__all__ = ["METHODS", "Adapter", "Freeze", "Head", "Model"]
-
 METHODS: Methods[Model] = Methods()
+KERAS_RUNS = ("fit", "evaluate", "predict", "train_on_batch", "test_on_batch")
+"""The methods by which Keras calls a model."""
+ONLY_IN_KERAS = (*KERAS_RUNS, "summary", "prepare_tf_dataset")
+_ONLY_IN_TORCH = ("to", "cuda", "cpu", "eval", "train", "parameters", "named_parameters")
 
 
 class Freeze(NamedTuple):
@@ -120,6 +122,11 @@ class Model(Value):
             return () if self.head == "base" else None
         return ("labels",)
 
+    @property
+    def is_stock_torch(self) -> bool:
+        """Whether its class is one of the library's own for torch, so nobody added methods."""
+        return self.framework == "pt" and self.remote_code is False and self.owner is None
+
     def itself(self, me: Value) -> Value:
         """What a method that returns `self` gives."""
         return self.owner or me
@@ -130,7 +137,11 @@ class Model(Value):
         return members.read(flow, me, self, name)
 
     def has_attribute(self, flow: Flow, name: str) -> bool | None:
-        return True if name == "config" else None
+        if name == "config":
+            return True
+        if self.framework == "tf" and self.owner is None and name in _ONLY_IN_TORCH:
+            return False
+        return False if self.is_stock_torch and name in ONLY_IN_KERAS else None
 
     def set_attribute(self, flow: Flow, me: Value, name: str, value: Value) -> None:
         from hflint.libraries.transformers.models import members
