@@ -1,4 +1,4 @@
-"""The fixes of keras-labels-and-loss."""
+"""Leaving the loss to the model, and giving it labels that it can take."""
 
 import ast
 from collections.abc import Iterator
@@ -11,10 +11,10 @@ from hflint.rule import Remedy
 
 def own_loss(event: KerasRan, compilation: Compilation) -> Iterator[Remedy]:
     entry = compilation.arguments.entry("loss")
-    # Arguments that follow a positional one would move up.
     if entry is None or not event.model.label_names:
         return
     call = compilation.arguments.node
+    # A positional argument can be removed only if no other would move up.
     is_last = isinstance(call, ast.Call) and call.args[-1:] == [entry.node]
     if node := entry.key_node or (entry.node if is_last else None):
         yield Remedy("Use the model's own loss", [Remove(node), *_labels_moved(event)])

@@ -62,7 +62,7 @@ _DECODER_IDS = "decoder_input_ids"
 
 
 @rule.on(TfColumnMissing)
-def unknown_column(event: TfColumnMissing, site: Site) -> Iterator[Report]:
+def check_column(event: TfColumnMissing, site: Site) -> Iterator[Report]:
     name = event.name.value
     reason = f"the batches hold {listing(event.batch.names)}"
     if name == _DECODER_IDS and _lacks_model(event.feed):
@@ -75,7 +75,7 @@ def unknown_column(event: TfColumnMissing, site: Site) -> Iterator[Report]:
 
 
 @rule.on(KerasRan)
-def no_decoder_inputs(event: KerasRan, site: Site) -> Iterator[Report]:
+def check_decoder_inputs(event: KerasRan, site: Site) -> Iterator[Report]:
     feed, model, inputs = event.selection.feed, event.model, event.inputs
     if feed is None or feed.arguments is None or not model.encoder_decoder:
         return
@@ -116,10 +116,11 @@ def _column_fixes(event: TfColumnMissing) -> Iterator[Remedy]:
 
 
 def _decoder_fixes(event: KerasRan, feed: Feed, names: Names) -> Iterator[Remedy]:
-    assert feed.arguments is not None
-    is_made = isinstance(feed.collator, Collator) and feed.collator.kind == "seq2seq"
-    intents = _model_given(feed, event.model, names) if _lacks_model(feed) else []
-    if not is_made or (_lacks_model(feed) and not intents):
+    collator = feed.collator
+    if feed.arguments is None or not isinstance(collator, Collator) or collator.kind != "seq2seq":
+        return
+    intents: list[Intent] = []
+    if _lacks_model(feed) and not (intents := _model_given(feed, event.model, names)):
         return
     columns = feed.arguments.node_of("columns")
     if not event.inputs.has(_DECODER_IDS) and columns:
@@ -134,7 +135,7 @@ def _decoder_fixes(event: KerasRan, feed: Feed, names: Names) -> Iterator[Remedy
 def _model_given(feed: Feed, model: Model, names: Names) -> list[Intent]:
     made = feed.collator.made if isinstance(feed.collator, Collator) else None
     call = feed.arguments.node if feed.arguments else None
-    if made is None or made.node is None or call is None or not _lacks_model(feed):
+    if made is None or made.node is None or call is None:
         return []
     if name := names.of(model.ref, made.node):
         return [SetKeyword(made.node, "model", name)]

@@ -71,7 +71,7 @@ _LABELS = ("labels", "label", "start_positions", "end_positions")
 
 
 @rule.on(KerasRan)
-def unsuited_loss(event: KerasRan, site: Site) -> Iterator[Report]:
+def check_loss(event: KerasRan, site: Site) -> Iterator[Report]:
     compilation = event.compilation
     if compilation is None or event.targets is None:
         return
@@ -86,8 +86,9 @@ def unsuited_loss(event: KerasRan, site: Site) -> Iterator[Report]:
     if not isinstance(loss, Loss):
         return
     if failure := _failure(event, loss):
-        trace = combine(failure[1], loss.trace)
-        yield Report(failure[0], at, trace, lambda _: _fixes(event, compilation, loss))
+        message, reasons = failure
+        trace = combine(reasons, loss.trace)
+        yield Report(message, at, trace, lambda _: _fixes(event, compilation, loss))
     elif loss.takes_logits is False and event.model.label_names:
         yield Report(
             f"{event.model.name} returns logits, but without `from_logits=True` this loss takes "
@@ -100,7 +101,7 @@ def unsuited_loss(event: KerasRan, site: Site) -> Iterator[Report]:
 
 
 @rule.on(KerasRan)
-def too_few_classes(event: KerasRan, site: Site) -> Iterator[Report]:
+def check_class_count(event: KerasRan, site: Site) -> Iterator[Report]:
     compilation, model, labels = event.compilation, event.model, _labels(event)
     count = _class_count(model)
     if compilation is None or labels is None or count is None or count == 1:
@@ -118,7 +119,7 @@ def too_few_classes(event: KerasRan, site: Site) -> Iterator[Report]:
 
 
 @rule.on(KerasRan)
-def no_labels(event: KerasRan, site: Site) -> Iterator[Report]:
+def check_labels(event: KerasRan, site: Site) -> Iterator[Report]:
     compilation = event.compilation
     if event.targets is not None or compilation is None or event.method == "predict":
         return
@@ -148,6 +149,7 @@ def _class_count(model: Model) -> int | None:
 
 
 def _failure(event: KerasRan, loss: Loss) -> tuple[str, Trace] | None:
+    """The message and its trace, if this loss raises on these labels."""
     labels, count = _labels(event), _class_count(event.model)
     if labels is None:
         return None
@@ -170,18 +172,15 @@ def _failure(event: KerasRan, loss: Loss) -> tuple[str, Trace] | None:
     return None
 
 
-def _fixes(event: KerasRan, compilation: Compilation, loss: Loss) -> Iterator[Remedy]:
+def _fixes(event: KerasRan, compilation: Compilation, loss: Loss) -> list[Remedy]:
     call = loss.made.node if loss.made else None
-    own = own_loss(event, compilation)
+    own = list(own_loss(event, compilation))
     if call is None or loss.name != _SPARSE:
-        yield from own
-        return
+        return own
+    meets_padding = _failure(event, loss) is not None
     options = {} if loss.takes_logits else {"from_logits": "True"}
-    if _failure(event, loss):
+    if meets_padding:
         options["ignore_class"] = str(IGNORED)
-        yield from own
-    written = listing(f"{name}={code}" for name, code in options.items())
-    yield Remedy(
-        f"Pass {written}", [SetKeyword(call, name, code) for name, code in options.items()]
-    )
-    yield from own
+    title = "Pass " + listing(f"{name}={code}" for name, code in options.items())
+    adjusted = Remedy(title, [SetKeyword(call, name, code) for name, code in options.items()])
+    return [*own, adjusted] if meets_padding else [adjusted, *own]

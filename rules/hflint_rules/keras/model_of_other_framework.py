@@ -49,7 +49,7 @@ rule = Rule("model-of-other-framework", __doc__, order=20)
 
 
 @rule.on(KerasMethodOnTorch)
-def keras_method(event: KerasMethodOnTorch, site: Site) -> Iterator[Report]:
+def check_keras_method(event: KerasMethodOnTorch, site: Site) -> Iterator[Report]:
     model = event.model
     outcome = "takes none of these options" if event.method == "compile" else "does not exist"
     loaded = model.loaded and model.loaded.node
@@ -62,7 +62,7 @@ def keras_method(event: KerasMethodOnTorch, site: Site) -> Iterator[Report]:
 
 
 @rule.on(TrainerBuilt)
-def trainer(event: TrainerBuilt, site: Site) -> Iterator[Report]:
+def check_trainer(event: TrainerBuilt, site: Site) -> Iterator[Report]:
     model = event.model
     if isinstance(model, Model) and model.framework == "tf":
         loaded = model.loaded and model.loaded.node

@@ -8,14 +8,16 @@ from hflint.flow.fields import Entry
 from hflint.libraries.transformers.generation.events import Generated
 from hflint.libraries.transformers.models.events import ModelCalled
 from hflint.libraries.transformers.models.state import KERAS_RUNS
-from hflint.source.syntax import parent_of, span_of, syntax_of
+from hflint.source.syntax import ancestors, parent_of, span_of, syntax_of
 
 Run = ModelCalled | Generated
+"""An event in which a model gets inputs."""
 
 
 def is_direct(run: Run) -> bool:
     """Whether the program itself makes the call, rather than a Trainer, Keras or a pipeline."""
     if isinstance(run, Generated):
+        # When a library generates, the ids are not among the arguments that the program wrote.
         return any(name in run.arguments.fields for name in ("inputs", *run.inputs))
     method = getattr(getattr(run.node, "func", None), "attr", None)
     if run.model.framework != "pt" and method in KERAS_RUNS:
@@ -43,6 +45,7 @@ def spread_in(call: ast.AST | None) -> ast.expr | None:
 
 
 def argument_around(node: ast.expr) -> ast.AST:
+    """The expression with its keyword, if it has one."""
     above = parent_of(node)
     return above if isinstance(above, ast.keyword) else node
 
@@ -57,10 +60,8 @@ def is_reference(node: ast.AST) -> bool:
 
 
 def function_around(node: ast.AST) -> ast.AST | None:
-    above = parent_of(node)
-    while above and not isinstance(above, ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda):
-        above = parent_of(above)
-    return above
+    kinds = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
+    return next((above for above in ancestors(node) if isinstance(above, kinds)), None)
 
 
 def nodes_in_scope(node: ast.AST) -> Iterator[ast.AST]:
@@ -73,6 +74,7 @@ def nodes_in_scope(node: ast.AST) -> Iterator[ast.AST]:
 
 
 def runs_before(node: ast.AST, later: ast.AST) -> bool:
+    """By their order in the text. Code in another function is taken to have run."""
     if function_around(node) is not function_around(later):
         return True
     first, second = span_of(node), span_of(later)

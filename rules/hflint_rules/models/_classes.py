@@ -20,16 +20,20 @@ _AUTO_BY_SUFFIX = {
 }
 
 
-def saved_head(checkpoint: Checkpoint | None) -> str | None:
+def _saved_head(checkpoint: Checkpoint | None) -> str | None:
     """The Auto class for the head that the checkpoint was saved with."""
     saved = (checkpoint and checkpoint.architecture) or ""
     return next((auto for end, auto in _AUTO_BY_SUFFIX.items() if saved.endswith(end)), None)
 
 
-def head_edits(model: Model) -> Iterator[Remedy]:
-    if (auto := saved_head(model.checkpoint)) and model.loaded and model.whole is None:
-        prefix = "TF" if model.framework == "tf" else ""
-        yield from loading_with(model.loaded.node, prefix + auto)
+def for_framework(model: Model, name: str) -> str:
+    """The name of a torch class, as the model's framework spells it."""
+    return f"TF{name}" if model.framework == "tf" else name
+
+
+def loading_with_saved_head(model: Model) -> Iterator[Remedy]:
+    if (auto := _saved_head(model.checkpoint)) and model.loaded and model.whole is None:
+        yield from loading_with(model.loaded.node, for_framework(model, auto))
 
 
 def loading_with(call: ast.AST | None, name: str) -> Iterator[Remedy]:

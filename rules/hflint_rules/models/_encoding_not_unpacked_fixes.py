@@ -18,10 +18,7 @@ def for_encodings(run: _calls.Run, encodings: dict[str, Dict]) -> Iterator[Remed
     nodes = [entry.node for entry in entries if entry and isinstance(entry.node, ast.expr)]
     if len(nodes) < len(entries):
         return
-    others = set(run.inputs) - {"input_ids"}
-    is_alone = list(encodings) == ["input_ids"] and _has_no_other_positional(run)
-    is_alone = is_alone and _calls.written_in(run.node, entries[0]) is not None
-    if is_alone and not others.intersection(encodings["input_ids"].fields):
+    if list(encodings) == ["input_ids"] and _can_unpack(run, encodings["input_ids"]):
         yield Remedy(_UNPACK, _unpacked(run, nodes[0], text_of(nodes[0])), safe=True)
     elif all(encoding.fields.has("input_ids") for encoding in encodings.values()):
         yield Remedy("Pass its `input_ids`", [Wrap(node, after='["input_ids"]') for node in nodes])
@@ -66,6 +63,13 @@ def templating(run: _calls.Run, node: ast.expr) -> Iterator[Remedy]:
         yield Remedy("Apply the chat template", _unpacked(run, node, code))
 
 
+def _can_unpack(run: _calls.Run, encoding: Dict) -> bool:
+    """Whether `**` can stand in the call, and would give no argument twice."""
+    is_written = _calls.written_in(run.node, run.inputs.get("input_ids")) is not None
+    clashes = any(name in encoding.fields for name in run.inputs if name != "input_ids")
+    return is_written and _has_no_other_positional(run) and not clashes
+
+
 def _has_no_other_positional(run: _calls.Run) -> bool:
     return isinstance(run.node, ast.Call) and len(run.node.args) < 2
 
@@ -78,7 +82,7 @@ def _unpacked(run: _calls.Run, node: ast.expr, code: str) -> list[Intent]:
 
 
 def _tokenizer_near(at: ast.AST) -> str | None:
-    """The text never met the tokenizer, so no value leads to it."""
+    """An expression for a tokenizer, from the code: the text has no trace that leads to one."""
     for node in _calls.nodes_in_scope(at):
         match node:
             case ast.Call(func=ast.Attribute(value=owner, attr="decode" | "batch_decode")) if (

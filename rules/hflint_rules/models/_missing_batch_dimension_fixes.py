@@ -12,6 +12,7 @@ from hflint.rule import Remedy
 from hflint.source.syntax import parent_of, text_of
 from hflint_rules.models import _calls
 
+# A function that uses one of these needs its rows to stay tensors.
 _TENSOR_METHODS = frozenset(
     {"clone", "squeeze", "flatten", "view", "masked_fill", "shape", "size", "to", "long", "detach"}
 )
@@ -23,8 +24,8 @@ def add_axis(run: _calls.Run) -> Iterator[Remedy]:
 
 
 def drop_axis(run: _calls.Run, ids: Tensor) -> Iterator[Remedy]:
-    if (source := tokenized_singly(run)) and (edits := list(_in_each_row(source, ids))):
-        yield from edits
+    if (source := tokenized_singly(run)) and (remedies := list(_in_each_row(source, ids))):
+        yield from remedies
         return
     makers = [tensor.node for _, tensor in _tensors(run) if tensor.rank == 3]
     undone = [Replace(node, inner) for node in makers if node and (inner := _unsqueezed(node))]
@@ -32,9 +33,10 @@ def drop_axis(run: _calls.Run, ids: Tensor) -> Iterator[Remedy]:
         yield Remedy("Remove `unsqueeze`", undone)
         return
     first, second, _ = ids.shape or ()
-    axis = 1 if second.exact == 1 else 0 if first.exact == 1 else None
-    method = f".squeeze({axis})"
-    if axis is not None and (intents := _at_the_call(run, method, lambda t: t.rank == 3)):
+    if 1 not in (first.exact, second.exact):
+        return
+    method = ".squeeze(1)" if second.exact == 1 else ".squeeze(0)"
+    if intents := _at_the_call(run, method, lambda tensor: tensor.rank == 3):
         yield Remedy(f"Drop the axis with `{method[1:]}`", intents)
 
 
@@ -54,6 +56,7 @@ def _tensors(run: _calls.Run) -> list[tuple[Entry, Tensor]]:
 
 
 def _at_the_call(run: _calls.Run, method: str, wanted: Callable[[Tensor], bool]) -> list[Intent]:
+    """Append a method to each wanted input. Empty if some input cannot be reached."""
     if not _calls.is_direct(run):
         return []
     nodes = [_calls.written_in(run.node, entry) for entry, t in _tensors(run) if wanted(t)]

@@ -53,10 +53,11 @@ from hflint_rules.models import _missing_batch_dimension_fixes as fixes
 
 rule = Rule("missing-batch-dimension", __doc__, order=30)
 
-# Some other architectures reshape what they get, and run.
+# These refuse ids with one axis and with three. Some other architectures reshape them, and run.
 _NEED_TWO_AXES = frozenset(
     {"bert", "roberta", "xlm-roberta", "camembert", "electra", "albert", "deberta-v2", "bart", "t5"}
 )
+# These refuse ids with one axis.
 _NEED_A_BATCH = _NEED_TWO_AXES | {"distilbert", "llama", "mistral", "qwen2", "qwen3"}
 _CLASSIFYING = ("sequence-classification", "token-classification", "question-answering")
 
@@ -87,16 +88,12 @@ def check(run: _calls.Run, site: Site) -> Iterator[Report]:
         if assumed is None:
             return
         shape = ", ".join(_axes(ids))
-        cause = fixes.tokenized_singly(run) and (
-            ' `return_tensors="pt"` gave each row a batch axis of its own.'
+        message = (
+            f"{subject} has the shape ({shape}), but {callee} needs (batch, length), so it fails."
         )
-        yield Report(
-            f"{subject} has the shape ({shape}), but {callee} needs (batch, length), so it "
-            f"fails.{cause or ''}",
-            [node],
-            combine(trace, assumed),
-            lambda _: fixes.drop_axis(run, ids),
-        )
+        if fixes.tokenized_singly(run):
+            message += ' `return_tensors="pt"` gave each row a batch axis of its own.'
+        yield Report(message, [node], combine(trace, assumed), lambda _: fixes.drop_axis(run, ids))
 
 
 @rule.on(ModelCalled)
@@ -138,11 +135,15 @@ def _needs_two_axes(run: _calls.Run, facts: Facts) -> bool:
         return True
     if model.model_type == "distilbert" and facts.at_least("transformers", "5.0") is False:
         return True
-    return model.head in _CLASSIFYING and bool(run.inputs.has((model.label_names or ("",))[0]))
+    # Whatever the body makes of the extra axis, the loss then fails on it.
+    return model.head in _CLASSIFYING and any(map(run.inputs.has, model.label_names or ()))
 
 
 def _padding_breaks(run: _calls.Run, ids: Tensor) -> Trace | None:
-    """The other known architectures carry the axis along, until a mask hides something."""
+    """The assumption under which a third axis fails in a model that otherwise carries it along.
+
+    It does so once the mask hides a token. None if there is no sign of that.
+    """
     mask, token = run.inputs.value("attention_mask"), token_in(ids)
     if run.model.model_type not in _NEED_A_BATCH or not isinstance(mask, Tensor) or mask.rank != 3:
         return None

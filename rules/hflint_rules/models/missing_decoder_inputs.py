@@ -34,7 +34,7 @@ ValueError: You must specify exactly one of input_ids or inputs_embeds
 import ast
 from collections.abc import Iterator
 
-from hflint.edits.intents import SetKeyword, Wrap
+from hflint.edits.intents import Intent, SetKeyword, Wrap
 from hflint.edits.spelling import spell
 from hflint.libraries.arrays import Tensor
 from hflint.libraries.transformers.models.events import ModelCalled
@@ -74,29 +74,35 @@ def _fixes(called: ModelCalled) -> Iterator[Remedy]:
     call = called.node
     if not isinstance(call, ast.Call) or not _calls.is_reference(call.func):
         return
+    head, names_forward = called.model.head, text_of(call.func).endswith(".forward")
+    if head == "base" and not names_forward and _encoder_suffices(called, call):
+        yield Remedy("Call only the encoder", [Wrap(call.func, after=".get_encoder()")])
+    if head == "seq2seq-lm":
+        if not names_forward and _is_decoded(call):
+            yield Remedy("Call `generate`", [Wrap(call.func, after=".generate")])
+        if labels := _labels_taken_before(call) or _labels_beside_the_ids(called):
+            yield Remedy(f"Pass `labels={labels}`", [SetKeyword(call, "labels", labels)])
+    if intents := _start_tokens(called, call):
+        yield Remedy("Decode the first step", intents)
+
+
+def _encoder_suffices(called: ModelCalled, call: ast.Call) -> bool:
+    """The encoder takes no labels, and its own output has no `encoder_` fields."""
+    read = {node.attr for node in _calls.nodes_in_scope(call) if isinstance(node, ast.Attribute)}
+    return "labels" not in called.inputs and "encoder_last_hidden_state" not in read
+
+
+def _start_tokens(called: ModelCalled, call: ast.Call) -> list[Intent]:
+    """Give the decoder its start token, once for each row."""
     model = text_of(call.func).removesuffix(".forward")
-    is_method = model != text_of(call.func)
-    if called.model.head == "base" and "labels" not in called.inputs and not is_method:
-        read = {
-            node.attr for node in _calls.nodes_in_scope(call) if isinstance(node, ast.Attribute)
-        }
-        if "encoder_last_hidden_state" not in read:
-            yield Remedy("Call only the encoder", [Wrap(call.func, after=".get_encoder()")])
-    if called.model.head == "seq2seq-lm" and not is_method and _is_decoded(call):
-        yield Remedy("Call `generate`", [Wrap(call.func, after=".generate")])
-    labels = _labels_taken_before(call) or _labels_beside_the_ids(called)
-    if called.model.head == "seq2seq-lm" and labels:
-        yield Remedy(f"Pass `labels={labels}`", [SetKeyword(call, "labels", labels)])
+    start = f"{model}.config.decoder_start_token_id"
     if ids := _input_ids(called):
-        code = f"{ids}.new_full((len({ids}), 1), {model}.config.decoder_start_token_id)"
-        yield Remedy("Decode the first step", [SetKeyword(call, "decoder_input_ids", code)])
-    elif rows := _rows(called):
+        return [SetKeyword(call, "decoder_input_ids", f"{ids}.new_full((len({ids}), 1), {start})")]
+    if rows := _rows(called):
         torch, imports = spell(call, "torch")
-        start = f"{model}.config.decoder_start_token_id"
         code = f"{torch}.full(({rows}, 1), {start}, device={model}.device)"
-        yield Remedy(
-            "Decode the first step", [SetKeyword(call, "decoder_input_ids", code), *imports]
-        )
+        return [SetKeyword(call, "decoder_input_ids", code), *imports]
+    return []
 
 
 def _rows(called: ModelCalled) -> int | None:
@@ -107,6 +113,7 @@ def _rows(called: ModelCalled) -> int | None:
 
 
 def _labels_taken_before(call: ast.Call) -> str | None:
+    """The variable of an earlier line such as `targets = batch.pop("labels")`."""
     for node in _calls.nodes_in_scope(call):
         if not isinstance(node, ast.Assign) or not isinstance(node.targets[0], ast.Name):
             continue
@@ -118,7 +125,7 @@ def _labels_taken_before(call: ast.Call) -> str | None:
 
 
 def _labels_beside_the_ids(called: ModelCalled) -> str | None:
-    """The ids are taken from a batch whose labels the program reads elsewhere."""
+    """`batch["labels"]`, if the ids are `batch["input_ids"]` and the program reads both."""
     if called.node is None or not (ids := _input_ids(called)):
         return None
     labels = ids.replace("input_ids", "labels")
@@ -140,6 +147,7 @@ def _is_decoded(call: ast.Call) -> bool:
 
 
 def _input_ids(called: ModelCalled) -> str | None:
+    """An expression for the ids that can be repeated in the call."""
     if called.model.framework != "pt" or not called.inputs.has("input_ids"):
         return None
     if node := _calls.written_in(called.node, called.inputs.get("input_ids")):

@@ -36,8 +36,8 @@ from hflint.flow.trace import combine
 from hflint.libraries.transformers.generation.events import Generated, Piped
 from hflint.libraries.transformers.models.config import SOURCE, Config
 from hflint.libraries.transformers.models.events import ModelCalled, TokenizerLoaded
-from hflint.libraries.transformers.models.pairing import algorithm_of
 from hflint.libraries.transformers.models.state import Model
+from hflint.libraries.transformers.models.tokenizer_classes import algorithm_of
 from hflint.libraries.transformers.tokenizers.state import Tokenizer, token_in
 from hflint.rule import Remedy, Report, Rule, Site
 from hflint.source.syntax import text_of
@@ -54,12 +54,13 @@ def check_vocabulary(run: _calls.Run | Piped, site: Site) -> Iterator[Report]:
     if token is None or token.source is None or not _keeps_its_vocabulary(model):
         return
     tokenizer = token.source.tokenizer
-    theirs, ours = tokenizer.checkpoint, model.checkpoint
-    if not theirs or not ours or len({_vocabulary(theirs), _vocabulary(ours), None}) < 3:
+    of_tokenizer, of_model = tokenizer.checkpoint, model.checkpoint
+    if not of_tokenizer or not of_model or not _vocabularies_differ(of_tokenizer, of_model):
         return
     yield Report(
-        f"The ids come from the tokenizer of {theirs.name}, but the model is {ours.name}, which "
-        "has another vocabulary. It reads them as other words, and fails on any out of range.",
+        f"The ids come from the tokenizer of {of_tokenizer.name}, but the model is "
+        f"{of_model.name}, which has another vocabulary. It reads them as other words, and fails "
+        "on any out of range.",
         trace=combine(tokenizer.trace, model.trace),
         fixes=lambda _: _own_tokenizer(tokenizer, model),
         severity="warning",
@@ -94,6 +95,11 @@ def _vocabulary(checkpoint: Checkpoint) -> str | None:
     return checkpoint.tokenizer.vocabulary if checkpoint.tokenizer else None
 
 
+def _vocabularies_differ(first: Checkpoint, second: Checkpoint) -> bool:
+    one, other = _vocabulary(first), _vocabulary(second)
+    return one is not None and other is not None and one != other
+
+
 def _keeps_its_vocabulary(model: Model) -> bool:
     """A model that is resized is being moved to the new vocabulary."""
     config = model.config
@@ -111,5 +117,5 @@ def _own_tokenizer(tokenizer: Tokenizer, model: Model) -> Iterator[Remedy]:
     if "AutoTokenizer" in text_of(loaded.node.func):
         yield Remedy(title, intents)
         return
-    for edit in _classes.loading_with(loaded.node, "AutoTokenizer"):
-        yield Remedy(title, [*intents, *edit.intents])
+    for remedy in _classes.loading_with(loaded.node, "AutoTokenizer"):
+        yield Remedy(title, [*intents, *remedy.intents])

@@ -43,7 +43,6 @@ from hflint.flow.fields import Fields
 from hflint.flow.trace import combine
 from hflint.libraries.transformers.generation.events import Generated
 from hflint.libraries.transformers.models.events import ModelCalled
-from hflint.libraries.transformers.models.state import Adapter, Model
 from hflint.libraries.transformers.tokenizers.state import token_in
 from hflint.rule import Remedy, Report, Rule, Site
 from hflint.source.syntax import text_of
@@ -66,13 +65,15 @@ def check_extras(run: _calls.Run, site: Site) -> Iterator[Report]:
     model = run.model
     inputs = run.arguments.fields if isinstance(run, Generated) else run.inputs
     forward = model.cls and model.cls.forward
-    if not forward or not _passes_everything_on(model) or not _calls.is_direct(run):
+    # peft's prompt tuning drops `token_type_ids`.
+    if not forward or model.may_add_tokens or not _calls.is_direct(run):
         return
-    is_strict = model.head in ("causal-lm", "seq2seq-lm") and model.owner is None
-    if not (is_strict if isinstance(run, Generated) else forward.takes_any_keyword is False):
-        return
+    if isinstance(run, Generated):
+        is_strict = model.head in ("causal-lm", "seq2seq-lm") and model.owner is None
+    else:
+        is_strict = forward.takes_any_keyword is False
     refused = [name for name in _EXTRAS if inputs.has(name) and model.accepts(name) is False]
-    if refused:
+    if is_strict and refused:
         failing = "`generate`" if isinstance(run, Generated) else "the call"
         yield Report(
             f"{model.name} takes no {listing(refused, 'or')}, so {failing} fails.",
@@ -96,12 +97,6 @@ def check_mask(called: ModelCalled, site: Site) -> Iterator[Report]:
         called.model.trace,
         lambda _: [Remedy("Pass it as `attention_mask`", intents, safe=True)],
     )
-
-
-def _passes_everything_on(model: Model) -> bool:
-    """peft's prompt tuning drops `token_type_ids`."""
-    adapter = model.adapter
-    return adapter is None or (isinstance(adapter, Adapter) and adapter.adds_tokens is False)
 
 
 def _leaving_out(call: ast.AST | None, inputs: Fields, refused: list[str]) -> Iterator[Remedy]:

@@ -68,24 +68,25 @@ def check(event: OutputUnpacked, site: Site) -> Iterator[Report]:
         )
     else:
         return
+    must_fit = fits and (has_star or size.exact is not None)
     yield Report(
         message,
         [targets],
         output.trace,
-        lambda _: _fixes(output, targets, is_exact=fits and (has_star or size.exact is not None)),
+        lambda _: _fixes(output, targets, must_fit=must_fit),
         severity="warning" if fits else "error",
     )
 
 
-def _fixes(output: Output, targets: ast.Tuple | ast.List, *, is_exact: bool) -> Iterator[Remedy]:
+def _fixes(output: Output, targets: ast.Tuple | ast.List, *, must_fit: bool) -> Iterator[Remedy]:
     assignment = parent_of(targets)
     if not isinstance(assignment, ast.Assign) or len(assignment.targets) > 1:
         return
     value, wanted = assignment.value, len(targets.elts)
     values = output.values()
     # With the class unknown, the number of names is the best evidence of the number of fields.
-    is_plausible = len(values.items) < wanted and not values.is_exact
-    if is_exact or (is_plausible and (values.size.high or wanted) >= wanted):
+    may_fit = not values.is_exact and len(values.items) < wanted <= (values.size.high or wanted)
+    if must_fit or may_fit:
         if value is output.node:
             yield Remedy("Pass `return_dict=False`", [SetKeyword(value, "return_dict", "False")])
         else:

@@ -37,8 +37,8 @@ from hflint.edits.intents import Intent, SetKeyword
 from hflint.flow.events import Misused
 from hflint.libraries.torch.events import TensorExpected
 from hflint.libraries.transformers.models.events import AbsentField, ModelCalled
+from hflint.libraries.transformers.models.output_fields import request_flag
 from hflint.libraries.transformers.models.outputs import NoAttentions
-from hflint.libraries.transformers.models.results import request_flag
 from hflint.rule import Remedy, Report, Rule, Site
 from hflint_rules.models import _calls
 
@@ -47,7 +47,7 @@ rule = Rule("unrequested-output", __doc__, order=45)
 
 @rule.on(Misused)
 @rule.on(TensorExpected)
-def check(event: Misused | TensorExpected, site: Site) -> Iterator[Report]:
+def check_attentions(event: Misused | TensorExpected, site: Site) -> Iterator[Report]:
     value = event.value
     if isinstance(value, NoAttentions) and value.called:
         eager = _eager(value.called)
@@ -59,6 +59,12 @@ def check(event: Misused | TensorExpected, site: Site) -> Iterator[Report]:
             fixes=lambda _: [Remedy("Load it with eager attention", eager)] if eager else [],
             severity="warning" if is_loop else "error",
         )
+
+
+@rule.on(Misused)
+@rule.on(TensorExpected)
+def check_field(event: Misused | TensorExpected, site: Site) -> Iterator[Report]:
+    value = event.value
     if not isinstance(value, AbsentField) or not (called := value.called) or not called.node:
         return
     if flag := request_flag(value.field or ""):
@@ -81,12 +87,8 @@ def _asking(called: ModelCalled, flag: str) -> Iterator[Remedy]:
 
 
 def _eager(called: ModelCalled) -> list[Intent]:
-    loaded = called.model.loaded
-    if (
-        not loaded
-        or not loaded.node
-        or not called.model.checkpoint
-        or called.model.framework != "pt"
-    ):
+    model = called.model
+    call = model.loaded and model.loaded.node
+    if not call or not model.checkpoint or model.framework != "pt":
         return []
-    return [SetKeyword(loaded.node, "attn_implementation", '"eager"')]
+    return [SetKeyword(call, "attn_implementation", '"eager"')]

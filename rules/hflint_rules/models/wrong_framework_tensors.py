@@ -76,25 +76,27 @@ def check(run: _calls.Run, site: Site) -> Iterator[Report]:
 
 @rule.on(Misused)
 def check_member(event: Misused, site: Site) -> Iterator[Report]:
-    model = event.value if isinstance(event.value, Model) else _model_behind(event.value)
-    is_torch_member = model is event.value or event.detail in ONLY_IN_TORCH
-    if model and model.framework == "tf" and event.operation == "attribute" and is_torch_member:
-        if model is not event.value:
-            yield _torch_on_tensorflow(model, f"its outputs have no `{event.detail}`")
-            return
-        report = _torch_on_tensorflow(model, f"it has no `{event.detail}`")
-        yield report._replace(fixes=lambda _: _torch_class(model))
+    value, operation, name = event
+    if operation != "attribute":
+        return
+    if isinstance(value, Model) and value.framework == "tf":
+        report = _torch_on_tensorflow(value, f"it has no `{name}`")
+        yield report._replace(fixes=lambda _: _torch_class(value))
+    elif name in ONLY_IN_TORCH and (model := _tensorflow_model_behind(value)):
+        yield _torch_on_tensorflow(model, f"its outputs have no `{name}`")
 
 
 @rule.on(TensorExpected)
 def check_function(event: TensorExpected, site: Site) -> Iterator[Report]:
-    if (model := _model_behind(event.value)) and model.framework == "tf":
+    if model := _tensorflow_model_behind(event.value):
         yield _torch_on_tensorflow(model, f"torch's `{event.function}` fails on its outputs")
 
 
-def _model_behind(value: Value) -> Model | None:
+def _tensorflow_model_behind(value: Value) -> Model | None:
     origin = value.origin if isinstance(value, Tensor) and value.framework == "tf" else None
-    return origin.model if isinstance(origin, ModelCalled) else None
+    if isinstance(origin, ModelCalled) and origin.model.framework == "tf":
+        return origin.model
+    return None
 
 
 def _torch_on_tensorflow(model: Model, outcome: str) -> Report:

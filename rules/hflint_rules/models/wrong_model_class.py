@@ -30,7 +30,7 @@ from hflint.facts import Facts
 from hflint.flow.trace import assumptions
 from hflint.libraries.transformers.models.config import SOURCE
 from hflint.libraries.transformers.models.events import ModelLoaded
-from hflint.libraries.transformers.models.heads import auto_class_for
+from hflint.libraries.transformers.models.heads import LANGUAGE_MODELS, auto_class_for
 from hflint.libraries.transformers.models.state import Model
 from hflint.rule import Remedy, Report, Rule, Site
 from hflint_rules.models import _classes
@@ -43,7 +43,7 @@ _WEIGHT_NAMES = {
     **dict.fromkeys(("t5", "mt5"), "t5"),
     **{name: name for name in ("bert", "distilbert", "albert", "electra", "gpt2", "bart")},
 }
-_LANGUAGE_MODELS = ("AutoModelForSeq2SeqLM", "AutoModelForCausalLM", "AutoModelForMaskedLM")
+_LANGUAGE_LOADERS = ("AutoModelForSeq2SeqLM", "AutoModelForCausalLM", "AutoModelForMaskedLM")
 
 
 @rule.on(ModelLoaded)
@@ -77,24 +77,24 @@ def check(event: ModelLoaded, site: Site) -> Iterator[Report]:
 
 def _shares_no_weights(wanted: str | None, saved: str, architecture: str | None) -> bool:
     groups = {_WEIGHT_NAMES.get(wanted or ""), _WEIGHT_NAMES.get(saved)}
-    # A bare model is saved without a prefix, and then BERT's names are those of its kin.
+    if None in groups or len(groups) == 1:
+        return False
+    # These three differ only in the prefix of their names, and a bare model is saved without it.
     has_prefix = "For" in (architecture or "")
-    return len(groups - {None}) == 2 and (
-        has_prefix or not groups <= {"bert", "roberta", "electra"}
-    )
+    return has_prefix or not groups <= {"bert", "roberta", "electra"}
 
 
 def _supported(model: Model, saved: str, facts: Facts) -> Iterator[Remedy]:
-    if model.head not in ("causal-lm", "seq2seq-lm", "masked-lm") or not model.loaded:
+    if model.head not in LANGUAGE_MODELS or not model.loaded:
         return
-    prefix = "TF" if model.framework == "tf" else ""
-    for auto in _LANGUAGE_MODELS:
-        if facts.auto_class(prefix + auto, saved):
-            yield from _classes.loading_with(model.loaded.node, prefix + auto)
+    for name in _LANGUAGE_LOADERS:
+        auto = _classes.for_framework(model, name)
+        if facts.auto_class(auto, saved):
+            yield from _classes.loading_with(model.loaded.node, auto)
 
 
 def _same_head(model: Model, saved: str, facts: Facts) -> Iterator[Remedy]:
-    auto = ("TF" if model.framework == "tf" else "") + (auto_class_for(model.head) or "")
+    auto = _classes.for_framework(model, auto_class_for(model.head) or "")
     if model.loaded and (concrete := facts.auto_class(auto, saved)):
         yield from _classes.loading_with(model.loaded.node, concrete)
     else:

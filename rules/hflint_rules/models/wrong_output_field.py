@@ -87,7 +87,7 @@ def check_tuple(event: Misused, site: Site) -> Iterator[Report]:
             f"{sentence(_outputs.described(output))} holds only {listing(output.fields.names)}, "
             f"so it has no item {name} and reading it fails.",
             trace=output.trace,
-            fixes=lambda _: _by_name(output, int(name), site.node),
+            fixes=lambda _: _other_items(output, int(name), site.node),
         )
     elif event.operation in ("attribute", "item") and not output.is_mapping:
         yield Report(
@@ -105,12 +105,12 @@ def check_tensor(event: Misused, site: Site) -> Iterator[Report]:
     if not isinstance(tensor, Tensor) or not isinstance(tensor.element, Score) or not subject:
         return
     if event.operation in ("attribute", "item") and event.detail == tensor.element.field:
-        edit = Remedy("Use the tensor itself", [Replace(site.node, text_of(subject))])
+        remedy = Remedy("Use the tensor itself", [Replace(site.node, text_of(subject))])
         yield Report(
             f"{sentence(quoted(subject, 'this'))} is already a tensor, not a model's output, so "
             f"reading `{event.detail}` from it fails.",
             trace=tensor.trace,
-            fixes=lambda _: [edit],
+            fixes=lambda _: [remedy],
         )
 
 
@@ -156,19 +156,20 @@ def _other_fields(output: Output, name: str, node: ast.AST) -> Iterator[Remedy]:
 
 def _with_a_head(called: ModelCalled, output: Output, node: ast.AST) -> Iterator[Remedy]:
     if called.model.head == "base":
-        yield from _classes.head_edits(called.model)
+        yield from _classes.loading_with_saved_head(called.model)
     if main := _outputs.main_field(output):
         yield _reading(node, main)
 
 
 def _reading(node: ast.AST, code: str, *also: Intent) -> Remedy:
+    """`code` is the name of a field, perhaps followed by an index."""
     field, bracket, rest = code.partition("[")
     name = node.slice if isinstance(node, ast.Subscript) else node
     indexed = [Wrap(node, after=bracket + rest)] if bracket else []
     return Remedy(f"Read `{code}`", [Rename(name, field), *indexed, *also])
 
 
-def _by_name(output: Output, position: int, node: ast.AST) -> Iterator[Remedy]:
+def _other_items(output: Output, position: int, node: ast.AST) -> Iterator[Remedy]:
     subject, main = _outputs.subject_of(node), _outputs.main_field(output)
     if subject is None or main is None:
         return

@@ -6,12 +6,11 @@ from collections.abc import Iterator
 from hflint.edits.intents import InsertAfter, Replace, SetKeyword, Unnest, Wrap
 from hflint.libraries.arguments import Arguments
 from hflint.libraries.transformers.models.events import ModelCalled
+from hflint.libraries.transformers.models.heads import LANGUAGE_MODELS
 from hflint.libraries.transformers.models.state import Adapter, Model
 from hflint.rule import Names, Remedy
-from hflint.source.syntax import parent_of, statement_of, text_of
+from hflint.source.syntax import ancestors, parent_of, statement_of, text_of
 from hflint_rules.peft._options import set_option
-
-_LANGUAGE_HEADS = ("causal-lm", "seq2seq-lm", "masked-lm")
 
 
 def unfreezing(model: Model, names: Names) -> Iterator[Remedy]:
@@ -28,18 +27,18 @@ def unfreezing(model: Model, names: Names) -> Iterator[Remedy]:
         yield from _after_freezing(model, name, _loop_around(node) or statement_of(node))
 
 
-def recording(called: ModelCalled) -> Iterator[Remedy]:
-    above = called.node and parent_of(called.node)
-    while above and not isinstance(above, ast.FunctionDef | ast.AsyncFunctionDef):
+def without_no_grad(called: ModelCalled) -> Iterator[Remedy]:
+    for above in ancestors(called.node) if called.node else ():
+        if isinstance(above, ast.FunctionDef | ast.AsyncFunctionDef):
+            return
         if isinstance(above, ast.With) and len(above.items) == 1:
             manager = text_of(above.items[0].context_expr)
             if manager.endswith(("no_grad()", "inference_mode()")):
                 yield Remedy(f"Remove `with {manager}`", [Unnest(above)])
                 return
-        above = parent_of(above)
 
 
-def attaching(detach: ast.AST) -> Iterator[Remedy]:
+def without_detach(detach: ast.AST) -> Iterator[Remedy]:
     if isinstance(detach, ast.Call) and isinstance(detach.func, ast.Attribute):
         inner = detach.func.value
         is_primary = isinstance(inner, ast.Name | ast.Attribute | ast.Subscript | ast.Call)
@@ -56,7 +55,7 @@ def _after_freezing(model: Model, name: str, statement: ast.AST) -> Iterator[Rem
     if isinstance(model.adapter, Adapter):
         title = "Unfreeze the adapter"
         code = f"{name}.set_adapter({name}.active_adapter)"
-    elif model.head in _LANGUAGE_HEADS:
+    elif model.head in LANGUAGE_MODELS:
         title = "Unfreeze the output layer"
         code = f"{name}.get_output_embeddings().requires_grad_(True)"
     elif model.head not in ("base", "other", None):

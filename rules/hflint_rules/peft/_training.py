@@ -1,13 +1,9 @@
 """From a backward pass to the model that it starts from."""
 
-import ast
-
 from hflint.libraries.arrays import Tensor
 from hflint.libraries.events import LossNeeded
 from hflint.libraries.torch.events import Backward
-from hflint.libraries.torch.freezing import FrozenModule
 from hflint.libraries.transformers.models.events import ModelCalled
-from hflint.source.syntax import statement_of, syntax_of
 
 
 def loss_in(event: Backward | LossNeeded) -> Tensor | None:
@@ -18,28 +14,3 @@ def loss_in(event: Backward | LossNeeded) -> Tensor | None:
 def call_behind(event: Backward | LossNeeded) -> ModelCalled | None:
     loss = loss_in(event)
     return loss.origin if loss and isinstance(loss.origin, ModelCalled) else None
-
-
-def stays_frozen(frozen: FrozenModule) -> bool:
-    """Whether the file neither turns a gradient on nor reaches into the module from outside."""
-    cls, body = frozen.module.cls, syntax_of(frozen.node).body
-    nodes = {node for statement in body for node in ast.walk(statement)}
-    inside = set(ast.walk(cls.node))
-    if cls.node not in nodes or frozen.node in inside or len(cls.lineage()) > 2:
-        return False
-    methods = {node.name for node in cls.node.body if isinstance(node, ast.FunctionDef)}
-    members = {*frozen.module.fields.names, *methods} - {"__init__"}
-    return not any(
-        _switches_gradients(node)
-        or (isinstance(node, ast.Attribute) and node.attr in members and node not in inside)
-        for node in nodes - set(ast.walk(statement_of(frozen.node)))
-    )
-
-
-def _switches_gradients(node: ast.AST) -> bool:
-    if isinstance(node, ast.keyword):
-        return node.arg == "requires_grad"
-    if isinstance(node, ast.Attribute) and node.attr == "requires_grad":
-        return isinstance(node.ctx, ast.Store)
-    switches = ("requires_grad_", "enable_input_require_grads", "register_forward_hook")
-    return isinstance(node, ast.Attribute) and node.attr in switches

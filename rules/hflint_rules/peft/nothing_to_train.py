@@ -50,12 +50,13 @@ from hflint.libraries.torch.events import Backward
 from hflint.libraries.torch.freezing import FrozenModule
 from hflint.libraries.torch.methods import DETACHED
 from hflint.libraries.transformers.models.events import ModelCalled, NothingToOptimize
-from hflint.libraries.transformers.models.heads import TEXT_HEADS
+from hflint.libraries.transformers.models.heads import LANGUAGE_MODELS, TEXT_HEADS
 from hflint.libraries.transformers.models.state import Adapter, Model
 from hflint.libraries.transformers.trainer.events import ForeignTraining
 from hflint.rule import Report, Rule, Site
 from hflint_rules.peft import _nothing_to_train_fixes as fixes
-from hflint_rules.peft._training import call_behind, loss_in, stays_frozen
+from hflint_rules.peft._frozen_module import stays_frozen
+from hflint_rules.peft._training import call_behind, loss_in
 
 rule = Rule("nothing-to-train", __doc__, order=55)
 _CAUSES = {
@@ -81,7 +82,7 @@ def check_gradient(event: Backward | LossNeeded, site: Site) -> Iterator[Report]
         yield Report(
             f"{model.name} runs with gradients turned off, {_FAILS}",
             trace=loss.trace,
-            fixes=lambda _: fixes.recording(called),
+            fixes=lambda _: fixes.without_no_grad(called),
         )
     elif model.trainable is False:
         yield _frozen(model, _FAILS, loss.trace)
@@ -89,7 +90,7 @@ def check_gradient(event: Backward | LossNeeded, site: Site) -> Iterator[Report]
         yield Report(
             f"The output of {model.name} is detached, {_FAILS}",
             trace=loss.trace,
-            fixes=lambda _: fixes.attaching(cut),
+            fixes=lambda _: fixes.without_detach(cut),
         )
 
 
@@ -133,14 +134,15 @@ def check_checkpointing(event: Backward | LossNeeded, site: Site) -> Iterator[Re
         Step(adapter.node, "The embeddings are frozen here."),
         Step(switch.node, "Gradient checkpointing is turned on."),
     )
-    has_no_head = model.head in ("causal-lm", "seq2seq-lm", "masked-lm")
-    outcome = _FAILS if has_no_head else "so the adapter gets no gradient."
+    # A classifier's head comes after the checkpointed blocks, and still gives the loss a gradient.
+    fails = model.head in LANGUAGE_MODELS
+    outcome = _FAILS if fails else "so the adapter gets no gradient."
     yield Report(
         f"Gradient checkpointing is turned on after LoRA froze the embeddings of {model.name}, "
         + outcome,
         trace=combine(steps, switch.assumed("gradient_checkpointing")),
         fixes=lambda _: fixes.not_reentrant(switch),
-        severity="error" if has_no_head else "warning",
+        severity="error" if fails else "warning",
     )
 
 

@@ -70,13 +70,14 @@ _HEAD_LAYERS = ("classifier", "score", "qa_outputs", "head")
 def check_name(event: PeftConfigured, site: Site) -> Iterator[Report]:
     settings = event.settings
     task = settings.constant(_TASK, str)
+    # Before 0.14, peft took any name.
     if task is None or task in TASK_TYPES or site.facts.at_least("peft", "0.14") is False:
         return
     yield Report(
         f"peft has no task type `{task}`, so the config fails. It has {listing(TASK_TYPES)}.",
         [settings.node_of(_TASK)],
         settings.assumed(_TASK),
-        lambda _: _setting(settings, nearest(task, TASK_TYPES, 0.5)),
+        lambda _: _setting(settings, nearest(task, TASK_TYPES, cutoff=0.5)),
     )
 
 

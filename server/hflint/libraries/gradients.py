@@ -16,7 +16,7 @@ class GradMode(Value):
     enabled: bool | None
 
     def attribute(self, flow: Flow, me: Value, name: str) -> Value:
-        """Entered by hand, it holds for who knows how long."""
+        """A call of `__enter__` switches the mode for a time that is not known."""
         flow.remember(GradMode, GradMode(None))
         return INERT
 

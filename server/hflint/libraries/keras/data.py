@@ -23,6 +23,8 @@ METHODS: Methods[TfData] = Methods()
 
 @dataclass(frozen=True)
 class TfData(Value):
+    """A `tf.data.Dataset`."""
+
     batch: Value
     """A snapshot of one batch: a tensor, a dict, or a tuple of inputs and targets."""
     is_batched: bool = True
@@ -51,7 +53,7 @@ def each_array(snapshot: Value, change: Callable[[Value], Value]) -> Value:
     return change(snapshot)
 
 
-def as_tf(flow: Flow, snapshot: Value) -> Value:
+def _as_tensor(flow: Flow, snapshot: Value) -> Value:
     layout = layout_of(snapshot)
     if not isinstance(snapshot, Seq | Tensor) or isinstance(layout.element, Text):
         return UNKNOWN
@@ -96,7 +98,7 @@ def _batch(flow: Flow, me: Value, data: TfData, call: Call) -> Value:
 def _from_tensor_slices(flow: Flow, call: Call) -> Value:
     given = call.get("tensors", 0)
     snapshot = flow.snapshot(given.value) if given else UNKNOWN
-    return TfData(each_array(snapshot, lambda array: as_tf(flow, array)), is_batched=False)
+    return TfData(each_array(snapshot, lambda array: _as_tensor(flow, array)), is_batched=False)
 
 
 @models("tensorflow.constant", "tensorflow.convert_to_tensor")
@@ -104,5 +106,5 @@ def _constant(flow: Flow, call: Call) -> Value:
     given = call.get("value", 0)
     if given is None or call.get("shape", 2):
         return INERT
-    tensor = as_tf(flow, flow.snapshot(given.value))
+    tensor = _as_tensor(flow, flow.snapshot(given.value))
     return tensor if isinstance(tensor, Tensor) else INERT

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 
 from hflint.flow.calls import Call
@@ -25,7 +25,8 @@ from hflint.libraries.keras.data import TfData
 from hflint.libraries.keras.state import Selection, TfColumnMissing
 from hflint.libraries.transformers.models.state import Model
 
-_ALWAYS_KEPT = ("label", "label_ids", "labels")
+# These columns always reach the collator, which may rename them to `labels`.
+_LABEL_NAMES = ("label", "label_ids", "labels")
 _NUMPY = Const("np")
 
 
@@ -54,8 +55,8 @@ def to_tf_dataset(flow: Flow, dataset: Value, call: Call) -> Value:
         # It starts with `with_format("numpy")`, which shows the hidden columns again.
         dataset = flow.new(replace(table, format="python", shown="all", shows_others=False))
     receiver = Entry(dataset, getattr(getattr(call.node, "func", None), "value", None))
-    keep = (lambda name: name in wanted or name in _ALWAYS_KEPT) if columns else None
-    feed, batch = _collated(flow, receiver, given, _STACKING, _size(given, None), keep)
+    keep = (lambda name: name in wanted or name in _LABEL_NAMES) if columns else None
+    feed, batch = _collated(flow, receiver, given, _STACKING, _batch_size(given, None), keep)
     if batch is None:
         return INERT
     if not columns:
@@ -66,7 +67,8 @@ def to_tf_dataset(flow: Flow, dataset: Value, call: Call) -> Value:
                 return flow.fail(TfColumnMissing(name, keyword, feed, batch))
     features, targets = ([_renamed(n.value, batch) for n in names] for names in (columns, labels))
     left_out = batch.without(*features, *targets)
-    return TfData(_split(batch, features, targets), selection=Selection(feed, left_out))
+    element = _with_targets(_chosen(batch, features), batch, targets)
+    return TfData(element, selection=Selection(feed, left_out))
 
 
 def prepare_tf_dataset(flow: Flow, model: Model, call: Call) -> Value:
@@ -82,21 +84,21 @@ def prepare_tf_dataset(flow: Flow, model: Model, call: Call) -> Value:
         dataset = dataset._replace(value=UNKNOWN)
 
     def keep(name: str) -> bool | None:
-        return name in _ALWAYS_KEPT or model.accepts(name)
+        return name in _LABEL_NAMES or model.accepts(name)
 
-    feed, batch = _collated(flow, dataset, given, default, _size(given, 8), keep)
+    feed, batch = _collated(flow, dataset, given, default, _batch_size(given, 8), keep)
     if batch is None:
         return INERT
     inputs = batch.keeping(lambda name: name == "labels" or model.accepts(str(name)) is not False)
     targets = [name for name in model.label_names or () if inputs.has(name)]
-    features = Dict(inputs.without(*targets))
-    element = Seq.of("tuple", [features, _chosen(batch, targets)]) if targets else features
+    element = _with_targets(Dict(inputs.without(*targets)), batch, targets)
     return TfData(element, selection=Selection(feed))
 
 
 def _collated(
     flow: Flow, dataset: Entry, given: Arguments, default: Value, size: Size, keep: Keep | None
 ) -> tuple[Feed, Fields | None]:
+    """The keys of a batch, if they are known. `default` is the collator where none is given."""
     collator = Entry(given.value("collate_fn"), given.node_of("collate_fn"))
     if given.given("collate_fn") is False:
         collator = Entry(default)
@@ -119,21 +121,22 @@ def _through_numpy(array: Value) -> Value:
     return replace(array, framework="tf", dtype=dtype)
 
 
-def _size(given: Arguments, default: int | None) -> Size:
+def _batch_size(given: Arguments, default: int | None) -> Size:
     count = given.constant("batch_size", int, default)
     return Size(1) if count is None else Size.of(count, given.assumed("batch_size"))
 
 
 def _renamed(name: str, batch: Fields) -> str:
-    return "labels" if name in _ALWAYS_KEPT and batch.has("labels") is not False else name
+    return "labels" if name in _LABEL_NAMES and batch.has("labels") is not False else name
 
 
-def _split(batch: Fields, features: Sequence[str], targets: Sequence[str]) -> Value:
-    inputs = _chosen(batch, features)
+def _with_targets(inputs: Value, batch: Fields, targets: Sequence[str]) -> Value:
     return Seq.of("tuple", [inputs, _chosen(batch, targets)]) if targets else inputs
 
 
 def _chosen(batch: Fields, names: Sequence[str]) -> Value:
     """A single column stands alone. Naming a column proves that it is there."""
-    entries = {name: (batch.get(name) or Entry(UNKNOWN))._replace(certain=True) for name in names}
-    return entries[names[0]].value if len(entries) == 1 else Dict(Fields(dict(entries.items())))
+    entries: dict[Hashable, Entry] = {
+        name: (batch.get(name) or Entry(UNKNOWN))._replace(certain=True) for name in names
+    }
+    return entries[names[0]].value if len(entries) == 1 else Dict(Fields(entries))

@@ -17,15 +17,16 @@ _NAMES = {
 _MODULES = ("keras.losses", "tensorflow.losses")
 
 
-def loss_of(snapshot: Value) -> Value:
+def as_loss(snapshot: Value) -> Value:
     """A `Loss` for each way of naming one. Anything else is left as it is."""
     if isinstance(snapshot, Seq) and snapshot.is_exact and len(snapshot.items) == 1:
-        return loss_of(snapshot.items[0])
-    name = snapshot.value if isinstance(snapshot, Const) else None
-    if isinstance(snapshot, Symbol):
+        return as_loss(snapshot.items[0])
+    name = None
+    if isinstance(snapshot, Const) and isinstance(snapshot.value, str):
+        name = _NAMES.get(snapshot.value, snapshot.value)
+    elif isinstance(snapshot, Symbol):
         module, _, function = canonical(snapshot.path).rpartition(".")
-        name = function if module in _MODULES and function not in _NAMES else None
-    name = _NAMES.get(name, name) if isinstance(name, str) else None
+        name = function if module in _MODULES else None
     return Loss(name, trace=snapshot.trace) if name in _NAMES.values() else snapshot
 
 

@@ -1,4 +1,4 @@
-"""What is known of a Keras loss and of a compiled model, and what running one has to tell."""
+"""What is known of a Keras loss and of a compiled model, and the events of running one."""
 
 from __future__ import annotations
 
@@ -41,6 +41,8 @@ class Loss(Value):
 
 @dataclass(frozen=True)
 class Compilation(Value):
+    """A call of `compile`."""
+
     arguments: Arguments
     loss: Value | None
     """None for the model's own loss."""
@@ -89,5 +91,7 @@ class TfColumnMissing(NamedTuple):
 
 
 class KerasMethodOnTorch(NamedTuple):
+    """A torch model is used as if it were a Keras model."""
+
     model: Model
     method: str

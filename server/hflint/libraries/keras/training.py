@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from hflint.flow.calls import Call
-from hflint.flow.fields import ANY_FIELDS, Entry, Fields
+from hflint.flow.fields import ANY_FIELDS, OPEN, Entry, Fields
 from hflint.flow.machine import Flow
 from hflint.flow.mappings import Dict
 from hflint.flow.scalars import NONE, Const
@@ -13,11 +13,12 @@ from hflint.libraries.arguments import Arguments
 from hflint.libraries.arrays import Tensor
 from hflint.libraries.events import LossNeeded
 from hflint.libraries.keras.data import TfData, each_array
-from hflint.libraries.keras.losses import loss_of
+from hflint.libraries.keras.losses import as_loss
 from hflint.libraries.keras.state import NO_SELECTION, Compilation, KerasRan
 from hflint.libraries.transformers.models.state import Model
 from hflint.libraries.transformers.tokenizers.state import Encoding
 
+# The values of `loss` under which the model computes it.
 _OWN_LOSS = ("auto", "auto_with_warning", "passthrough")
 
 
@@ -25,11 +26,12 @@ def compile_model(flow: Flow, me: Value, model: Model, call: Call) -> Value:
     given = Arguments.of(flow, call, "optimizer", "loss")
     loss = given.view("loss", Const("auto"))
     is_own = isinstance(loss, Const) and loss.value in _OWN_LOSS
-    flow.update(me, replace(model, compiled=Compilation(given, None if is_own else loss_of(loss))))
+    flow.update(me, replace(model, compiled=Compilation(given, None if is_own else as_loss(loss))))
     return NONE
 
 
 def run(flow: Flow, me: Value, model: Model, call: Call, method: str) -> Value:
+    """Call the model on one batch, as this method of Keras does."""
     given = Arguments.of(flow, call, "x", *(() if method == "predict" else ("y",)))
     data, selection = _inputs(flow, given), NO_SELECTION
     targets = None if given.given("y") is False else given.view("y")
@@ -77,14 +79,11 @@ def _from_numpy(array: Value) -> Value:
 def _by_name(data: Value) -> Fields:
     if isinstance(data, Dict):
         return data.fields
-    return (
-        Fields({"input_ids": Entry(data)}, ANY_FIELDS.rest)
-        if isinstance(data, Tensor)
-        else ANY_FIELDS
-    )
+    return Fields({"input_ids": Entry(data)}, OPEN) if isinstance(data, Tensor) else ANY_FIELDS
 
 
 def _labels_among(inputs: Fields, model: Model) -> Value | None:
+    """With no targets, a Keras loss takes the labels from the inputs. None if they hold none."""
     names = model.label_names
     if names and all(inputs.has(name) is False for name in names):
         return None
@@ -100,7 +99,7 @@ def _with_labels(inputs: Fields, targets: Value, model: Model, *, certain: bool)
     elif model.label_names == ("labels",):
         added = Fields({"labels": Entry(labels)})
     else:
-        return inputs.with_rest(ANY_FIELDS.rest)
+        return inputs.with_rest(OPEN)
     if not certain:
         added = Fields({name: Entry(UNKNOWN, certain=False) for name in added}, added.rest)
     return inputs.updated(added.without(*inputs.names))

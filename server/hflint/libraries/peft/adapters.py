@@ -1,4 +1,4 @@
-"""Adding, loading and merging adapters. A `PeftModel` is the same object as the model within."""
+"""Adding and loading adapters. A `PeftModel` is the same object as the model within."""
 
 from dataclasses import replace
 
@@ -19,20 +19,14 @@ from hflint.libraries.transformers.models.state import METHODS, Adapter, Freeze,
 
 INNER_LAYERS = frozenset(
     {"q_proj", "k_proj", "v_proj", "o_proj", "out_proj", "gate_proj", "up_proj", "down_proj"}
-    | {
-        "qkv_proj",
-        "gate_up_proj",
-        "query_key_value",
-        "dense_h_to_4h",
-        "dense_4h_to_h",
-        "fc1",
-        "fc2",
-    }
+    | {"qkv_proj", "gate_up_proj", "query_key_value", "dense_h_to_4h", "dense_4h_to_h"}
     | {"c_attn", "c_proj", "c_fc", "query", "key", "value", "query_proj", "key_proj", "value_proj"}
     | {"q_lin", "k_lin", "v_lin", "out_lin", "lin1", "lin2", "q", "k", "v", "o", "wi", "wo"}
+    | {"fc1", "fc2"}
 )
 """Layers that lie within a transformer block in every architecture that has them."""
-_AUTO_CLASSES = {
+# The loader of every other `AutoPeftModel` class has the same name, without `Peft`.
+_LOADERS = {
     "AutoPeftModel": "PreTrainedModel",
     "AutoPeftModelForFeatureExtraction": "AutoModel",
 }
@@ -70,12 +64,13 @@ def _adapter(flow: Flow, peft: PeftConfig | None) -> Adapter:
 
 
 def _trainable(adapter: Adapter) -> tuple[bool | None, Freeze | None]:
-    settings = adapter.settings
-    infers = settings.flag("inference_mode") if settings else None
+    """Whether a new adapter leaves anything to train, and if not, why."""
+    if (settings := adapter.settings) is None:
+        return None, None
+    infers, node = settings.flag("inference_mode"), settings.node_of("inference_mode")
     if infers is False:
         return True, None
-    node = settings and settings.node_of("inference_mode")
-    if not (infers and settings and node and adapter.inner_layers_only):
+    if not (infers and node and adapter.inner_layers_only):
         return None, None
     step = Step(node, "The adapter is made for inference, so it is frozen.")
     trace = combine(settings.assumed("inference_mode"), (step,))
@@ -130,7 +125,7 @@ def _from_pretrained(flow: Flow, name: str, call: Call) -> Value | None:
         return _load_adapter(flow, arguments.value("model", UNKNOWN), arguments, call)
     if not cls.startswith("AutoPeftModel"):
         return None
-    loader = _AUTO_CLASSES.get(cls, cls.replace("Peft", ""))
+    loader = _LOADERS.get(cls, cls.replace("Peft", ""))
     own = call._replace(keywords=call.keywords.without("config", *parameters))
     me = load_pretrained(flow, loader, own)
     if model := flow.view_as(me, Model):

@@ -1,4 +1,4 @@
-"""What peft has to tell."""
+"""The events of making a config and adding its adapter."""
 
 from typing import NamedTuple
 

@@ -13,7 +13,7 @@ from hflint.libraries.torch.events import ToNumpy
 
 
 def convert(flow: Flow, entry: Entry, function: str) -> None:
-    """Tell of it, if this is a torch tensor or a list of them."""
+    """Emit `ToNumpy` if the argument is a torch tensor or a list of them."""
     snapshot = flow.snapshot(entry.value)
     tensor = snapshot.member() if isinstance(snapshot, Seq) else snapshot
     if isinstance(tensor, Tensor) and tensor.framework == "pt":

@@ -69,6 +69,7 @@ class DataLoader(Value):
         return None
 
     def _batch_size(self) -> Size:
+        """That of a full batch. `Size(1)` says only that there is a row."""
         given = self.arguments
         size = given.view("batch_size", Const(1))
         if given.given("batch_sampler") is not False:
@@ -94,6 +95,7 @@ class Wrapper(Value):
     """A dataset whose rows come from the tensors or datasets that it holds."""
 
     name: str
+    """Its class."""
     parts: Value
     """A tuple, or for a `StackDataset` with keywords a dict."""
     rows: Size = ANY_SIZE

@@ -1,4 +1,4 @@
-"""What torch has to tell."""
+"""The events of torch's functions and methods."""
 
 import ast
 from typing import NamedTuple
@@ -43,6 +43,8 @@ class ArrayMade(NamedTuple):
 
 
 class Backward(NamedTuple):
+    """A backward pass starts from this tensor."""
+
     tensor: Tensor
     has_gradient: bool | None = False
     """Whether a gradient is passed, without which the tensor must be a scalar."""

@@ -12,14 +12,16 @@ from hflint.flow.values import Unknown, Value
 from hflint.libraries.arrays import Tensor
 from hflint.source.syntax import parent_of, statement_of
 
-# A constant field is forgotten whenever unknown code may have changed the instance.
+# The freezing is recorded as a constant field of the instance, so that it is forgotten, like any
+# such field, when unknown code may have changed the instance.
 _MARK = "<frozen>"
 
 
 @dataclass(frozen=True)
 class FrozenModule(Value):
-    """An event as a Trainer starts on such a module, and the `origin` of what it computes.
+    """The user's module, after a loop has frozen all of its parameters.
 
+    It is the `origin` of what the module computes, and an event when a Trainer starts on it.
     Layers are not followed one by one, so the code may still have unfrozen one of them.
     """
 
@@ -30,6 +32,8 @@ class FrozenModule(Value):
 
 @dataclass(frozen=True, kw_only=True)
 class OwnParameter(Unknown):
+    """Each parameter that `parameters()` of the user's module gives."""
+
     listing: ast.AST | None = None
     """The call of `parameters`."""
 

@@ -17,7 +17,7 @@ _HARMLESS = ("to", "cuda", "long", "clone", "shape")
 
 @dataclass(frozen=True)
 class AllIgnored(Tensor):
-    """Labels are often written into it through a view, so nearly any use makes it plain."""
+    """Labels are often written into it through a view, so most uses make it a plain `Tensor`."""
 
     def attribute(self, flow: Flow, me: Value, name: str) -> Value:
         if name in _HARMLESS:
@@ -60,5 +60,6 @@ class AllIgnored(Tensor):
 
 
 def all_ignored(tensor: Tensor, filler: Value) -> AllIgnored | None:
+    """The tensor filled with this value, or None unless the value is certainly -100."""
     is_ignored = isinstance(filler, Const) and filler.value == IGNORED
     return AllIgnored(**vars(tensor)) if is_ignored and not assumptions(filler.trace) else None

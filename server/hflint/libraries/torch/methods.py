@@ -25,11 +25,12 @@ from hflint.libraries.transformers.models.events import Score
 ELEMENTWISE = ("softmax", "log_softmax", "sigmoid", "tanh", "relu", "exp", "log", "abs", "sqrt")
 REDUCTIONS = ("mean", "sum", "std")
 DETACHED = "Cut off from the gradient here."
+"""The note by which a rule finds the call of `detach` in a trace."""
 
 
 @dataclass(frozen=True)
-class Selection(Seq):
-    """The values that `max`, `topk` or `sort` picks, and their indices."""
+class ValuesAndIndices(Seq):
+    """What `max`, `topk` and `sort` return."""
 
     def attribute(self, flow: Flow, me: Value, name: str) -> Value:
         fields = ("values", "indices")
@@ -66,15 +67,15 @@ def _receiver(call: Call) -> ast.expr | None:
     return method.value if isinstance(method, ast.Attribute) else None
 
 
-def _reduced(flow: Flow, tensor: Tensor, call: Call) -> Shape | None:
+def _reduced_shape(flow: Flow, tensor: Tensor, call: Call) -> Shape | None:
     if call.get("keepdim", 1) or call.get("keepdims"):
         return None
     if not has_axis(call):
         return ()
     at = axis_of(flow, call, tensor.rank)
-    return (
-        None if at is None or tensor.shape is None else tensor.shape[:at] + tensor.shape[at + 1 :]
-    )
+    if at is None or tensor.shape is None:
+        return None
+    return tensor.shape[:at] + tensor.shape[at + 1 :]
 
 
 @METHODS("cpu", "cuda", "contiguous", "pin_memory", "clone", "copy")
@@ -155,7 +156,9 @@ def elementwise(flow: Flow, me: Value, tensor: Tensor, call: Call) -> Value:
 
 @METHODS(*REDUCTIONS)
 def _reduce(flow: Flow, me: Value, tensor: Tensor, call: Call) -> Value:
-    return _in_requested_dtype(flow, computed(flow, tensor, _reduced(flow, tensor, call)), call)
+    return _in_requested_dtype(
+        flow, computed(flow, tensor, _reduced_shape(flow, tensor, call)), call
+    )
 
 
 @METHODS("norm")
@@ -167,26 +170,26 @@ def _norm(flow: Flow, me: Value, tensor: Tensor, call: Call) -> Value:
 @METHODS("max", "min")
 def _extreme(flow: Flow, me: Value, tensor: Tensor, call: Call) -> Value:
     if tensor.framework != "pt" or not has_axis(call):
-        return computed(flow, tensor, _reduced(flow, tensor, call))
+        return computed(flow, tensor, _reduced_shape(flow, tensor, call))
     # The argument may also be a second tensor.
     axis = call.get("dim", 0) or call.get("axis")
     if not axis or not isinstance(flow.view(axis.value), Const):
         return INERT
     _need_an_axis(flow, tensor, "picking a class")
-    return _selection(flow, tensor, _reduced(flow, tensor, call))
+    return _with_indices(flow, tensor, _reduced_shape(flow, tensor, call))
 
 
 @METHODS("topk", "sort")
-def _rank(flow: Flow, me: Value, tensor: Tensor, call: Call) -> Value:
+def _sort(flow: Flow, me: Value, tensor: Tensor, call: Call) -> Value:
     if tensor.framework != "pt":
         return INERT
     _need_an_axis(flow, tensor, "ranking")
-    return _selection(flow, tensor, tensor.shape and (ANY_SIZE,) * len(tensor.shape))
+    return _with_indices(flow, tensor, tensor.shape and (ANY_SIZE,) * len(tensor.shape))
 
 
-def _selection(flow: Flow, tensor: Tensor, shape: Shape | None) -> Value:
+def _with_indices(flow: Flow, tensor: Tensor, shape: Shape | None) -> Value:
     indices = Tensor("pt", shape, Number("int"), "int64", False, flow.node)
-    return Selection("tuple", (computed(flow, tensor, shape), indices), None, Size.of(2))
+    return ValuesAndIndices("tuple", (computed(flow, tensor, shape), indices), None, Size.of(2))
 
 
 def _need_an_axis(flow: Flow, tensor: Tensor, use: str) -> None:
@@ -205,14 +208,14 @@ def _position(flow: Flow, me: Value, tensor: Tensor, call: Call) -> Value:
     if tensor.framework == "np" and call.keywords.has("dim"):
         return flow.fail(Misused(tensor, "call", "dim"))
     _need_an_axis(flow, tensor, "picking a class")
-    shape = _reduced(flow, tensor, call)
+    shape = _reduced_shape(flow, tensor, call)
     is_down_rows = _has_a_row_of_scores_each(tensor) and axis_of(flow, call, tensor.rank) == 0
     position = RowPosition("int") if is_down_rows else Number("int")
     return Tensor(tensor.framework, shape, position, "int64", False, call.node)
 
 
 def _has_a_row_of_scores_each(tensor: Tensor) -> bool:
-    """An evaluation gathers one row or more. Transposed, the first axis is exact or unknown."""
+    """Whether these are a Trainer's predictions, whose first axis alone is `Size(1)`."""
     is_scores = tensor.framework == "np" and isinstance(tensor.element, Score)
     return is_scores and tensor.rank == 2 and (tensor.shape or ())[0] == Size(1)
 
@@ -227,10 +230,8 @@ def _compare(flow: Flow, me: Value, tensor: Tensor, call: Call) -> Value:
 def _masked_fill(flow: Flow, me: Value, tensor: Tensor, call: Call) -> Value:
     filler = call.get("value", 1)
     value = widened(flow.view(filler.value)) if filler else UNKNOWN
-    element = PATHS.states(
-        tensor.element.thinned(), value if isinstance(value, Number) else Number()
-    )
-    return tensor.reshaped(flow, tensor.shape, element)
+    number = value if isinstance(value, Number) else Number()
+    return tensor.reshaped(flow, tensor.shape, PATHS.states(tensor.element.thinned(), number))
 
 
 @METHODS("masked_fill_")

@@ -17,7 +17,7 @@ Shape = tuple[Size, ...]
 
 
 def axis_of(flow: Flow, call: Call, rank: int | None) -> int | None:
-    """The axis named by the first argument, counted from 0."""
+    """The axis named by the first argument, counted from 0. None if it is not known."""
     entry = call.get("dim", 0) or call.get("axis")
     view = entry and flow.view(entry.value)
     if not rank or not isinstance(view, Const) or type(view.value) is not int:
@@ -34,11 +34,10 @@ def shape_from(flow: Flow, call: Call) -> Shape | None:
     views = [flow.view(entry.value) for entry in call.positional]
     if len(views) == 1 and isinstance(views[0], Seq) and views[0].is_exact:
         views = [flow.view(item) for item in views[0].items]
-    elif (
-        call.more_positional
-        or not views
-        or (len(views) == 1 and not isinstance(views[0], Const | Number))
-    ):
+    elif call.more_positional or not views:
+        return None
+    elif len(views) == 1 and not isinstance(views[0], Const | Number):
+        # It may be a whole shape.
         return None
     return tuple(map(_as_size, views))
 
@@ -54,7 +53,7 @@ def element_count(tensor: Tensor) -> Size:
 def _as_size(view: Value) -> Size:
     if isinstance(view, Const) and type(view.value) is int and view.value >= 0:
         return Size.of(view.value, view.trace)
-    return view.size or ANY_SIZE if isinstance(view, Number) else ANY_SIZE
+    return view.size if isinstance(view, Number) and view.size else ANY_SIZE
 
 
 @METHODS("unsqueeze")
@@ -111,9 +110,11 @@ def _split(flow: Flow, me: Value, tensor: Tensor, call: Call) -> Value:
 
 @METHODS("size")
 def _size(flow: Flow, me: Value, tensor: Tensor, call: Call) -> Value:
+    if tensor.shape is None:
+        return INERT
     shape = flow.attribute(me, "shape")
-    entry = call.get("dim", 0)
-    return INERT if tensor.shape is None else flow.item(shape, entry.value) if entry else shape
+    axis = call.get("dim", 0)
+    return flow.item(shape, axis.value) if axis else shape
 
 
 @METHODS("dim", "ndimension")

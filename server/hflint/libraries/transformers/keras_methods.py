@@ -30,7 +30,7 @@ def _keras_method(name: str) -> Handler[Model]:
 
 @METHODS("compute_loss")
 def _compute_loss(flow: Flow, me: Value, model: Model, call: Call) -> Value:
-    """It is a method so that `compile` can tell that it was given for a loss."""
+    """It is registered only so that `compile(loss=model.compute_loss)` can be recognised."""
     return INERT
 
 

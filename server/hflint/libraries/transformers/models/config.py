@@ -20,12 +20,14 @@ from hflint.libraries.registry import instantiates, models, models_family
 
 METHODS: Methods[Config] = Methods()
 SOURCE = "pretrained_model_name_or_path"
+# What `PretrainedConfig` has for settings that few checkpoints state.
 _DEFAULTS = {
     "output_hidden_states": False,
     "output_attentions": False,
     "is_decoder": False,
     "problem_type": None,
 }
+# A config has two labels by default, but these have three.
 _THREE_LABELS = ("bart", "mvp")
 _HUB_NAME = r"\w[\w.-]*/\w[\w.-]*"
 
@@ -39,7 +41,7 @@ class Config(Value):
     checkpoint: Checkpoint | None = None
     model_type: str | None = None
     defaults: Trace | None = None
-    """If settings that few checkpoints state have the library's defaults, what that rests on."""
+    """The assumptions under which `_DEFAULTS` holds for it. None if it may not."""
     fresh: bool | None = False
     """It was constructed, not loaded."""
 
@@ -47,6 +49,7 @@ class Config(Value):
     methods: ClassVar[Methods[Any]] = METHODS
 
     def setting(self, name: str) -> Value:
+        """What the program set, else what the checkpoint states, else the library's default."""
         if entry := self.changes.get(name):
             return entry.value if entry.certain else UNKNOWN
         if self.checkpoint and name in self.checkpoint.config:
@@ -62,10 +65,11 @@ class Config(Value):
         return UNKNOWN
 
     def returns_dict(self) -> Value:
-        stated = self.setting("return_dict")
         if "torchscript" in self.changes:
             return UNKNOWN
-        return TRUE if stated == UNKNOWN and self.changes.get("return_dict") is None else stated
+        stated = self.setting("return_dict")
+        is_unset = stated == UNKNOWN and self.changes.get("return_dict") is None
+        return TRUE if is_unset else stated
 
     def changed(self, flow: Flow, settings: Fields) -> Config:
         """As `update`. The number of labels follows `id2label`."""
@@ -95,12 +99,11 @@ class Config(Value):
         return replace(self, changes=self.changes.put(affected, Entry(UNKNOWN)))
 
     def escaped(self, flow: Flow) -> Value:
-        """Code that prepares a model does not change the form of what it returns."""
+        """Unknown code is trusted to leave `return_dict` alone, as its caller reads the output."""
         form = self.returns_dict()
-        kept = (
-            ANY_FIELDS if isinstance(form, Unknown) else ANY_FIELDS.put("return_dict", Entry(form))
-        )
-        return replace(self, changes=kept)
+        if isinstance(form, Unknown):
+            return replace(self, changes=ANY_FIELDS)
+        return replace(self, changes=ANY_FIELDS.put("return_dict", Entry(form)))
 
     def frozen(self, flow: Flow) -> Value:
         return replace(self, changes=self.changes.mapped(flow.snapshot))
@@ -141,7 +144,7 @@ def label_count(flow: Flow, config: Config, arguments: Arguments) -> Value:
     return Const(count.value, count.node, trace=combine(assumptions(count.trace), steps))
 
 
-def is_config_class(flow: Flow, name: str) -> bool:
+def _is_config_class(flow: Flow, name: str) -> bool:
     if not name.endswith("Config"):
         return False
     lineage = (name, *(facts_of(flow).bases(name) or ()))
@@ -157,9 +160,9 @@ def _from_pretrained(flow: Flow, call: Call) -> Value:
 
 
 @models_family("transformers")
-def _concrete(flow: Flow, name: str, call: Call) -> Value | None:
+def _concrete_config(flow: Flow, name: str, call: Call) -> Value | None:
     owner = name.removesuffix(".from_pretrained")
-    if not is_config_class(flow, owner):
+    if not _is_config_class(flow, owner):
         return None
     if owner != name:
         return _from_pretrained(flow, call)
@@ -172,7 +175,7 @@ def _concrete(flow: Flow, name: str, call: Call) -> Value | None:
 
 @instantiates("transformers")
 def _any_config(flow: Flow, name: str) -> Value | None:
-    return Config(ANY_FIELDS) if is_config_class(flow, name) else None
+    return Config(ANY_FIELDS) if _is_config_class(flow, name) else None
 
 
 @METHODS("update")

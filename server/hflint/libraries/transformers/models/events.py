@@ -1,4 +1,4 @@
-"""What running a model has to tell."""
+"""The events of loading and calling a model, and the values in its output that lead to them."""
 
 from __future__ import annotations
 
@@ -27,6 +27,7 @@ class ModelCalled(Value):
     feed: Feed | None = None
     """How the batch was made, if it came from a dataset."""
     step: TrainerStep | None = None
+    """Set while a Trainer runs, even if the user's own code makes the call."""
     recording: bool | None = None
     """Whether gradients are on."""
 
@@ -40,6 +41,8 @@ class ModelLoaded(NamedTuple):
 
 
 class TokenizerLoaded(NamedTuple):
+    """One of the concrete classes in `tokenizer_classes` loads a known checkpoint."""
+
     loader: str
     checkpoint: Checkpoint
     assumed: Trace
@@ -72,6 +75,6 @@ class AbsentField(Const):
 
 @dataclass(frozen=True)
 class Score(Number):
-    """The element of a tensor that a model returned, for as long as it is not a class or an id."""
+    """A number in a tensor that a model returned. A softmax keeps it; `argmax` does not."""
 
     field: str | None = "logits"

@@ -19,12 +19,12 @@ from hflint.libraries.batching.stacking import innermost
 from hflint.libraries.gradients import is_recording
 from hflint.libraries.transformers.models import heads
 from hflint.libraries.transformers.models.events import ModelCalled
-from hflint.libraries.transformers.models.results import result_of
+from hflint.libraries.transformers.models.output_fields import output_of
 from hflint.libraries.transformers.models.state import METHODS, Adapter, Model
 from hflint.libraries.transformers.tokenizers.state import TokenId
-from hflint.source.syntax import parent_of
+from hflint.source.syntax import ancestors
 
-_BINDINGS = ("staticmethod", "classmethod", "property")
+_HARMLESS_DECORATORS = ("staticmethod", "classmethod", "property")
 
 
 def call_model(flow: Flow, model: Model, call: Call) -> Value:
@@ -41,9 +41,10 @@ def call_model(flow: Flow, model: Model, call: Call) -> Value:
 
 @METHODS("forward", "call", "__call__")
 def _forward(flow: Flow, me: Value, model: Model, call: Call) -> Value:
-    if model.head is None and model.cls is None and not model.remote_code and model.owner:
+    # The user's subclass of `PreTrainedModel` inherits no `forward`.
+    if model.owner and model.head is None and model.cls is None and not model.remote_code:
         return flow.call_unknown(call)
-    inputs = _bound(flow, model, call).mapped(flow.snapshot)
+    inputs = _inputs_by_name(flow, model, call).mapped(flow.snapshot)
     step = innermost(flow, TrainerStep)
     feed = next(_feeds(inputs), None)
     recording = _is_recording(flow, call, step)
@@ -52,7 +53,7 @@ def _forward(flow: Flow, me: Value, model: Model, call: Call) -> Value:
     if step and model.ref and model.dtype not in (None, "float32"):
         # Under mixed precision a Trainer leaves `forward` converting its outputs.
         flow.update(model.ref, replace(model, dtype=None))
-    return result_of(flow, called)
+    return output_of(flow, called)
 
 
 def _is_recording(flow: Flow, call: Call, step: TrainerStep | None) -> bool | None:
@@ -65,25 +66,27 @@ def _is_recording(flow: Flow, call: Call, step: TrainerStep | None) -> bool | No
 
 
 def _is_decorated(node: ast.AST) -> bool:
-    above = parent_of(node)
-    while above and not isinstance(above, ast.FunctionDef | ast.AsyncFunctionDef):
-        above = parent_of(above)
-    decorators = getattr(above, "decorator_list", ())
-    return any(getattr(decorator, "id", None) not in _BINDINGS for decorator in decorators)
+    """Whether the function around this node has a decorator that may do anything."""
+    functions = (
+        n for n in ancestors(node) if isinstance(n, ast.FunctionDef | ast.AsyncFunctionDef)
+    )
+    decorators = next((function.decorator_list for function in functions), [])
+    return any(
+        getattr(decorator, "id", None) not in _HARMLESS_DECORATORS for decorator in decorators
+    )
 
 
 def _current(flow: Flow, model: Model) -> Model:
-    """A snapshot. A part shares the state of the whole."""
+    """A snapshot. An encoder or a base has the weights of the model that it belongs to."""
     whole = flow.view_as(model.whole, Model) if model.whole else None
     if whole:
-        # With its head frozen or not, a part that the program has left alone is trainable.
         model = replace(
             model, trainable=whole.trainable, dtype=whole.dtype, input_grads=whole.input_grads
         )
     return replace(model, config=flow.snapshot(model.config))
 
 
-def _bound(flow: Flow, model: Model, call: Call) -> Fields:
+def _inputs_by_name(flow: Flow, model: Model, call: Call) -> Fields:
     fields = call.named(_positional_names(flow, model, call))
     if model.framework == "pt" or not call.positional:
         return fields
@@ -105,6 +108,7 @@ def _positional_names(flow: Flow, model: Model, call: Call) -> tuple[str, ...]:
         # peft's wrappers for a task have an order of their own.
         return ("input_ids", "attention_mask")
     if forward and forward.uncertain and names[1:2] != ("attention_mask",):
+        # The second parameter may be one that only some versions have.
         return names[:1]
     return names
 
@@ -112,9 +116,8 @@ def _positional_names(flow: Flow, model: Model, call: Call) -> tuple[str, ...]:
 def _is_token_input(snapshot: Value) -> bool:
     if isinstance(snapshot, Dict):
         return bool(snapshot.fields.has("input_ids"))
-    return isinstance(layout_of(snapshot).element, TokenId) or (
-        isinstance(snapshot, Tensor) and isinstance(snapshot.element, TokenId)
-    )
+    element = snapshot.element if isinstance(snapshot, Tensor) else layout_of(snapshot).element
+    return isinstance(element, TokenId)
 
 
 def _feeds(inputs: Fields) -> Iterator[Feed]:

@@ -20,6 +20,7 @@ Head = Literal[
     "image-text-to-text",
     "other",
 ]
+"""`base` is a bare model; `other` has a head that is not listed here."""
 
 AUTO_CLASSES: dict[str, Head] = {
     # A class that several of these load has the head of the first.
@@ -45,8 +46,10 @@ CLASSIFIERS = frozenset(
     {"sequence-classification", "token-classification"}
     | {"image-classification", "audio-classification"}
 )
+LANGUAGE_MODELS = frozenset({"causal-lm", "masked-lm", "seq2seq-lm"})
 
 _TEXT = ("input_ids", "attention_mask")
+# The parameters of `forward` that can be counted on for each head.
 _USUAL: dict[str, tuple[str, ...]] = {
     **dict.fromkeys(sorted(TEXT_HEADS), (*_TEXT, "inputs_embeds", "labels")),
     "base": _TEXT,

@@ -43,7 +43,8 @@ def load_pretrained(flow: Flow, loader: str, call: Call, source: str = SOURCE) -
         config=flow.new(config),
         generation_config=_generation_config(flow),
         dtype=_loaded_dtype(flow, arguments, config),
-        trainable=_loads_trainable(arguments, saved),
+        # An adapter's folder loads frozen.
+        trainable=None if saved.checkpoint and saved.checkpoint.adapter_base else True,
         training=False,
         trace=(*model.trace, step),
     )
@@ -52,13 +53,14 @@ def load_pretrained(flow: Flow, loader: str, call: Call, source: str = SOURCE) -
 
 
 def allocate(flow: Flow, model: Model) -> Ref:
+    """As `flow.new`, but the model's state records its own identity."""
     ref = flow.token()
     flow.update(ref, replace(model, ref=ref))
     return ref
 
 
 def is_unquantized(loaded: Arguments, checkpoint: Checkpoint | None) -> bool:
-    """A checkpoint that is not known may have been saved quantized."""
+    """True only if that is certain. An unknown checkpoint may have been saved quantized."""
     return checkpoint is not None and not _may_quantize(loaded)
 
 
@@ -132,6 +134,8 @@ def _inherited_loader(flow: Flow, name: str, cls: Class) -> Value | None:
 
 @dataclass(frozen=True)
 class _SubclassLoader(Value):
+    """`from_pretrained`, as the user's subclass inherits it."""
+
     cls: Class
 
     def call(self, flow: Flow, me: Value, call: Call) -> Value:
@@ -154,6 +158,7 @@ def _load_subclass(flow: Flow, cls: Class, call: Call) -> Value:
 
 
 def _built(flow: Flow, loader: str, config: Config, arguments: Arguments) -> Model:
+    """What the class and the config tell, wherever the weights come from."""
     trusts = arguments.fields.has("trust_remote_code") and arguments.flag("trust_remote_code")
     is_stock = config.checkpoint is not None and not config.checkpoint.remote_code
     if _is_auto(loader) and trusts is not False and not is_stock:
@@ -215,7 +220,9 @@ def _loaded_dtype(flow: Flow, arguments: Arguments, config: Config) -> str | Non
     view = arguments.view(name)
     if view.is_none():
         keeps_saved = facts_of(flow).at_least("transformers", "5.0")
-        return "float32" if keeps_saved is False else saved if keeps_saved else None
+        if keeps_saved is None:
+            return None
+        return saved if keeps_saved else "float32"
     if isinstance(view, Const) and view.value == "auto":
         return config.checkpoint and config.checkpoint.dtype
     return None if arguments.assumed(name) else dtype_of(view)
@@ -228,9 +235,3 @@ def _as_configured(checkpoint: Checkpoint | None, config: Config) -> Checkpoint 
     if checkpoint and {"max_position_embeddings", "n_positions"} & set(config.changes):
         checkpoint = checkpoint._replace(positions=None)
     return checkpoint
-
-
-def _loads_trainable(arguments: Arguments, config: Config) -> bool | None:
-    """An adapter's folder loads frozen."""
-    is_adapter = config.checkpoint is not None and config.checkpoint.adapter_base is not None
-    return None if is_adapter else True

@@ -18,6 +18,7 @@ from hflint.libraries.transformers.models.loading import allocate, describe
 from hflint.libraries.transformers.models.state import METHODS, Model
 from hflint.libraries.transformers.models.weights import Submodule
 
+# Reading or calling these changes nothing that is tracked.
 _READ_ONLY = frozenset(
     {"device", "dtype", "training", "name_or_path", "hf_device_map", "main_input_name", "__class__"}
     | {"save_pretrained", "push_to_hub", "state_dict", "zero_grad"}
@@ -26,9 +27,12 @@ _READ_ONLY = frozenset(
     | {"named_buffers", "save", "save_weights", "load_weights", "is_gradient_checkpointing"}
     | {"prepare_decoder_input_ids_from_labels", "compute_transition_scores", "no_sync"}
 )
+# Nor does assigning to these.
 _PLAIN_SETTINGS = frozenset({"is_parallelizable", "model_parallel", "name_or_path", "seqlen"})
+# The names under which a model with a head holds the bare model.
 _BACKBONES = frozenset(
-    {"base_model", "bert", "distilbert", "roberta", "electra", "albert", "deberta", "mpnet"}
+    {"base_model", "transformer"}
+    | {"bert", "distilbert", "roberta", "electra", "albert", "deberta", "mpnet"}
 )
 _HEAD_LAYERS = frozenset({"classifier", "score", "classification_head", "num_labels"})
 # Any layer can be reached through these.
@@ -40,6 +44,7 @@ _CASTS = {"half": "float16", "float": "float32", "double": "float64", "bfloat16"
 
 
 def read(flow: Flow, me: Value, model: Model, name: str) -> Value:
+    """The value of `model.name`."""
     if model.framework == "tf" and model.has_attribute(flow, name) is False:
         return flow.fail(Misused(model, "attribute", name))
     if model.methods.find(name):
@@ -55,7 +60,7 @@ def read(flow: Flow, me: Value, model: Model, name: str) -> Value:
         return INERT
     if name == "encoder" and (encoder := _encoder(flow, me, model)):
         return encoder
-    if (name in _BACKBONES or name == "transformer") and (base := _base(flow, me, model, name)):
+    if name in _BACKBONES and (base := _base(flow, me, model, name)):
         return base
     return Submodule(owner=me, reached_by=name)
 
@@ -83,16 +88,20 @@ def touched(flow: Flow, model: Model, name: str) -> Value:
         return model
     if name == "set_attn_implementation":
         flow.touch(model.config, "attn_implementation")
-    if model.whole is not None:
-        flow.touch(model.whole, "encoder")
+    _touch_whole(flow, model)
     if model.owner is not None and name in _TRAVERSALS:
         flow.escape(model.owner)
     model = replace(model, trainable=None, freeze=None, input_grads=None, dtype=None)
     if name in _HEAD_LAYERS or name in _TRAVERSALS:
         model = replace(model, num_labels=UNKNOWN)
-    if name.startswith("get_") or name in ("lm_head", "cls", "generator_lm_head"):
-        return model
-    return replace(model, embedding_rows=UNKNOWN)
+    keeps_embeddings = name.startswith("get_") or name in ("lm_head", "cls", "generator_lm_head")
+    return model if keeps_embeddings else replace(model, embedding_rows=UNKNOWN)
+
+
+def _touch_whole(flow: Flow, part: Model) -> None:
+    """A change to an encoder or a base is a change to the model that it belongs to."""
+    if part.whole is not None:
+        flow.touch(part.whole, "encoder")
 
 
 def _base(flow: Flow, me: Value, model: Model, name: str) -> Value | None:
@@ -151,7 +160,8 @@ def _to(flow: Flow, me: Value, model: Model, call: Call) -> Value:
     elif isinstance(first, Symbol):
         _cast(flow, me, model, dtype_of(first))
     elif first == UNKNOWN or not isinstance(first, Const | Text | Unknown):
-        # It is nearly always a device, but only a 16-bit model's type is worth knowing.
+        # It is nearly always a device. If it is a type after all, only a 16-bit one that is
+        # wrongly kept could cause a finding.
         _cast(flow, me, model, model.dtype if model.dtype == "float32" else None)
     return model.itself(me)
 
@@ -169,8 +179,7 @@ for _name, _dtype in _CASTS.items():
 
 
 def _cast(flow: Flow, me: Value, model: Model, dtype: str | None) -> None:
-    if model.whole is not None:
-        flow.touch(model.whole, "encoder")
+    _touch_whole(flow, model)
     flow.update(me, replace(model, dtype=dtype))
 
 
@@ -198,8 +207,7 @@ def _resize(flow: Flow, me: Value, model: Model, call: Call) -> Value:
     elif not isinstance(rows, Unknown):
         step = Step(arguments.node_of("new_num_tokens") or call.node, "The embeddings are resized.")
         rows = replace(rows, trace=(*assumptions(rows.trace), step))
-    if model.whole is not None:
-        flow.touch(model.whole, "encoder")
+    _touch_whole(flow, model)
     flow.set_attribute(model.config, "vocab_size", UNKNOWN)
     flow.update(me, replace(model, embedding_rows=rows))
     return model.part(me, "get_input_embeddings")

@@ -28,6 +28,7 @@ from hflint.libraries.transformers.models.events import (
 )
 
 LOSS_FIRST = "With labels, the first item is the loss."
+"""The note by which a rule finds the `[0]` that gave the loss in a trace."""
 METHODS: Methods[Output] = Methods(DICT_METHODS)
 TENSOR_MEMBERS = frozenset(
     {"shape", "size", "dim", "ndim", "argmax", "argmin", "softmax", "log_softmax", "sigmoid", "max"}
@@ -35,6 +36,7 @@ TENSOR_MEMBERS = frozenset(
     | {"unsqueeze", "view", "reshape", "flatten", "permute", "transpose", "float", "backward"}
     | {"data", "T", "exp", "clone", "norm", "min", "argsort", "contiguous"}
 )
+"""Common members of a tensor, which no output has as a field."""
 
 
 @dataclass(frozen=True)
@@ -87,7 +89,8 @@ class Output(Dict):
         if name.startswith("_") or hasattr(OrderedDict, name) or name == "to_tuple":
             return None
         declared = False if name in TENSOR_MEMBERS else self.declares(name)
-        return declared if self.is_mapping else declared and None
+        # A tuple lacks what the class lacks, but has none of its fields either.
+        return None if declared and not self.is_mapping else declared
 
     def set_attribute(self, flow: Flow, me: Value, name: str, value: Value) -> None:
         """A new attribute need not become an item of the mapping."""
@@ -150,6 +153,7 @@ class Output(Dict):
         flow.update(me, replace(self, fields=fields, absent=absent))
 
     def _missing(self, flow: Flow, operation: Operation, name: str) -> Value:
+        """A missing loss is always an `AbsentField`, so that the rules about labels report it."""
         if self.absent.has(name):
             return flow.fail(Misused(self.absent.value(name), operation, name))
         if name == "loss":
@@ -171,15 +175,13 @@ class OutputTuple(Seq):
         first = flow.view(self.items[0]) if position == 0 and self.items else UNKNOWN
         if isinstance(first, Tensor) and is_loss(first):
             return replace(first, trace=(*first.trace, Step(flow.node, LOSS_FIRST)))
-        if isinstance(position, int) and not (0 <= position < len(self.items) or self.is_exact):
-            return INERT
         if isinstance(position, slice) and 0 < (position.stop or 0) <= len(self.items):
             is_forward = (position.start or 0) >= 0 and position.step is None
             return Seq.of("tuple", self.items[position]) if is_forward else INERT
-        if position is None or isinstance(position, slice):
-            found = super().item(flow, me, index)
-            return found if self.is_exact and position else INERT
-        return super().item(flow, me, index)
+        # Past the leading items, which field has which place is not known.
+        is_leading = isinstance(position, int) and 0 <= position < len(self.items)
+        is_known = is_leading or (self.is_exact and position is not None)
+        return super().item(flow, me, index) if is_known else INERT
 
     def iterate(self, flow: Flow, me: Value) -> Seq | None:
         if targets := _targets(flow):
@@ -213,8 +215,9 @@ def is_loss(tensor: Tensor) -> bool:
 def _targets(flow: Flow) -> ast.Tuple | ast.List | None:
     """The targets of the unpacking assignment that is under way, if one is."""
     node = flow.node
-    is_target = isinstance(node, ast.Tuple | ast.List) and isinstance(node.ctx, ast.Store)
-    return node if is_target and isinstance(node, ast.Tuple | ast.List) else None
+    if isinstance(node, ast.Tuple | ast.List) and isinstance(node.ctx, ast.Store):
+        return node
+    return None
 
 
 @METHODS("to_tuple")

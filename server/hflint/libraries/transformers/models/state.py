@@ -48,7 +48,10 @@ class Adapter(Value):
 
 @dataclass(frozen=True)
 class Model(Value):
-    """A transformers model. Wrappers (peft, DataParallel, accelerate) give the same object."""
+    """A transformers model. Wrappers (peft, DataParallel, accelerate) give the same object.
+
+    The modules that hold its behaviour import this one, so its methods import them late.
+    """
 
     ref: Ref | None
     """Its identity, so that a fix can name it."""
@@ -57,6 +60,7 @@ class Model(Value):
     head: Head | None = None
     framework: Literal["pt", "tf"] | None = "pt"
     cls: ModelClass | None = None
+    """Its concrete class."""
     checkpoint: Checkpoint | None = None
     loaded: Arguments | None = None
     """The call that made it."""
@@ -77,6 +81,7 @@ class Model(Value):
     reloaded: bool | None = False
     """Whether other weights were loaded over those that it was made with."""
     training: bool | None = None
+    """True after `train()`, False after `eval()` and after loading."""
     checkpointing: Arguments | None = None
     """The call that turned gradient checkpointing on."""
     input_grads: bool | None = False
@@ -126,6 +131,13 @@ class Model(Value):
     def is_stock_torch(self) -> bool:
         """Whether its class is one of the library's own for torch, so nobody added methods."""
         return self.framework == "pt" and self.remote_code is False and self.owner is None
+
+    @property
+    def may_add_tokens(self) -> bool:
+        """Whether it may have an adapter that, like prompt tuning, rewrites its inputs."""
+        adapter = self.adapter
+        is_plain = isinstance(adapter, Adapter) and adapter.adds_tokens is False
+        return adapter is not None and not is_plain
 
     def itself(self, me: Value) -> Value:
         """What a method that returns `self` gives."""

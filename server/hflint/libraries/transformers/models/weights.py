@@ -15,7 +15,7 @@ from hflint.flow.trace import Step, assumptions
 from hflint.flow.values import INERT, Unknown, Value
 from hflint.libraries.arguments import Arguments
 from hflint.libraries.transformers.models.state import METHODS, Freeze, Model
-from hflint.source.syntax import parent_of
+from hflint.source.syntax import ancestors
 
 _ANY_PARAMETER = "get_parameter"
 
@@ -35,6 +35,8 @@ class Submodule(Unknown):
 
 @dataclass(frozen=True)
 class Parameter(Value):
+    """One or more of a model's weights, through which the program may freeze it."""
+
     model: Value
     every: bool | None = True
     """It stands for each of the model's parameters, not for some."""
@@ -49,7 +51,7 @@ class Parameter(Value):
     def set_attribute(self, flow: Flow, me: Value, name: str, value: Value) -> None:
         if name == "requires_grad":
             every = bool(self.every) and _is_in_a_whole_loop(flow.node)
-            set_trainable(flow, self.model, flow.view(value), every=every)
+            _set_trainable(flow, self.model, flow.view(value), every=every)
         elif name == "data" and self.reached_by != _ANY_PARAMETER:
             self.escaped(flow)
         elif name == "data" and (model := flow.view_as(self.model, Model)):
@@ -65,6 +67,8 @@ class Parameter(Value):
 
 @dataclass(frozen=True)
 class _GradSwitch(Value):
+    """A parameter's `requires_grad_`, not yet called."""
+
     parameter: Parameter
 
     def call(self, flow: Flow, me: Value, call: Call) -> Value:
@@ -74,6 +78,8 @@ class _GradSwitch(Value):
 
 @dataclass(frozen=True)
 class _Listing(Value):
+    """A submodule's `parameters` or `named_parameters`, not yet called."""
+
     parameter: Parameter
     named: bool | None
 
@@ -85,7 +91,8 @@ class _Listing(Value):
         return None
 
 
-def set_trainable(flow: Flow, me: Value, wanted: Value, *, every: bool) -> None:
+def _set_trainable(flow: Flow, me: Value, wanted: Value, *, every: bool) -> None:
+    """Set `requires_grad` on every parameter of the model, or on some."""
     model = flow.view_as(me, Model)
     if model is None:
         return
@@ -105,13 +112,14 @@ def set_trainable(flow: Flow, me: Value, wanted: Value, *, every: bool) -> None:
 
 
 def _is_in_a_whole_loop(node: ast.AST) -> bool:
-    """`next` gives one member and `zip` may stop early, yet both give the summary of all."""
-    above = parent_of(node)
-    while above and not isinstance(above, ast.For | ast.ListComp):
-        above = parent_of(above)
-    if not isinstance(above, ast.For | ast.ListComp):
+    """Whether a loop around the node visits all members, which `next` and `zip` need not.
+
+    Their results cannot tell, as one value stands for all the parameters.
+    """
+    loop = next((n for n in ancestors(node) if isinstance(n, ast.For | ast.ListComp)), None)
+    if loop is None:
         return False
-    source = above.iter if isinstance(above, ast.For) else above.generators[0].iter
+    source = loop.iter if isinstance(loop, ast.For) else loop.generators[0].iter
     return not any(getattr(part, "id", None) == "zip" for part in ast.walk(source))
 
 
@@ -137,7 +145,7 @@ def _named_parameters(flow: Flow, me: Value, model: Model, call: Call) -> Value:
 
 @METHODS("requires_grad_")
 def _requires_grad(flow: Flow, me: Value, model: Model, call: Call) -> Value:
-    set_trainable(flow, me, _wanted(flow, call), every=True)
+    _set_trainable(flow, me, _wanted(flow, call), every=True)
     return model.itself(me)
 
 

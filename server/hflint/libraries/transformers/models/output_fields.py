@@ -1,4 +1,4 @@
-"""Which fields the output of one call has, and the tensors in them."""
+"""Which fields the output of one call has."""
 
 from __future__ import annotations
 
@@ -7,35 +7,44 @@ from typing import NamedTuple
 
 from hflint.flow.fields import OPEN, Entry, Fields
 from hflint.flow.machine import Flow
-from hflint.flow.scalars import Const
 from hflint.flow.sequences import Seq
-from hflint.flow.sizes import ANY_SIZE, Size
+from hflint.flow.sizes import Size
 from hflint.flow.trace import Step, Trace, assumptions, combine
 from hflint.flow.values import INERT, Value
-from hflint.libraries.arrays import Tensor
 from hflint.libraries.dispatch import facts_of
-from hflint.libraries.gradients import GradMode
 from hflint.libraries.transformers.models import heads
 from hflint.libraries.transformers.models.config import Config
-from hflint.libraries.transformers.models.events import AbsentField, ModelCalled, Score
-from hflint.libraries.transformers.models.outputs import NoAttentions, Output
-from hflint.libraries.transformers.models.state import Adapter, Model
-
-_ALWAYS = ("logits", "start_logits", "end_logits", "last_hidden_state", "encoder_last_hidden_state")
-_CACHES = ("cache", "past_key_values", "cache_params")
-_TOKEN_INPUTS = frozenset(
-    {"input_ids", "attention_mask", "token_type_ids", "position_ids", "labels"}
-    | {"decoder_input_ids", "decoder_attention_mask", "start_positions", "end_positions"}
+from hflint.libraries.transformers.models.events import AbsentField, ModelCalled
+from hflint.libraries.transformers.models.output_tensors import (
+    attention_weights,
+    field_tensor,
+    has_only_text,
 )
-_POOLING_ENCODERS = frozenset({"bert", "roberta", "xlm-roberta", "camembert", "albert", "mpnet"})
+from hflint.libraries.transformers.models.outputs import NoAttentions, Output
+
+# These are set in every output whose class has them.
+_NEVER_NONE = (
+    "logits",
+    "start_logits",
+    "end_logits",
+    "last_hidden_state",
+    "encoder_last_hidden_state",
+)
+# In version 5 an output with a `cache` serves it under these names too.
+_OLD_CACHE_NAMES = ("past_key_values", "cache_params")
+# Bare, these return a cache only as decoders, and their pooler's output unless it is left out.
+_BERT_FAMILY = frozenset(
+    {"bert", "roberta", "xlm-roberta", "camembert", "albert", "mpnet", "electra"}
+)
+# These load with SDPA, which gives no attention weights.
 _FUSED_ATTENTION = frozenset(
     {"bert", "roberta", "distilbert", "gpt2", "llama", "mistral", "qwen2", "qwen3"}
 )
-# These give their logits in the type of their weights. Some others convert them.
-_PLAIN_LOGITS = _POOLING_ENCODERS | _FUSED_ATTENTION | {"t5"}
 
 
 class Presence(NamedTuple):
+    """Whether a field is set or a flag is on, and the assumptions behind that."""
+
     present: bool | None
     trace: Trace = ()
 
@@ -46,13 +55,14 @@ def request_flag(field: str) -> str | None:
     return f"output_{part}" if part in ("hidden_states", "attentions") else None
 
 
-def result_of(flow: Flow, called: ModelCalled) -> Value:
+def output_of(flow: Flow, called: ModelCalled) -> Value:
+    """An `Output`, or its tuple. Unknown if neither the class nor the head names the fields."""
     model = called.model
     declared = model.cls.output_fields if model.cls else None
     names = declared or heads.leading_fields(model.head)
     if model.remote_code is not False or not names or called.node is None:
         return INERT
-    aliases = frozenset(_CACHES[1:] if "cache" in names else ())
+    aliases = frozenset(_OLD_CACHE_NAMES if "cache" in names else ())
     trace = combine(model.trace, (Step(called.node, f"{model.name} is called."),))
     present: dict[Hashable, Entry] = {}
     absent: dict[Hashable, Entry] = {}
@@ -72,11 +82,11 @@ def result_of(flow: Flow, called: ModelCalled) -> Value:
     output = Output(
         Fields(present, None if declared else OPEN),
         called.node,
-        called,
-        Fields(absent),
-        _lacking(called),
-        aliases,
-        returns_dict.present or None,
+        called=called,
+        absent=Fields(absent),
+        lacks=_lacking(called),
+        aliases=aliases,
+        is_mapping=returns_dict.present or None,
         trace=combine(returns_dict.trace, trace),
     )
     return output.values() if returns_dict.present is False else output
@@ -88,18 +98,18 @@ def _presence(called: ModelCalled, name: str) -> Presence:
         return Presence(None)
     if name == "loss":
         return Presence(_has_labels(called))
-    if name in _ALWAYS:
+    if name in _NEVER_NONE:
         return Presence(True)
     if flag := request_flag(name):
         asked = _flag(called, flag)
-        is_plain = model.head in heads.TEXT_HEADS or _is_text(called)
+        is_plain = model.head in heads.TEXT_HEADS or has_only_text(called)
         if asked.present is False:
             return asked if is_plain else Presence(None)
         # Attention weights are missing under most implementations of attention.
         return asked if flag == "output_hidden_states" else Presence(None)
-    if model.model_type not in _POOLING_ENCODERS | {"electra"} or model.head != "base":
+    if model.model_type not in _BERT_FAMILY or model.head != "base":
         return Presence(None)
-    if name in _CACHES:
+    if name == "cache" or name in _OLD_CACHE_NAMES:
         return Presence(False if model.setting("is_decoder").truth() is False else None)
     if name == "pooler_output" and model.loaded:
         return Presence(model.loaded.flag("add_pooling_layer", default=True))
@@ -107,16 +117,16 @@ def _presence(called: ModelCalled, name: str) -> Presence:
 
 
 def _has_labels(called: ModelCalled) -> bool | None:
-    answers = set()
-    for name in called.model.label_names or ():
-        entry = called.inputs.get(name)
-        is_none = True if entry is None else entry.value.is_none() if entry.certain else None
-        answers.add(None if is_none is None else not is_none)
-    return False if False in answers else True if answers == {True} else None
+    inputs, names = called.inputs, called.model.label_names or ()
+    missing = {inputs.get(name) is None or inputs.value(name).is_none() for name in names}
+    if True in missing:
+        return False
+    return True if missing == {False} else None
 
 
 def _passed(called: ModelCalled, flag: str) -> Entry | None:
-    """The columns of a dataset hold no flags, though their names are not all known."""
+    """The argument for a flag. None if it is not given, or is None."""
+    # A batch may have columns that are not known, but no flag is among them.
     is_batch = called.inputs.rest != OPEN or called.feed is not None
     if flag not in called.inputs and is_batch:
         return None
@@ -138,16 +148,11 @@ def _returns_dict(called: ModelCalled) -> Presence:
     return Presence(form.truth(), assumptions(form.trace))
 
 
-def _is_text(called: ModelCalled) -> bool:
-    names = set(called.inputs)
-    is_other = names & {"pixel_values", "input_features", "input_values"}
-    return bool(called.inputs.has("input_ids")) and not is_other
-
-
 def _lacking(called: ModelCalled) -> frozenset[str]:
+    """The well-known fields that no output class for this head has."""
     head = called.model.head
     if head == "base":
-        is_text = _is_text(called) and called.inputs.closed
+        is_text = has_only_text(called) and called.inputs.closed
         return frozenset({"loss", "logits", "start_logits", "end_logits"} if is_text else ())
     if head not in heads.TEXT_HEADS:
         return frozenset()
@@ -159,24 +164,12 @@ def _value(flow: Flow, called: ModelCalled, name: str, trace: Trace) -> Value:
     if name == "attentions" and (reasons := _without_attention_weights(flow, called)) is not None:
         return NoAttentions("tuple", (), None, Size.of(0), called=called, trace=(*reasons, *trace))
     if name == "attentions" and _has_eager_attention(called):
-        grad = _requires_grad(called)
-        weights = Tensor(called.model.framework, (ANY_SIZE,) * 4, requires_grad=grad, trace=trace)
-        return Seq("tuple", (), weights, Size(1), trace=trace)
-    is_layers = request_flag(name) == "output_hidden_states"
-    if not is_layers and name not in (*_ALWAYS, "loss", "pooler_output"):
-        return INERT
-    model = called.model
-    tensor = Tensor(
-        model.framework,
-        _shape(called, name),
-        Score("float", field=name),
-        None if name == "loss" else _dtype(flow, called),
-        _requires_grad(called),
-        called.node,
-        called,
-        trace=trace,
-    )
-    return Seq("tuple", (), tensor, Size(2), trace=trace) if is_layers else tensor
+        return Seq("tuple", (), attention_weights(called, trace), Size(1), trace=trace)
+    if request_flag(name) == "output_hidden_states":
+        # There is one for the embeddings, and one for each layer.
+        return Seq("tuple", (), field_tensor(flow, called, name, trace), Size(2), trace=trace)
+    is_tensor = name in (*_NEVER_NONE, "loss", "pooler_output")
+    return field_tensor(flow, called, name, trace) if is_tensor else INERT
 
 
 def _has_eager_attention(called: ModelCalled) -> bool:
@@ -188,7 +181,10 @@ def _has_eager_attention(called: ModelCalled) -> bool:
 
 
 def _without_attention_weights(flow: Flow, called: ModelCalled) -> Trace | None:
-    """From version 5 on, asking in the call no longer makes a model leave fused attention."""
+    """The assumptions under which `attentions` is empty, or None if it may not be.
+
+    From version 5 on, asking in the call no longer makes a model leave fused attention.
+    """
     model, config = called.model, called.model.config
     if model.model_type not in _FUSED_ATTENTION or not isinstance(config, Config):
         return None
@@ -198,63 +194,3 @@ def _without_attention_weights(flow: Flow, called: ModelCalled) -> Trace | None:
     asked = _flag(called, "output_attentions")
     is_late = asked.present and not config.setting("output_attentions").truth()
     return asked.trace if is_late and facts_of(flow).at_least("transformers", "5.0") else None
-
-
-def _shape(called: ModelCalled, name: str) -> tuple[Size, ...] | None:
-    model = called.model
-    if name == "loss":
-        return () if model.framework == "pt" else None
-    ids = called.inputs.value("input_ids")
-    given = ids.shape if isinstance(ids, Tensor) else None
-    if model.head not in heads.TEXT_HEADS and not (model.head == "base" and _is_text(called)):
-        return (ANY_SIZE, _labels(model)) if model.head == "image-classification" else None
-    if model.head == "multiple-choice":
-        return (ANY_SIZE, ANY_SIZE) if name == "logits" else None
-    if given is not None and len(given) != 2:
-        return None
-    rows, length = given or (ANY_SIZE, ANY_SIZE)
-    keeps_length = model.adapter is None or (
-        isinstance(model.adapter, Adapter) and model.adapter.adds_tokens is False
-    )
-    if not keeps_length or model.encoder_decoder is not False or "logits_to_keep" in called.inputs:
-        length = ANY_SIZE
-    if name in ("start_logits", "end_logits"):
-        return (rows, length)
-    if name == "pooler_output":
-        return (rows, ANY_SIZE)
-    if name != "logits":
-        return (rows, length, ANY_SIZE)
-    if model.head == "sequence-classification":
-        return (rows, _labels(model))
-    return (rows, length, _labels(model))
-
-
-def _labels(model: Model) -> Size:
-    count = model.num_labels
-    return Size.of(count.value, count.trace) if isinstance(count, Const) else ANY_SIZE
-
-
-def _dtype(flow: Flow, called: ModelCalled) -> str | None:
-    """Any other context may be autocast, or a Trainer's step."""
-    model = called.model
-    if not all(isinstance(manager, GradMode) for manager in flow.contexts):
-        return None
-    if model.dtype == "float32":
-        return model.dtype
-    is_plain = model.model_type in _PLAIN_LOGITS and facts_of(flow).at_least("transformers", "4.46")
-    return model.dtype if is_plain else None
-
-
-def _requires_grad(called: ModelCalled) -> bool | None:
-    model = called.model
-    if model.framework != "pt" or called.recording is False:
-        return False if model.framework else None
-    if model.trainable is not False:
-        return model.trainable and called.recording
-    others = [entry.value for name, entry in called.inputs.items() if name not in _TOKEN_INPUTS]
-    is_constant = all(
-        isinstance(value, Const) or (isinstance(value, Tensor) and value.requires_grad is False)
-        for value in others
-    )
-    is_known = called.inputs.closed or model.head in heads.TEXT_HEADS
-    return False if is_constant and is_known and model.input_grads is False else None

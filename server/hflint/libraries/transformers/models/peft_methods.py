@@ -1,4 +1,4 @@
-"""The methods by which a model with an adapter gives up the adapter or its wrapper."""
+"""The methods of a `PeftModel` that merge, disable or unwrap its adapter."""
 
 from dataclasses import replace
 
@@ -12,10 +12,10 @@ from hflint.libraries.transformers.models.state import METHODS, Adapter, Freeze,
 @METHODS("merge_and_unload", "unload")
 def _merge(flow: Flow, me: Value, model: Model, call: Call) -> Value:
     adapter = model.adapter
-    saves_nothing = (
-        isinstance(adapter, Adapter) and adapter.inner_layers_only and model.head == "causal-lm"
-    )
-    is_frozen = model.trainable is False or (model.trainable and saves_nothing)
+    # Any layer that peft trains whole, such as a classifier's head, may stay trainable.
+    is_inner = isinstance(adapter, Adapter) and adapter.inner_layers_only
+    trains_only_adapter = model.trainable and is_inner and model.head == "causal-lm"
+    is_frozen = model.trainable is False or trains_only_adapter
     step = Step(call.node, "The adapter is gone, and the base weights are still frozen.")
     freeze = Freeze("merged", call.node, (step,)) if is_frozen else None
     trainable = False if is_frozen else None

@@ -17,6 +17,7 @@ _ALGORITHMS = {
 
 
 def algorithm_of(cls: str) -> str | None:
+    """How a tokenizer class splits text. None for one that is not listed."""
     return _ALGORITHMS.get(cls.removesuffix("Fast").removesuffix("Tokenizer"))
 
 

@@ -1,0 +1,147 @@
+"""The layers and containers of `torch.nn`."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+from hflint.flow.calls import Call
+from hflint.flow.joins import Join
+from hflint.flow.machine import Flow
+from hflint.flow.scalars import Const
+from hflint.flow.sizes import ANY_SIZE, Size
+from hflint.flow.trace import Step
+from hflint.flow.values import INERT, UNKNOWN, Value
+from hflint.libraries.arguments import Arguments
+from hflint.libraries.arrays import AxisMissing, Tensor
+from hflint.libraries.gradients import is_recording
+from hflint.libraries.registry import CallModel, models
+from hflint.libraries.torch import losses
+from hflint.libraries.torch.functions import expect_tensor
+from hflint.libraries.torch.methods import computed, with_other_operands
+from hflint.libraries.torch.modules import CHAINING
+from hflint.libraries.transformers.models.events import Score
+
+_SHAPE_KEEPING = (
+    "Softmax",
+    "LogSoftmax",
+    "Sigmoid",
+    "Dropout",
+    "ReLU",
+    "GELU",
+    "Tanh",
+    "LayerNorm",
+)
+
+
+@dataclass(frozen=True)
+class Layer(Value):
+    name: str | None
+    """Its class."""
+    outputs: Size = ANY_SIZE
+    """For `Linear`."""
+    reduces: bool | None = True
+    """For a loss: whether it gives one number."""
+
+    def attribute(self, flow: Flow, me: Value, name: str) -> Value:
+        if name == "out_features" and self.outputs.exact is not None:
+            return Const(self.outputs.exact, trace=self.outputs.trace)
+        return _Returning(self) if name in CHAINING else INERT
+
+    def set_attribute(self, flow: Flow, me: Value, name: str, value: Value) -> None:
+        if name == "reduction":
+            # A layer has no identity, so from here on the doubt holds for every loss.
+            flow.remember((Layer, name), UNKNOWN)
+
+    def call(self, flow: Flow, me: Value, call: Call) -> Value:
+        if self.name is None:
+            return INERT
+        if self.name in losses.FUNCTIONS:
+            reduces = None if flow.recall((Layer, "reduction")) else self.reduces
+            return losses.compute_loss(flow, call, self.name, reduces=reduces)
+        tensor = expect_tensor(flow, call.get("input", 0), self.name)
+        if tensor and tensor.rank == 0 and self.name.endswith("Softmax"):
+            flow.emit(AxisMissing(tensor, "a softmax"))
+        if self.name == "Linear":
+            return self._linear(flow, tensor, call)
+        if tensor is None:
+            return Tensor("pt")
+        kept = tensor.element.thinned() if isinstance(tensor.element, Score) else UNKNOWN
+        result = computed(flow, tensor, tensor.shape, kept)
+        return with_other_operands(result) if self.name == "LayerNorm" else result
+
+    def _linear(self, flow: Flow, tensor: Tensor | None, call: Call) -> Tensor:
+        shape = (*tensor.shape[:-1], self.outputs) if tensor and tensor.shape else None
+        grad = is_recording(flow) and ((tensor and tensor.requires_grad) or None)
+        step = Step(call.node, "The output of a linear layer.")
+        return Tensor("pt", shape, Score("float"), None, grad, call.node, trace=(step,))
+
+
+@dataclass(frozen=True)
+class Sequential(Value):
+    layers: tuple[Layer, ...]
+
+    mutable: ClassVar[bool] = True
+
+    def attribute(self, flow: Flow, me: Value, name: str) -> Value:
+        if name in ("append", "extend", "insert", "pop", "add_module"):
+            return self.part(me, name)
+        return _Returning(me) if name in CHAINING else INERT
+
+    def touched(self, flow: Flow, name: str) -> Value:
+        return UNKNOWN
+
+    def escaped(self, flow: Flow) -> Value:
+        return self
+
+    def call(self, flow: Flow, me: Value, call: Call) -> Value:
+        result = flow.call(self.layers[0], call)
+        for layer in self.layers[1:]:
+            result = flow.invoke(layer, result)
+        return result
+
+    def merged(self, other: Value, join: Join) -> Value | None:
+        return None
+
+
+@dataclass(frozen=True)
+class _Returning(Value):
+    """A method that does nothing of interest but return this."""
+
+    result: Value
+
+    def call(self, flow: Flow, me: Value, call: Call) -> Value:
+        return self.result
+
+
+def _layer(name: str) -> CallModel:
+    def build(flow: Flow, call: Call) -> Value:
+        if call.subclass:
+            return UNKNOWN
+        if name != "Linear":
+            return Layer(name, reduces=losses.is_reducing(flow, call))
+        arguments = Arguments.of(flow, call, "in_features", "out_features")
+        count, assumed = arguments.constant("out_features", int), arguments.assumed("out_features")
+        return Layer(name, ANY_SIZE if count is None else Size.of(count, assumed))
+
+    return build
+
+
+for _name in ("Linear", *_SHAPE_KEEPING, *losses.FUNCTIONS):
+    models(f"torch.nn.{_name}")(_layer(_name))
+
+
+@models("torch.nn.ModuleList", "torch.nn.ModuleDict")
+def _container(flow: Flow, call: Call) -> Value:
+    """Its members can be frozen or cast through it."""
+    flow.call_unknown(call)
+    return UNKNOWN if call.subclass else INERT
+
+
+@models("torch.nn.Sequential")
+def _sequential(flow: Flow, call: Call) -> Value:
+    layers = tuple(entry.value for entry in call.positional if isinstance(entry.value, Layer))
+    is_plain = len(layers) == len(call.positional) and not call.more_positional
+    if layers and is_plain and not call.subclass:
+        return Sequential(layers)
+    return _container(flow, call)

@@ -1,0 +1,109 @@
+"""The shape, type and gradient of the tensors that one call of a model returns."""
+
+from __future__ import annotations
+
+from hflint.flow.machine import Flow
+from hflint.flow.scalars import Const
+from hflint.flow.sizes import ANY_SIZE, Size
+from hflint.flow.trace import Trace
+from hflint.libraries.arrays import Tensor
+from hflint.libraries.dispatch import facts_of
+from hflint.libraries.gradients import GradMode
+from hflint.libraries.transformers.models import heads
+from hflint.libraries.transformers.models.events import ModelCalled, Score
+from hflint.libraries.transformers.models.state import Model
+
+# No gradient can come in through these, as they hold integers.
+_TOKEN_INPUTS = frozenset(
+    {"input_ids", "attention_mask", "token_type_ids", "position_ids", "labels"}
+    | {"decoder_input_ids", "decoder_attention_mask", "start_positions", "end_positions"}
+)
+# These give their logits in the type of their weights. Some others convert them.
+_PLAIN_LOGITS = frozenset(
+    {"bert", "roberta", "xlm-roberta", "camembert", "albert", "mpnet", "distilbert"}
+    | {"gpt2", "llama", "mistral", "qwen2", "qwen3", "t5"}
+)
+
+
+def field_tensor(flow: Flow, called: ModelCalled, name: str, trace: Trace) -> Tensor:
+    return Tensor(
+        called.model.framework,
+        _shape(called, name),
+        Score("float", field=name),
+        dtype=None if name == "loss" else _dtype(flow, called),
+        requires_grad=_requires_grad(called),
+        node=called.node,
+        origin=called,
+        trace=trace,
+    )
+
+
+def attention_weights(called: ModelCalled, trace: Trace) -> Tensor:
+    """Those of one layer: (batch, heads, length, length)."""
+    grad = _requires_grad(called)
+    return Tensor(called.model.framework, (ANY_SIZE,) * 4, requires_grad=grad, trace=trace)
+
+
+def has_only_text(called: ModelCalled) -> bool:
+    names = set(called.inputs)
+    is_other = names & {"pixel_values", "input_features", "input_values"}
+    return bool(called.inputs.has("input_ids")) and not is_other
+
+
+def _shape(called: ModelCalled, name: str) -> tuple[Size, ...] | None:
+    model = called.model
+    if name == "loss":
+        return () if model.framework == "pt" else None
+    ids = called.inputs.value("input_ids")
+    given = ids.shape if isinstance(ids, Tensor) else None
+    if model.head not in heads.TEXT_HEADS and not (model.head == "base" and has_only_text(called)):
+        return (ANY_SIZE, _class_axis(model)) if model.head == "image-classification" else None
+    if model.head == "multiple-choice":
+        return (ANY_SIZE, ANY_SIZE) if name == "logits" else None
+    if given is not None and len(given) != 2:
+        return None
+    rows, length = given or (ANY_SIZE, ANY_SIZE)
+    is_cut = "logits_to_keep" in called.inputs
+    if is_cut or model.may_add_tokens or model.encoder_decoder is not False:
+        length = ANY_SIZE
+    if name in ("start_logits", "end_logits"):
+        return (rows, length)
+    if name == "pooler_output":
+        return (rows, ANY_SIZE)
+    if name != "logits":
+        return (rows, length, ANY_SIZE)
+    if model.head == "sequence-classification":
+        return (rows, _class_axis(model))
+    return (rows, length, _class_axis(model))
+
+
+def _class_axis(model: Model) -> Size:
+    count = model.num_labels
+    return Size.of(count.value, count.trace) if isinstance(count, Const) else ANY_SIZE
+
+
+def _dtype(flow: Flow, called: ModelCalled) -> str | None:
+    model = called.model
+    # Any other context may be autocast, or a Trainer's step.
+    if not all(isinstance(manager, GradMode) for manager in flow.contexts):
+        return None
+    if model.dtype == "float32":
+        return model.dtype
+    is_plain = model.model_type in _PLAIN_LOGITS and facts_of(flow).at_least("transformers", "4.46")
+    return model.dtype if is_plain else None
+
+
+def _requires_grad(called: ModelCalled) -> bool | None:
+    model = called.model
+    if model.framework != "pt" or called.recording is False:
+        return False if model.framework else None
+    if model.trainable is not False:
+        return model.trainable and called.recording
+    # The model is frozen, so only an input could bring a gradient.
+    others = [entry.value for name, entry in called.inputs.items() if name not in _TOKEN_INPUTS]
+    is_constant = all(
+        isinstance(value, Const) or (isinstance(value, Tensor) and value.requires_grad is False)
+        for value in others
+    )
+    is_known = called.inputs.closed or model.head in heads.TEXT_HEADS
+    return False if is_constant and is_known and model.input_grads is False else None
