@@ -83,6 +83,13 @@ def _pad_sequence(flow: Flow, call: Call) -> Value:
     return member.reshaped(flow, member.shape and (ANY_SIZE,) * (len(member.shape) + 1))
 
 
+@models("torch.Size")
+def _size(flow: Flow, call: Call) -> Value:
+    """It equals the tuple of its members, so a comparison with a known shape is decided."""
+    members = flow.view_as(call.positional[0].value, Seq) if call.positional else None
+    return Seq.of("tuple", members.items) if members and members.is_exact else INERT
+
+
 @models("torch.is_tensor")
 def _is_tensor(flow: Flow, call: Call) -> Value:
     given = call.get("obj", 0)

@@ -127,7 +127,7 @@ def _numel(flow: Flow, me: Value, tensor: Tensor, call: Call) -> Value:
     return as_number(element_count(tensor))
 
 
-@METHODS("unsqueeze_", "squeeze_")
+@METHODS("unsqueeze_", "squeeze_", "resize_", "transpose_", "t_")
 def _reshape_in_place(flow: Flow, me: Value, tensor: Tensor, call: Call) -> Value:
     flow.update(me, replace(tensor, shape=None))
     return me
