@@ -1,7 +1,6 @@
-"""Edits to a tokenizer and to its calls."""
+"""Edits to a tokenizer and to its calls, shared by the rules on tokenizing and generating."""
 
 import ast
-from collections.abc import Iterator
 
 from hflint.edits.intents import (
     InsertAfter,
@@ -17,7 +16,8 @@ from hflint.flow.scalars import Const
 from hflint.libraries.arguments import Arguments
 from hflint.libraries.transformers.tokenizers.state import Tokenization, Tokenizer
 from hflint.rule import Names, Site
-from hflint.source.syntax import parent_of, path_of, text_of
+from hflint.source.syntax import path_of
+from hflint_rules._placement import assigned_to, call_chain, checked_path
 from hflint_rules._wording import nearest
 
 _OPTIONS = (
@@ -26,8 +26,8 @@ _OPTIONS = (
 )  # fmt: skip
 
 
-def written_call(arguments: Arguments) -> ast.AST | None:
-    """The call, unless a library made it."""
+def written_call(arguments: Arguments) -> ast.Call | None:
+    """The call in the user's code. None if a library made it, as a collator calls `pad`."""
     is_written = any(entry.node for _, entry in arguments.fields.items())
     return arguments.node if is_written and isinstance(arguments.node, ast.Call) else None
 
@@ -38,14 +38,15 @@ def set_option(arguments: Arguments, name: str, code: str) -> list[Intent]:
     entry = arguments.entry(name)
     if entry and entry.node and path_of(entry.node) == path_of(arguments.node):
         return [Replace(entry.node, code)]
+    # A misspelt keyword, such as `return_tensor`, is corrected and not left beside the right one.
     for given, entry in arguments.fields.items():
-        is_misspelt = given not in _OPTIONS and nearest(str(given), _OPTIONS, 0.85) == name
+        is_misspelt = given not in _OPTIONS and nearest(str(given), _OPTIONS, cutoff=0.85) == name
         if is_misspelt and entry.key_node and entry.node:
             return [Rename(entry.key_node, name), Replace(entry.node, code)]
-    return [overriding(arguments.node, arguments.fields, name, code)]
+    return [override_keyword(arguments.node, arguments.fields, name, code)]
 
 
-def overriding(call: ast.AST, passed: Fields, name: str, code: str) -> Intent:
+def override_keyword(call: ast.AST, passed: Fields, name: str, code: str) -> Intent:
     """Set a keyword. One that `**` already brings cannot be written a second time."""
     keywords = call.keywords if isinstance(call, ast.Call) else []
     spreads = [keyword.value for keyword in keywords if keyword.arg is None]
@@ -71,68 +72,28 @@ def with_padding(source: Tokenization, site: Site, names: Names) -> list[Intent]
 
 
 def with_pad_token(tokenizer: Tokenizer, site: Site, names: Names) -> list[Intent]:
-    roles = [role for role in ("eos_token", "unk_token") if tokenizer.assigned.value(role).truth()]
-    return prepared(tokenizer, f"{{0}}.pad_token = {{0}}.{roles[0]}", site, names) if roles else []
+    """Pad with a token that it already has. Empty if it is not known to have one."""
+    for role in ("eos_token", "unk_token"):
+        if tokenizer.assigned.value(role).truth():
+            return with_setup(tokenizer, f"{{0}}.pad_token = {{0}}.{role}", site, names)
+    return []
 
 
-def prepared(tokenizer: Tokenizer, statement: str, site: Site, names: Names) -> list[Intent]:
-    """Run a statement, with `{0}` for the tokenizer, after it is loaded or else before its use."""
-    load = tokenizer.loaded and tokenizer.loaded.node
-    target = load and assigned_to(load)
-    if target and tokenizer.in_pipeline:
-        target += ".tokenizer"
-    if load and target and path_of(load) == checked_path(site):
+def with_setup(tokenizer: Tokenizer, statement: str, site: Site, names: Names) -> list[Intent]:
+    """Insert a statement, with `{0}` for the tokenizer, after it is loaded or else before its use.
+
+    Empty if the tokenizer has no name at either place.
+    """
+    load = tokenizer.load_call
+    if load and path_of(load) == checked_path(site) and (target := assigned_to(load)):
+        target += ".tokenizer" if tokenizer.in_pipeline else ""
         return [InsertAfter(load, statement.replace("{0}", target))]
-    for place in places(site):
+    for place in call_chain(site):
         if name := names.of(tokenizer.ref, place):
             return [InsertBefore(place, statement.replace("{0}", name))]
     return []
 
 
-def places(site: Site) -> Iterator[ast.AST]:
-    """The operation and the calls that lead to it within the checked file, outermost first."""
-    return (node for node in (*site.callers, site.node) if path_of(node) == checked_path(site))
-
-
-def checked_path(site: Site) -> str:
-    return path_of((*site.callers, site.node)[0])
-
-
-def assigned_to(value: ast.AST) -> str | None:
-    statement = parent_of(value)
-    if isinstance(statement, ast.Assign):
-        target = statement.targets[0]
-    elif isinstance(statement, ast.AnnAssign):
-        target = statement.target
-    else:
-        return None
-    return text_of(target) if isinstance(target, ast.Name | ast.Attribute) else None
-
-
-def tokenizer_of(tokenizer: Tokenizer) -> str:
-    """For a message."""
-    name = tokenizer.loaded and tokenizer.loaded.constant("pretrained_model_name_or_path", str)
+def describe(tokenizer: Tokenizer) -> str:
+    name = tokenizer.checkpoint_name
     return f"the tokenizer of {name}" if name else "the tokenizer"
-
-
-def callee_of(arguments: Arguments) -> ast.AST | None:
-    call = written_call(arguments)
-    return call.func if isinstance(call, ast.Call) else None
-
-
-def outside_loops(node: ast.AST) -> ast.AST:
-    """The outermost loop or `with` around the node in its function, else the node."""
-    outermost = node
-    above = parent_of(node)
-    while above and not isinstance(above, ast.FunctionDef | ast.AsyncFunctionDef):
-        if isinstance(above, ast.For | ast.While | ast.With):
-            outermost = above
-        above = parent_of(above)
-    return outermost
-
-
-def function_of(node: ast.AST) -> ast.AST | None:
-    above = parent_of(node)
-    while above and not isinstance(above, ast.FunctionDef | ast.AsyncFunctionDef):
-        above = parent_of(above)
-    return above

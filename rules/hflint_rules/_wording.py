@@ -5,31 +5,32 @@ from collections.abc import Iterable
 
 from hflint.source.syntax import text_of
 
-MAX_LISTED = 8
-MAX_QUOTED = 48
+_MAX_LISTED = 8
+_MAX_QUOTED = 48
 
 
 def listing(names: Iterable[object], conjunction: str = "and") -> str:
-    """`a`, `b` and `c`."""
-    quoted = [f"`{name}`" for name in names]
-    if len(quoted) > MAX_LISTED:
-        quoted[MAX_LISTED - 1 :] = [f"{len(quoted) - MAX_LISTED + 1} more"]
-    *first, last = quoted or ["nothing"]
+    """The names in backticks, as in "`a`, `b` and `c`". A long list ends in a count."""
+    parts = [f"`{name}`" for name in names]
+    if len(parts) > _MAX_LISTED:
+        parts[_MAX_LISTED - 1 :] = [f"{len(parts) - _MAX_LISTED + 1} more"]
+    *first, last = parts or ["nothing"]
     return f"{', '.join(first)} {conjunction} {last}" if first else last
 
 
 def quoted(node: ast.AST | None, otherwise: str) -> str:
     """The user's own expression in backticks, if it is short enough to read in a sentence."""
     text = text_of(node) if isinstance(node, ast.expr) else ""
-    return f"`{text}`" if 0 < len(text) <= MAX_QUOTED and "\n" not in text else otherwise
+    return f"`{text}`" if 0 < len(text) <= _MAX_QUOTED and "\n" not in text else otherwise
 
 
 def sentence(text: str) -> str:
+    """With a capital first letter. Unlike `str.capitalize`, it leaves the rest as it is."""
     return text[:1].upper() + text[1:]
 
 
 def nearest(name: str, candidates: Iterable[str], cutoff: float = 0.7) -> str | None:
-    """The candidate that was probably meant."""
+    """The candidate that was probably meant. `cutoff` is the least similarity, from 0 to 1."""
     from difflib import get_close_matches
 
     by_lower_case = {candidate.lower(): candidate for candidate in candidates}

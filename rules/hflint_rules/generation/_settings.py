@@ -7,11 +7,11 @@ from hflint.flow.fields import NO_FIELDS, Fields
 from hflint.flow.scalars import Const
 from hflint.flow.trace import Trace, assumptions, combine
 from hflint.source.syntax import parent_of, path_of
-from hflint_rules._tokenizers import overriding
+from hflint_rules._tokenizers import override_keyword
 
 
 def number(settings: Fields, name: str, default: int | None = None) -> float | None:
-    """None if it is not known."""
+    """The default if it is unset or None, and None if it is not a known number."""
     view = settings.value(name)
     if settings.has(name) is False or view.is_none():
         return default
@@ -36,10 +36,14 @@ def set_setting(
     name: str,
     code: str,
     call: ast.AST,
+    *,
     beside: str = "",
     passed: Fields = NO_FIELDS,
 ) -> Intent:
-    """Change it where it is written, or add it next to a related setting or else to the call."""
+    """Change it where it is written, or add it next to the setting `beside`, or else to the call.
+
+    `passed` are the call's own arguments, some of which may come through `**`.
+    """
     node = node_of(settings, name)
     if node is not None and path_of(node) == path_of(call):
         return Replace(node, code)
@@ -47,4 +51,4 @@ def set_setting(
     owner = parent_of(related.key_node) if related and related.key_node else None
     if isinstance(owner, ast.Call | ast.Dict) and path_of(owner) == path_of(call):
         return SetKeyword(owner, name, code)
-    return overriding(call, passed, name, code)
+    return override_keyword(call, passed, name, code)

@@ -56,9 +56,9 @@ def _wrong_rank(event: Decoded, site: Site) -> Iterator[Report]:
     ids, node = event.ids.value, event.ids.node
     subject = sentence(quoted(node, "the argument"))
     if isinstance(ids, Encoding) and event.method == "decode":
-        edits = [Remedy("Decode the ids", [Wrap(node, after='["input_ids"]')])] if node else []
+        remedies = [Remedy("Decode the ids", [Wrap(node, after='["input_ids"]')])] if node else []
         message = f"{subject} is a whole encoding, but `decode` takes only ids and fails."
-        yield Report(message, [node], ids.trace, lambda _: edits)
+        yield Report(message, [node], ids.trace, lambda _: remedies)
         return
     layout, token = layout_of(ids), token_in(ids)
     if token is None or not layout.is_complete:
@@ -70,9 +70,9 @@ def _wrong_rank(event: Decoded, site: Site) -> Iterator[Report]:
         yield Report(message, [node], ids.trace, lambda _: _for_batch(site.node, layout.shape[0]))
     # Decoding a prompt token by token is a usual way to look at it.
     elif event.method == "batch_decode" and len(layout.shape) == 1 and token.role == "sequences":
-        edits = [Remedy("Decode it as a batch of one", [Wrap(node, "[", "]")])] if node else []
+        remedies = [Remedy("Decode it as a batch of one", [Wrap(node, "[", "]")])] if node else []
         message = f"{subject} is one sequence, so `batch_decode` gives a string for each token."
-        yield Report(message, [node], ids.trace, lambda _: edits, "warning")
+        yield Report(message, [node], ids.trace, lambda _: remedies, "warning")
 
 
 @rule.on(Misused)
@@ -90,12 +90,12 @@ def _list_for_text(event: Misused, site: Site) -> Iterator[Report]:
 
 
 def _for_batch(call: ast.AST, rows: Size) -> Iterator[Remedy]:
-    edits = list(_first_row(call))
+    remedies = list(_first_row(call))
     is_used_as_text = isinstance(parent_of(call), ast.Attribute)
     if isinstance(call, ast.Call) and isinstance(call.func, ast.Attribute) and not is_used_as_text:
         every_row = Remedy("Use `batch_decode`", [Rename(call.func, "batch_decode")])
-        edits.insert(0 if rows.peak > 1 else 1, every_row)
-    yield from edits
+        remedies.insert(0 if rows.peak > 1 else 1, every_row)
+    yield from remedies
 
 
 def _first_row(call: ast.AST | None) -> Iterator[Remedy]:

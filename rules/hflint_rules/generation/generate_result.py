@@ -82,16 +82,16 @@ def _ids_for_output(
     if not isinstance(generation, Generation):
         return
     intents = _turned_on(generation, _AS_OUTPUT, REQUESTS.get(field))
-    edits = [Remedy(f"Pass `{_AS_OUTPUT}=True`", intents)]
+    remedies = [Remedy(f"Pass `{_AS_OUTPUT}=True`", intents)]
     if field == "sequences" and subject is not None:
-        # Other code may use the result as the tensor that it is.
+        # Unless scores are asked for, this comes first: other code may rely on the tensor.
         wants_more = any(name in generation.settings for name in REQUESTS.values())
         direct = Remedy("Use the tensor itself", [Replace(use, text_of(subject))])
-        edits.insert(len(edits) if wants_more else 0, direct)
+        remedies.insert(len(remedies) if wants_more else 0, direct)
     yield Report(
         f"Without `{_AS_OUTPUT}=True`, `generate` returns a tensor of ids, which has no `{field}`.",
         trace=ids.trace,
-        fixes=lambda _: edits,
+        fixes=lambda _: remedies,
     )
 
 
@@ -108,13 +108,13 @@ def _unrequested(value: Unrequested) -> Iterator[Report]:
 
 
 def _output_for_ids(output: GenerateOutput, node: ast.AST | None) -> Report:
-    edits = [Remedy("Use `.sequences`", [Wrap(node, after=".sequences")])] if node else []
+    remedies = [Remedy("Use `.sequences`", [Wrap(node, after=".sequences")])] if node else []
     return Report(
         f"{sentence(quoted(node, 'this'))} is an output, because of `{_AS_OUTPUT}=True`, and fails "
         "as a tensor. The ids are in `.sequences`.",
         at=[node],
         trace=output.trace,
-        fixes=lambda _: edits,
+        fixes=lambda _: remedies,
     )
 
 

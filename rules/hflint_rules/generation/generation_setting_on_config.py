@@ -31,7 +31,7 @@ from collections.abc import Iterator
 
 from hflint.edits.intents import Intent, Rename
 from hflint.libraries.transformers.generation.events import Generated
-from hflint.libraries.transformers.generation.settings import CONFIG_SETTINGS
+from hflint.libraries.transformers.generation.settings import CONFIG_SETTINGS, TEXT_HEADS
 from hflint.libraries.transformers.models.config import Config
 from hflint.rule import Remedy, Report, Rule, Site
 from hflint.source.syntax import parent_of
@@ -45,8 +45,10 @@ def _on_config(event: Generated, site: Site) -> Iterator[Report]:
     config = event.model.config
     if not isinstance(config, Config) or not site.facts.at_least("transformers", "5.0"):
         return
-    is_text_model = event.model.head in ("causal-lm", "seq2seq-lm")
-    if not is_text_model or event.arguments.given("generation_config") is not False:
+    if (
+        event.model.head not in TEXT_HEADS
+        or event.arguments.given("generation_config") is not False
+    ):
         return
     targets = {
         str(name): target
@@ -62,14 +64,14 @@ def _on_config(event: Generated, site: Site) -> Iterator[Report]:
         for owner in owners
         if isinstance(owner, ast.Attribute) and owner.attr == "config"
     ]
-    edits = (
+    remedies = (
         [Remedy("Set it on `generation_config`", intents)] if len(intents) == len(owners) else []
     )
     yield Report(
         f"The model's config holds {listing(targets)}, so `generate` fails in this version of "
         "transformers. Generation settings belong on `generation_config`.",
         at=list(targets.values()),
-        fixes=lambda _: edits,
+        fixes=lambda _: remedies,
     )
 
 

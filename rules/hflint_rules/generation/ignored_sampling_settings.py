@@ -59,11 +59,14 @@ def _without_sampling(event: Generated, site: Site) -> Iterator[Report]:
     settings = event.settings
     temperature = number(settings, "temperature", 1)
     is_chosen = "do_sample" in event.arguments.fields or node_of(settings, "do_sample") is not None
-    if is_sampling(settings) is not False or is_chosen or settings.has("penalty_alpha"):
+    if is_sampling(settings) is not False or is_chosen:
+        return
+    # Contrastive search uses `top_k` without sampling.
+    if settings.has("penalty_alpha"):
         return
     if settings.has("temperature") and (temperature is None or temperature <= _NEARLY_GREEDY):
         return
-    ignored = [name for name in _NEUTRAL if _is_meant(settings, name)]
+    ignored = [name for name in _NEUTRAL if _would_matter(settings, name)]
     if not ignored:
         return
     intent = set_setting(settings, "do_sample", "True", event.node, beside=ignored[0])
@@ -77,6 +80,7 @@ def _without_sampling(event: Generated, site: Site) -> Iterator[Report]:
     )
 
 
-def _is_meant(settings: Fields, name: str) -> bool:
+def _would_matter(settings: Fields, name: str) -> bool:
+    """Whether the program itself sets it to a value that would change what is sampled."""
     value = number(settings, name)
     return node_of(settings, name) is not None and value not in (None, *_NEUTRAL[name])

@@ -48,25 +48,25 @@ class _Problem(NamedTuple):
 
 @rule.on(Generated)
 def _refused(event: Generated, site: Site) -> Iterator[Report]:
-    settings = event.settings
     if event.model.framework != "pt" or event.model.remote_code is not False:
         return
-    for problem in _problems(settings, event):
+    for problem in _problems(event):
         yield _report(event, problem)
 
 
 def _report(event: Generated, problem: _Problem) -> Report:
     name, requirement, fix = problem
-    needs_sampling = name in ("temperature", "top_k", "top_p")
+    causes = (name, "do_sample") if name in ("temperature", "top_k", "top_p") else (name,)
     return Report(
         f"`{name}` is {number(event.settings, name)}, but {requirement}, so `generate` fails.",
         at=[event.arguments.node_of(name)],
-        trace=assumed(event.settings, name, "do_sample" if needs_sampling else name),
+        trace=assumed(event.settings, *causes),
         fixes=lambda _: [fix] if fix else [],
     )
 
 
-def _problems(settings: Fields, event: Generated) -> Iterator[_Problem]:
+def _problems(event: Generated) -> Iterator[_Problem]:
+    settings = event.settings
     if (length := number(settings, "max_new_tokens")) is not None and length <= 0:
         yield _Problem("max_new_tokens", "it must be at least 1")
     yield from _not_a_positive_float(settings, "repetition_penalty")
@@ -86,6 +86,7 @@ def _problems(settings: Fields, event: Generated) -> Iterator[_Problem]:
 
 def _not_a_positive_float(settings: Fields, name: str) -> Iterator[_Problem]:
     value, node = number(settings, name), node_of(settings, name)
+    # `generate` skips the check for 1, which changes nothing.
     if value is None or value == 1 or (isinstance(value, float) and value > 0):
         return
     fix = None
@@ -98,19 +99,19 @@ def _not_a_positive_float(settings: Fields, name: str) -> Iterator[_Problem]:
 
 def _is_made_greedy(event: Generated) -> bool:
     """Version 4 may turn sampling off for a GenerationConfig whose temperature is zero."""
-    is_own = node_of(event.settings, "do_sample") is not None
-    return event.arguments.given("generation_config") is not False and not is_own
+    sets_do_sample = node_of(event.settings, "do_sample") is not None
+    return event.arguments.given("generation_config") is not False and not sets_do_sample
 
 
 def _greedy(event: Generated) -> list[Intent]:
     settings, call, passed = event.settings, event.node, event.arguments.fields
-    entry, switch = settings.get("temperature"), node_of(settings, "do_sample")
+    entry, do_sample = settings.get("temperature"), node_of(settings, "do_sample")
     node = entry and entry.node
     is_variable = isinstance(node, ast.Name | ast.Attribute | ast.Subscript)
-    if node and is_variable and statement_of(node) is statement_of(switch or call):
+    if node and is_variable and statement_of(node) is statement_of(do_sample or call):
         return [set_setting(settings, "do_sample", f"{text_of(node)} > 0", call, passed=passed)]
     intents = [set_setting(settings, "do_sample", "False", call, passed=passed)]
-    if entry and entry.key_node and statement_of(entry.key_node) is statement_of(switch or call):
+    if entry and entry.key_node and statement_of(entry.key_node) is statement_of(do_sample or call):
         intents.append(Remove(entry.key_node))
     return intents
 

@@ -29,14 +29,15 @@ from collections.abc import Iterator
 
 from hflint.edits.intents import Intent, Rename
 from hflint.flow.scalars import Number
+from hflint.flow.sizes import Size
 from hflint.flow.trace import Trace, assumption, assumptions, combine
 from hflint.libraries.arrays import Tensor
 from hflint.libraries.transformers.generation.events import Generated
 from hflint.libraries.transformers.generation.settings import UNSEEN_CHECKPOINT
-from hflint.libraries.transformers.tokenizers.texts import RAGGED
+from hflint.libraries.transformers.tokenizers.texts import without_ragged
 from hflint.rule import Remedy, Report, Rule, Site
 from hflint.source.syntax import path_of
-from hflint_rules._tokenizers import overriding
+from hflint_rules._tokenizers import override_keyword
 from hflint_rules.generation._settings import assumed, node_of, number
 
 rule = Rule("prompt-exceeds-max-length", __doc__)
@@ -46,51 +47,49 @@ _DEFAULT_MAX_LENGTH = 20
 
 @rule.on(Generated)
 def _no_room(event: Generated, site: Site) -> Iterator[Report]:
-    ids, limit = event.inputs.value("input_ids"), number(event.settings, "max_length")
+    ids = event.inputs.value("input_ids")
     if event.model.head != "causal-lm" or not isinstance(ids, Tensor) or not ids.shape:
         return
-    width, doubt = ids.shape[-1], _without_max_new_tokens(event)
-    length = max(width.low, width.peak)
-    if limit is None or length < limit or doubt is None or _is_taken_for_unset(event, limit, site):
+    if (doubt := _without_max_new_tokens(event)) is None:
+        return
+    trace = combine(assumptions(event.model.config.trace), doubt, ids.trace)
+    yield from _limit_too_low(event, site, ids.shape[-1], trace)
+    yield from _limited_to_the_prompt(event, ids.shape[-1], trace)
+
+
+def _limit_too_low(event: Generated, site: Site, width: Size, trace: Trace) -> Iterator[Report]:
+    limit, length = number(event.settings, "max_length"), max(width.low, width.peak)
+    if limit is None or length < limit or _is_taken_for_unset(event, limit, site):
         return
     if not site.admits(length):
         return
     count = f"{length} tokens" if width.exact else f"at least {length} tokens"
-    about_length = tuple(step for step in width.trace if step.note != RAGGED)
     yield Report(
         f"The prompt has {count} and `max_length` is {limit}, which counts the prompt too, so "
         "`generate` fails. `max_new_tokens` counts only the new text.",
         at=[event.arguments.node_of("max_length")],
-        trace=combine(
-            about_length,
-            assumptions(event.model.config.trace),
-            assumed(event.settings, "max_length"),
-            doubt,
-            ids.trace,
-        ),
+        trace=combine(without_ragged(width.trace), assumed(event.settings, "max_length"), trace),
         fixes=lambda _: [Remedy("Use `max_new_tokens`", [_as_new_tokens(event, limit)])],
     )
 
 
-@rule.on(Generated)
-def _limited_to_the_prompt(event: Generated, site: Site) -> Iterator[Report]:
-    ids, limit = event.inputs.value("input_ids"), event.settings.value("max_length")
-    if event.model.head != "causal-lm" or not isinstance(ids, Tensor) or not ids.shape:
-        return
-    width, doubt = ids.shape[-1], _without_max_new_tokens(event)
-    if not isinstance(limit, Number) or limit.size != width or width.key is None or doubt is None:
+def _limited_to_the_prompt(event: Generated, width: Size, trace: Trace) -> Iterator[Report]:
+    limit = event.settings.value("max_length")
+    if not isinstance(limit, Number) or limit.size != width or width.key is None:
         return
     yield Report(
         "`max_length` is the length of the prompt, and it counts the prompt too, so `generate` "
         "has no room and fails. `max_new_tokens` counts only the new text.",
         at=[event.arguments.node_of("max_length")],
-        trace=combine(assumptions(event.model.config.trace), doubt, ids.trace),
-        fixes=lambda _: [Remedy("Use `max_new_tokens`", [key])] if (key := _renamed(event)) else [],
+        trace=trace,
+        fixes=lambda _: (
+            [Remedy("Use `max_new_tokens`", [edit])] if (edit := _renamed(event)) else []
+        ),
     )
 
 
 def _without_max_new_tokens(event: Generated) -> Trace | None:
-    """The assumptions under which no `max_new_tokens` overrides `max_length`."""
+    """The assumptions under which no `max_new_tokens` overrides `max_length`, else None."""
     settings = event.settings
     if "max_new_tokens" not in settings and settings.rest == UNSEEN_CHECKPOINT:
         return assumption(event.node, "the checkpoint does not set `max_new_tokens`")
@@ -106,7 +105,7 @@ def _is_taken_for_unset(event: Generated, limit: float, site: Site) -> bool:
 
 def _as_new_tokens(event: Generated, limit: float) -> Intent:
     passed = event.arguments.fields
-    return _renamed(event) or overriding(event.node, passed, "max_new_tokens", str(limit))
+    return _renamed(event) or override_keyword(event.node, passed, "max_new_tokens", str(limit))
 
 
 def _renamed(event: Generated) -> Intent | None:

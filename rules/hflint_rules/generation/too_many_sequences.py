@@ -59,7 +59,9 @@ def _in_config(event: SettingsBuilt, site: Site) -> Iterator[Report]:
     yield from _check(event.settings, event.settings, event.node, ())
 
 
-def _check(settings: Fields, passed: Fields, call: ast.AST, checkpoint: Trace) -> Iterator[Report]:
+def _check(
+    settings: Fields, passed: Fields, call: ast.AST, assumed_checkpoint: Trace
+) -> Iterator[Report]:
     count, beams = number(settings, _COUNT, 1), number(settings, "num_beams", 1)
     if count is None or beams is None or count <= beams:
         return
@@ -67,21 +69,26 @@ def _check(settings: Fields, passed: Fields, call: ast.AST, checkpoint: Trace) -
         return
 
     def fixes(names: Names) -> Iterator[Remedy]:
-        node, present = node_of(settings, _COUNT), node_of(settings, "num_beams")
-        is_together = node and statement_of(node) is statement_of(present or call)
+        node, beams_node = node_of(settings, _COUNT), node_of(settings, "num_beams")
+        # The count's own expression can be repeated only where its names are in scope.
+        is_together = node and statement_of(node) is statement_of(beams_node or call)
         code = text_of(node) if node and is_together else str(count)
-        more_beams = set_setting(settings, "num_beams", code, call, _COUNT, passed)
-        edits = [Remedy("Search with as many beams", [more_beams])]
+        more_beams = set_setting(settings, "num_beams", code, call, beside=_COUNT, passed=passed)
+        remedies = [Remedy("Search with as many beams", [more_beams])]
         if beams == 1:
-            sampling = set_setting(settings, "do_sample", "True", call, _COUNT, passed)
+            sampling = set_setting(
+                settings, "do_sample", "True", call, beside=_COUNT, passed=passed
+            )
             expects_sampling = any(node_of(settings, n) for n in ("temperature", "top_p", "top_k"))
-            edits.insert(0 if expects_sampling else 1, Remedy("Pass `do_sample=True`", [sampling]))
-        yield from edits
+            remedies.insert(
+                0 if expects_sampling else 1, Remedy("Pass `do_sample=True`", [sampling])
+            )
+        yield from remedies
 
     search = "greedy search gives one text" if beams == 1 else f"there are only {beams} beams"
     yield Report(
         f"`{_COUNT}` is {count}, but {search}, so this call fails.",
-        trace=combine(checkpoint, assumed(settings, _COUNT, "num_beams", "do_sample")),
+        trace=combine(assumed_checkpoint, assumed(settings, _COUNT, "num_beams", "do_sample")),
         fixes=fixes,
         explains=[call],
     )

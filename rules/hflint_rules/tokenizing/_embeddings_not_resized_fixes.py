@@ -3,42 +3,66 @@
 import ast
 from collections.abc import Iterator
 
-from hflint.edits.intents import InsertAfter, InsertBefore, Replace
+from hflint.edits.intents import InsertAfter, InsertBefore, Intent, Replace
 from hflint.libraries.transformers.models.state import Model
 from hflint.libraries.transformers.tokenizers.state import TokenCount, Tokenizer
 from hflint.libraries.transformers.tokenizers.vocabulary import added_tokens
 from hflint.rule import Names, Remedy, Site
 from hflint.source.syntax import path_of, span_of
-from hflint_rules._tokenizers import assigned_to, checked_path, function_of, outside_loops, places
+from hflint_rules._placement import (
+    assigned_to,
+    checked_path,
+    function_of,
+    outside_loops,
+    places_before,
+)
 
 
 def fixes(
     model: Model, tokenizer: Tokenizer, last_addition: ast.AST | None, site: Site, names: Names
 ) -> Iterator[Remedy]:
-    title = "Resize the embeddings to `len(tokenizer)`"
-    resize = model.embedding_rows
-    if isinstance(resize, TokenCount) and resize.tokenizer and resize.trace:
-        argument = resize.trace[-1].node
-        is_late_enough = added_tokens(resize.tokenizer) == added_tokens(tokenizer)
-        if is_late_enough and (name := names.of(tokenizer.ref, argument)):
-            yield Remedy(title, [Replace(argument, f"len({name})")])
-            return
-    # An optimizer or a Trainer that is made later must see the new weights.
-    candidates = [] if resize else [last_addition, model.loaded.node if model.loaded else None]
-    for node in candidates:
-        is_usable = node and path_of(node) == checked_path(site) and _is_last(node, candidates)
-        if node and is_usable and (line := _resizing(model, tokenizer, node, names)):
-            # A loop that adds tokens needs one resize at its end.
-            is_in_both = all(
-                other and outside_loops(other) is outside_loops(node) for other in candidates
-            )
-            yield Remedy(title, [InsertAfter(node if is_in_both else outside_loops(node), line)])
-            return
-    for node in places(site):
-        for place in (outside_loops(node), node):
-            if line := _resizing(model, tokenizer, place, names):
-                yield Remedy(title, [InsertBefore(place, line)])
-                return
+    if model.embedding_rows:
+        intent = _corrected_resize(model, tokenizer, names)
+    else:
+        intent = _early_resize(model, tokenizer, last_addition, site, names)
+    if intent := intent or _resize_before_use(model, tokenizer, site, names):
+        yield Remedy("Resize the embeddings to `len(tokenizer)`", [intent])
+
+
+def _corrected_resize(model: Model, tokenizer: Tokenizer, names: Names) -> Intent | None:
+    """For a resize that comes after the last new token, but is to `tokenizer.vocab_size`."""
+    rows = model.embedding_rows
+    if not isinstance(rows, TokenCount) or not rows.tokenizer or not rows.trace:
+        return None
+    if added_tokens(rows.tokenizer) != added_tokens(tokenizer):
+        return None
+    argument = rows.trace[-1].node
+    name = names.of(tokenizer.ref, argument)
+    return Replace(argument, f"len({name})") if name else None
+
+
+def _early_resize(
+    model: Model, tokenizer: Tokenizer, last_addition: ast.AST | None, site: Site, names: Names
+) -> Intent | None:
+    """As soon as the model and the tokens exist, so that an optimizer gets the new weights."""
+    steps = [last_addition, model.loaded.node if model.loaded else None]
+    for node in filter(None, steps):
+        is_usable = path_of(node) == checked_path(site) and _is_last(node, steps)
+        if is_usable and (line := _resizing(model, tokenizer, node, names)):
+            # A loop that only adds tokens needs one resize, after its end.
+            loop = outside_loops(node)
+            loop_has_both = all(step and outside_loops(step) is loop for step in steps)
+            return InsertAfter(node if loop_has_both else loop, line)
+    return None
+
+
+def _resize_before_use(
+    model: Model, tokenizer: Tokenizer, site: Site, names: Names
+) -> Intent | None:
+    for place in places_before(site):
+        if line := _resizing(model, tokenizer, place, names):
+            return InsertBefore(place, line)
+    return None
 
 
 def _resizing(model: Model, tokenizer: Tokenizer, at: ast.AST, names: Names) -> str | None:

@@ -4,7 +4,7 @@ import ast
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from hflint.edits.intents import Intent, Wrap
+from hflint.edits.intents import Intent, SetKeyword, Wrap
 from hflint.edits.spelling import spell
 from hflint.flow.fields import Entry
 from hflint.flow.sequences import Seq
@@ -12,16 +12,19 @@ from hflint.flow.trace import Trace, combine
 from hflint.flow.values import Value
 from hflint.libraries.arguments import Arguments
 from hflint.libraries.arrays import Tensor, layout_of
-from hflint.libraries.transformers.tokenizers.processors import Feature
+from hflint.libraries.transformers.tokenizers.processors import PixelOrSample
 from hflint.libraries.transformers.tokenizers.state import IdOrRow, Tokenization, token_in
 from hflint.rule import Names, Remedy, Site
 from hflint.source.syntax import parent_of, statement_of
 from hflint_rules._tokenizers import set_option, with_padding, written_call
 
+# These return the ids alone, and not an encoding.
 _GIVE_IDS = ("encode", "convert_tokens_to_ids")
 
 
 class Unconverted(NamedTuple):
+    """Lists or a NumPy array that came from a tokenizer or a processor."""
+
     entry: Entry
     call: Arguments | None
     """The call that returned this very value. None if the program built it from that one."""
@@ -43,10 +46,10 @@ def unconverted(entry: Entry) -> Unconverted | None:
     if not is_array and not (type(value) is Seq and value.kind == "list"):
         return None
     element = value.element if isinstance(value, Tensor) else layout_of(value).element
-    if isinstance(element, Feature):
-        made = element.made
-        asked = made and made.constant("return_tensors", str, "list")
-        return Unconverted(entry, made) if asked == ("np" if is_array else "list") else None
+    if isinstance(element, PixelOrSample):
+        call = element.made_by
+        asked = call and call.constant("return_tensors", str, "list")
+        return Unconverted(entry, call) if asked == ("np" if is_array else "list") else None
     token = token_in(value)
     if token is None or token.stored is not False or token.source is None:
         return None
@@ -57,11 +60,12 @@ def unconverted(entry: Entry) -> Unconverted | None:
 
 
 def fixes(
-    group: list[Unconverted], site: Site, names: Names, *, has_rank: bool, pads_left: bool
+    group: list[Unconverted], site: Site, names: Names, *, keeps_shape: bool, pads_left: bool
 ) -> Iterator[Remedy]:
+    """`group` comes from one call. Unless `keeps_shape`, a single row gains a batch axis."""
     call, source = group[0].call, group[0].source
     if call is None:
-        yield from _wrapped(group, has_rank=has_rank)
+        yield from _wrapped(group, keeps_shape=keeps_shape)
         return
     intents: list[Intent] = []
     if source and _needs_padding(source):
@@ -73,7 +77,7 @@ def fixes(
     intents += set_option(call, "return_tensors", '"pt"')
     # A call in a helper, or options kept elsewhere, may serve code that wants what it gets now.
     is_local = call.node is not None and _block_of(call.node) is _block_of(site.node)
-    is_added_only = all(intent[0] is call.node for intent in intents)
+    is_added_only = all(isinstance(i, SetKeyword) and i.owner is call.node for i in intents)
     yield Remedy(title, intents, safe=is_local and is_added_only and not site.callers)
 
 
@@ -89,7 +93,7 @@ def _needs_padding(source: Tokenization) -> bool:
     return bool(source.batched or source.tokenizer.has_pad_token)
 
 
-def _wrapped(group: list[Unconverted], *, has_rank: bool) -> Iterator[Remedy]:
+def _wrapped(group: list[Unconverted], *, keeps_shape: bool) -> Iterator[Remedy]:
     intents: list[Intent] = []
     for found in group:
         node, layout = found.entry.node, layout_of(found.entry.value)
@@ -97,9 +101,9 @@ def _wrapped(group: list[Unconverted], *, has_rank: bool) -> Iterator[Remedy]:
         is_encoding = source and source.method not in _GIVE_IDS and node is source.arguments.node
         if not isinstance(node, ast.expr) or is_encoding or layout.ragged or not layout.is_complete:
             return
-        tensor, imports = spell(node, "torch")
-        before, after = ("[", "]") if len(layout.shape) == 1 and not has_rank else ("", "")
-        intents += [Wrap(node, f"{tensor}.tensor({before}", f"{after})")]
+        torch, imports = spell(node, "torch")
+        before, after = ("[", "]") if len(layout.shape) == 1 and not keeps_shape else ("", "")
+        intents += [Wrap(node, f"{torch}.tensor({before}", f"{after})")]
         intents += imports if found is group[0] else []
     yield Remedy("Convert with `torch.tensor`", intents)
 
@@ -113,6 +117,7 @@ def _is_whole(value: Value, source: Tokenization) -> bool:
     layout = layout_of(value)
     if isinstance(layout.element, IdOrRow):
         return len(layout.shape) == 1
+    # Slicing or extending a row takes the key off its size.
     return len(layout.shape) == 1 + bool(source.batched) and layout.shape[-1].key is not None
 
 

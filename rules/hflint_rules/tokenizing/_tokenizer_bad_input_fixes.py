@@ -9,7 +9,6 @@ from hflint.flow.mappings import Dict
 from hflint.flow.scalars import Text, widened
 from hflint.flow.sequences import Seq
 from hflint.flow.values import Value
-from hflint.libraries.arrays import Tensor
 from hflint.libraries.datasets.cells import TextOrEmpty
 from hflint.libraries.datasets.state import Dataset
 from hflint.libraries.pandas.state import DataFrame
@@ -36,20 +35,20 @@ def fixes(event: InputRefused) -> Iterator[Remedy]:
             yield Remedy("Repeat the text", [Wrap(node, "[", f"] * len({text_of(partner)})")])
     elif event.reason == "container":
         yield from _as_lists(event)
-    elif event.reason == "member" and isinstance(call, ast.Call):
+    elif event.reason == "member":
         yield from _as_texts(event, node, call)
-    elif event.reason == "batch" and isinstance(call, ast.Call):
+    elif event.reason == "batch":
         yield from _as_batch_call(call)
 
 
 def _as_texts(event: InputRefused, node: ast.AST, call: ast.Call) -> Iterator[Remedy]:
     given = event.arguments.view(event.parameter)
     members = (given.items or (given.member(),)) if isinstance(given, Seq) else ()
-    gaps = [member.is_none() for member in members]
+    missing = [member.is_none() for member in members]
     if any(isinstance(member, TextOrEmpty) for member in members):
         filled = Wrap(node, '[text if isinstance(text, str) else "" for text in ', "]")
         yield Remedy("Use an empty text for an empty cell", [filled])
-    elif any(gaps) and not all(gaps):
+    elif any(missing) and not all(missing):
         yield Remedy("Use an empty text for None", [Wrap(node, '[text or "" for text in ', "]")])
     elif not members or not isinstance(first := members[0], Dict):
         return
@@ -81,7 +80,7 @@ def _with_prefix_space(event: InputRefused) -> list[Intent]:
 
 
 def _as_lists(event: InputRefused) -> Iterator[Remedy]:
-    """The other inputs of the call usually come from the same table."""
+    """Convert every input of the call, since the others usually come from the same table."""
     intents: list[Intent] = []
     for parameter in ("text", "text_pair", "text_target"):
         value, node = event.arguments.view(parameter), event.arguments.node_of(parameter)
@@ -90,14 +89,12 @@ def _as_lists(event: InputRefused) -> Iterator[Remedy]:
     given = event.arguments.view(event.parameter)
     if intents:
         is_file = isinstance(given, Path | TextFile)
-        is_open = is_file or isinstance(given, Dict | Dataset | DataFrame)
-        yield Remedy("Read the file" if is_file else "Pass a list", intents, safe=not is_open)
+        is_guess = is_file or isinstance(given, Dict | Dataset | DataFrame)
+        yield Remedy("Read the file" if is_file else "Pass a list", intents, safe=not is_guess)
 
 
 def _as_list(value: Value, node: ast.AST) -> list[Intent]:
-    if value.is_instance("pandas.Series") or (
-        isinstance(value, Tensor) and value.framework == "np"
-    ):
+    if value.is_instance("pandas.Series") or value.is_instance("numpy.ndarray"):
         return [Wrap(node, after=".tolist()")]
     if isinstance(value, Path):
         return [Wrap(node, after=".read_text()")]
@@ -119,6 +116,7 @@ def _as_list(value: Value, node: ast.AST) -> list[Intent]:
 
 
 def _only_text(columns: Fields) -> str | None:
+    """The name of the one column that holds text, if there is just one."""
     texts = [name for name in columns.names if isinstance(_cell(columns.value(name)), Text)]
     return texts[0] if columns.exact and len(texts) == 1 else None
 

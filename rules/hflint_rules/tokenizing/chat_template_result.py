@@ -75,16 +75,22 @@ from hflint.libraries.arrays import Tensor
 from hflint.libraries.torch.events import TensorExpected
 from hflint.libraries.transformers.generation.events import Generated
 from hflint.libraries.transformers.models.events import ModelCalled
-from hflint.libraries.transformers.tokenizers.chat import METHOD
 from hflint.libraries.transformers.tokenizers.events import Decoded
-from hflint.libraries.transformers.tokenizers.state import Encoding, Tokenization, token_in
+from hflint.libraries.transformers.tokenizers.state import (
+    CHAT_METHOD,
+    Encoding,
+    Tokenization,
+    token_in,
+)
 from hflint.rule import Names, Remedy, Report, Rule, Site
 from hflint.source.syntax import syntax_of
-from hflint_rules._tokenizers import function_of, set_option
+from hflint_rules._placement import function_of
+from hflint_rules._tokenizers import set_option
 
 rule = Rule("chat-template-result", __doc__, order=5)
 
-_OF_ENCODINGS = ("input_ids", "attention_mask", "items", "keys")
+# Keys and methods that only an encoding has.
+_ENCODING_NAMES = ("input_ids", "attention_mask", "items", "keys")
 
 
 @rule.on(Generated)
@@ -115,15 +121,17 @@ def _misused(event: Misused, site: Site) -> Iterator[Report]:
     token = token_in(event.value) if isinstance(event.value, Seq | Tensor) else None
     source = token and token.source
     gives_ids = site.facts.at_least("transformers", "5.0") is False
-    if source and gives_ids and _is_default(source) and _needs_encoding(event, site.node):
-        yield _report(source, event.value, "only the ids", "they are used as a dict", "True")
+    if source and gives_ids and _is_default_result(source) and _needs_encoding(event, site.node):
+        yield _report(
+            source, event.value, "only the ids", "they are used as a dict", return_dict=True
+        )
 
 
-def _as_input(inputs: Fields, user: str) -> Iterator[Report]:
+def _as_input(inputs: Fields, consumer: str) -> Iterator[Report]:
     entry = inputs.get("input_ids")
     if entry is None or not entry.certain:
         return
-    for report in _encoding_for_ids(entry.value, user):
+    for report in _encoding_for_ids(entry.value, consumer):
         yield report._replace(fixes=partial(_suited_to_other_uses, entry.node, report))
 
 
@@ -144,34 +152,38 @@ def _is_read_by_key(name: ast.Name) -> bool:
             match node:
                 case ast.Subscript(ast.Name(subject), ast.Constant(key)) | ast.Attribute(
                     ast.Name(subject), key
-                ) if subject == name.id and key in _OF_ENCODINGS:
+                ) if subject == name.id and key in _ENCODING_NAMES:
                     return True
     return False
 
 
 def _needs_encoding(event: Misused, node: ast.AST) -> bool:
     if event.operation == "item" and isinstance(node, ast.Subscript):
-        return isinstance(node.slice, ast.Constant) and node.slice.value in _OF_ENCODINGS
-    return event.operation == "spread" or event.detail in _OF_ENCODINGS
+        return isinstance(node.slice, ast.Constant) and node.slice.value in _ENCODING_NAMES
+    return event.operation == "spread" or event.detail in _ENCODING_NAMES
 
 
-def _encoding_for_ids(value: Value, user: str) -> Iterator[Report]:
+def _encoding_for_ids(value: Value, consumer: str) -> Iterator[Report]:
     source = value.source if isinstance(value, Encoding) else None
-    if isinstance(source, Tokenization) and _is_default(source):
-        yield _report(source, value, "a BatchEncoding", f"{user} needs the ids", "False")
+    if isinstance(source, Tokenization) and _is_default_result(source):
+        yield _report(
+            source, value, "a BatchEncoding", f"{consumer} needs the ids", return_dict=False
+        )
 
 
-def _is_default(source: Tokenization) -> bool:
-    return source.method == METHOD and source.arguments.entry("return_dict") is None
+def _is_default_result(source: Tokenization) -> bool:
+    return source.method == CHAT_METHOD and source.arguments.entry("return_dict") is None
 
 
-def _report(source: Tokenization, value: Value, result: str, use: str, as_dict: str) -> Report:
+def _report(
+    source: Tokenization, value: Value, result: str, use: str, *, return_dict: bool
+) -> Report:
     arguments = source.arguments
-    intents = set_option(arguments, "return_dict", as_dict)
+    intents = set_option(arguments, "return_dict", str(return_dict))
     return Report(
         f"In this version of transformers `apply_chat_template` returns {result}, but {use}.",
         at=[arguments.node],
         trace=value.trace,
-        fixes=lambda _: [Remedy(f"Pass `return_dict={as_dict}`", intents)],
+        fixes=lambda _: [Remedy(f"Pass `return_dict={return_dict}`", intents)],
         explains=[arguments.node] if arguments.node else [],
     )

@@ -37,7 +37,7 @@ from hflint.libraries.arrays import Tensor
 from hflint.libraries.transformers.models.events import ModelCalled
 from hflint.libraries.transformers.tokenizers.state import Tokenizer, token_in
 from hflint.rule import Names, Remedy, Report, Rule, Site
-from hflint_rules._tokenizers import outside_loops, places
+from hflint_rules._placement import places_before
 
 rule = Rule("classifier-without-pad-id", __doc__)
 
@@ -45,6 +45,7 @@ rule = Rule("classifier-without-pad-id", __doc__)
 @rule.on(ModelCalled)
 def _batch_without_pad_id(event: ModelCalled, site: Site) -> Iterator[Report]:
     model, ids = event.model, event.inputs.value("input_ids")
+    # Decoders, and only they, call their classification layer `score`.
     reads_last_token = model.cls and "score" in (model.cls.layer_names or ())
     pad_id = model.setting("pad_token_id")
     if model.head != "sequence-classification" or not reads_last_token or not pad_id.is_none():
@@ -67,16 +68,16 @@ def _fixes(event: ModelCalled, site: Site, names: Names) -> Iterator[Remedy]:
     tokenizer = token.source.tokenizer if token and token.source else Tokenizer(None)
     own_token = tokenizer.assigned.value("pad_token")
     pads_with_eos = own_token.is_none() or own_token == tokenizer.assigned.value("eos_token")
-    for node in places(site):
-        for place in (outside_loops(node), node):
-            model, named = names.of(event.model.ref, place), names.of(tokenizer.ref, place)
-            if named and tokenizer.has_pad_token:
-                value = f"{named}.pad_token_id"
-            elif pads_with_eos:
-                value = f"{model}.config.eos_token_id"
-            else:
-                continue
-            if model:
-                line = f"{model}.config.pad_token_id = {value}"
-                yield Remedy("Give the config the pad id", [InsertBefore(place, line)])
-                return
+    for place in places_before(site):
+        model = names.of(event.model.ref, place)
+        tokenizer_name = names.of(tokenizer.ref, place)
+        if tokenizer_name and tokenizer.has_pad_token:
+            value = f"{tokenizer_name}.pad_token_id"
+        elif pads_with_eos:
+            value = f"{model}.config.eos_token_id"
+        else:
+            continue
+        if model:
+            line = f"{model}.config.pad_token_id = {value}"
+            yield Remedy("Give the config the pad id", [InsertBefore(place, line)])
+            return

@@ -43,6 +43,7 @@ from hflint.libraries.transformers.generation.events import Generated, Piped
 from hflint.libraries.transformers.models.events import ModelCalled
 from hflint.libraries.transformers.models.state import Model
 from hflint.libraries.transformers.tokenizers.state import (
+    CHAT_METHOD,
     TokenCount,
     Tokenization,
     Tokenizer,
@@ -68,12 +69,8 @@ def _in_forward(event: ModelCalled, site: Site) -> Iterator[Report]:
 
 
 @rule.on(Piped)
-def _in_pipeline(event: Piped, site: Site) -> Iterator[Report]:
-    yield from _check(event.model, event.inputs.value("input_ids"), site)
-
-
 @rule.on(Generated)
-def _in_generate(event: Generated, site: Site) -> Iterator[Report]:
+def _in_prompt(event: Piped | Generated, site: Site) -> Iterator[Report]:
     yield from _check(event.model, event.inputs.value("input_ids"), site)
 
 
@@ -83,18 +80,18 @@ def _check(model: Model, ids: Value, site: Site) -> Iterator[Report]:
     if not source or not (added := added_tokens(source.tokenizer)):
         return
     tokenizer = source.tokenizer
-    size, rows = _size(tokenizer), _rows(model)
+    size, rows = _checkpoint_size(tokenizer), _embedding_rows(model)
     if size is None or rows is None or size + len(added) <= rows:
         return
-    beyond = added[max(rows - size, 0) :]
-    used = [(new, why) for new in beyond if (why := _reaches(new, source)) is not None]
-    certain = [pair for pair in used if not pair[1]]
-    if not used:
+    without_row = added[max(rows - size, 0) :]
+    uses = [(new, doubt) for new in without_row if (doubt := _occurs_if(new, source)) is not None]
+    if not uses:
         return
-    used = certain or used
+    uses = [(new, doubt) for new, doubt in uses if not doubt] or uses
+    first, doubt = uses[0]
     resize = model.embedding_rows
     state = "were resized to only" if resize else "were not resized and have"
-    named = [new.value for new, _ in used if not isinstance(new, ComputedTokens)]
+    named = [new.value for new, _ in uses if not isinstance(new, ComputedTokens)]
     tokens = listing(named) if named else "new tokens"
     yield Report(
         f"The tokenizer was given {tokens}, but the embeddings of "
@@ -102,8 +99,8 @@ def _check(model: Model, ids: Value, site: Site) -> Iterator[Report]:
         trace=combine(
             tokenizer.assumed,
             assumptions(model.config.trace),
-            used[0][0].trace,
-            used[0][1],
+            first.trace,
+            doubt,
             resize.trace if resize else (),
         ),
         fixes=lambda names: fixes(model, tokenizer, added[-1].node, site, names),
@@ -111,12 +108,12 @@ def _check(model: Model, ids: Value, site: Site) -> Iterator[Report]:
     )
 
 
-def _size(tokenizer: Tokenizer | None) -> int | None:
+def _checkpoint_size(tokenizer: Tokenizer | None) -> int | None:
     files = tokenizer and tokenizer.checkpoint and tokenizer.checkpoint.tokenizer
     return files.size if files else None
 
 
-def _rows(model: Model) -> int | None:
+def _embedding_rows(model: Model) -> int | None:
     resize = model.embedding_rows
     if resize is None:
         rows = model.setting("vocab_size")
@@ -125,18 +122,18 @@ def _rows(model: Model) -> int | None:
         return resize.value if type(resize.value) is int else None
     if not isinstance(resize, TokenCount) or not resize.tokenizer:
         return None
-    size = _size(resize.tokenizer)
+    size = _checkpoint_size(resize.tokenizer)
     added = added_tokens(resize.tokenizer) if resize.counts_added else ()
     return None if size is None or added is None else size + len(added)
 
 
-def _reaches(new: Const, source: Tokenization) -> Trace | None:
-    """None if the token is not among the ids, else what its being there rests on."""
+def _occurs_if(new: Const, source: Tokenization) -> Trace | None:
+    """The assumptions under which the token is among the ids. None if it is not."""
     node = source.arguments.node
     if_used = assumption(node, "the texts hold a new token") if node else None
     if isinstance(new, ComputedTokens):
         return if_used
-    pad_token = source.tokenizer.as_assumed(source.tokenizer.assigned.value("pad_token"))
+    pad_token = source.tokenizer.assumed_option(source.tokenizer.assigned.value("pad_token"))
     is_pad = isinstance(pad_token, Const) and pad_token.value == new.value
     if is_pad and (rests_on := source.padding_occurs) is not None:
         return rests_on
@@ -144,6 +141,6 @@ def _reaches(new: Const, source: Tokenization) -> Trace | None:
     texts = [constant_texts(value) for value in given]
     if any(new.value in text for known in texts for text in known or ()):
         return combine(*(assumptions(value.trace) for value in given))
-    if is_pad or (None not in texts and source.method != "apply_chat_template"):
+    if is_pad or (None not in texts and source.method != CHAT_METHOD):
         return None
     return if_used

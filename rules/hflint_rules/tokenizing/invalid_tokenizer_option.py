@@ -48,11 +48,11 @@ def _unknown_value(event: OptionRefused, site: Site) -> Iterator[Report]:
     given = arguments.constant(name, str) or ""
     near = nearest(given, event.choices, 0.45)
     meant = _MEANT.get(given.lower()) or (near and f'"{near}"')
-    edits = [Remedy(f"Pass `{meant}`", set_option(arguments, name, meant))] if meant else []
+    remedies = [Remedy(f"Pass `{meant}`", set_option(arguments, name, meant))] if meant else []
     yield Report(
         f"`{name}` cannot be `{given}`, so the tokenizer fails. It takes "
         f"{listing(event.choices, 'or')}.",
         at=[arguments.node_of(name)],
         trace=arguments.assumed(name),
-        fixes=lambda _: edits,
+        fixes=lambda _: remedies,
     )

@@ -33,7 +33,7 @@ from collections.abc import Iterator
 
 from hflint.libraries.transformers.tokenizers.events import TemplateApplied
 from hflint.rule import Names, Remedy, Report, Rule, Site
-from hflint_rules._tokenizers import prepared, tokenizer_of
+from hflint_rules._tokenizers import describe, with_setup
 from hflint_rules._wording import sentence
 
 rule = Rule("missing-chat-template", __doc__, order=10)
@@ -53,13 +53,13 @@ def _without_template(event: TemplateApplied, site: Site) -> Iterator[Report]:
         return
 
     def fixes(names: Names) -> Iterator[Remedy]:
-        if intents := prepared(tokenizer, _ASSIGNMENT, site, names):
+        if intents := with_setup(tokenizer, _ASSIGNMENT, site, names):
             yield Remedy("Give the tokenizer a plain template", intents)
 
     yield Report(
-        f"{sentence(tokenizer_of(tokenizer))} has no chat template, so `apply_chat_template` "
+        f"{sentence(describe(tokenizer))} has no chat template, so `apply_chat_template` "
         "fails. Load a checkpoint that was tuned for chat, or assign `chat_template`.",
         trace=tokenizer.trace,
         fixes=fixes,
-        explains=[tokenizer.loaded.node] if tokenizer.loaded and tokenizer.loaded.node else [],
+        explains=[tokenizer.load_call] if tokenizer.load_call else [],
     )

@@ -40,7 +40,7 @@ from hflint.libraries.transformers.tokenizers.events import PaddingAsked
 from hflint.libraries.transformers.tokenizers.state import Tokenizer
 from hflint.rule import Names, Remedy, Report, Rule, Site
 from hflint.source.syntax import parent_of
-from hflint_rules._tokenizers import tokenizer_of, with_pad_token, written_call
+from hflint_rules._tokenizers import describe, with_pad_token, written_call
 from hflint_rules._wording import quoted, sentence
 
 rule = Rule("missing-pad-token", __doc__, order=20)
@@ -52,34 +52,33 @@ def _without_token(event: PaddingAsked, site: Site) -> Iterator[Report]:
     if tokenizer.has_pad_token is not False:
         return
     entry = tokenizer.assigned.get("pad_token")
-    given = entry.node if entry else None
-    why = f", because {quoted(given, 'what it was set to')} is None" if given else ""
+    none_node = entry.node if entry else None
+    why = f", because {quoted(none_node, 'what it was set to')} is None" if none_node else ""
     who = "this call" if event.by_pipeline or written_call(event.arguments) else "the collator"
     when = "makes a batch" if event.by_pipeline else "pads"
     yield Report(
-        f"{sentence(tokenizer_of(tokenizer))} has no pad token{why}, so {who} fails when it "
-        f"{when}.",
-        at=[given],
+        f"{sentence(describe(tokenizer))} has no pad token{why}, so {who} fails when it {when}.",
+        at=[none_node],
         trace=combine(
             tokenizer.trace,
             tokenizer.assigned.value("pad_token").trace,
             event.arguments.assumed("batch_size" if event.by_pipeline else "padding"),
         ),
-        fixes=lambda names: _fixes(tokenizer, given, site, names),
-        explains=[tokenizer.loaded.node] if tokenizer.loaded and tokenizer.loaded.node else [],
+        fixes=lambda names: _fixes(tokenizer, none_node, site, names),
+        explains=[tokenizer.load_call] if tokenizer.load_call else [],
     )
 
 
 def _fixes(
-    tokenizer: Tokenizer, given: ast.AST | None, site: Site, names: Names
+    tokenizer: Tokenizer, none_node: ast.AST | None, site: Site, names: Names
 ) -> Iterator[Remedy]:
     files = tokenizer.checkpoint and tokenizer.checkpoint.tokenizer
     intents = with_pad_token(tokenizer, site, names)
-    if given is None:
+    if none_node is None:
         if intents:
             yield Remedy("Pad with the end-of-text token", intents)
         return
-    assignment = parent_of(given)
+    assignment = parent_of(none_node)
     if not isinstance(assignment, ast.Assign):
         return
     if files and files.special_tokens.get("pad_token"):

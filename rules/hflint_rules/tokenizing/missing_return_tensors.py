@@ -49,7 +49,7 @@ from hflint.libraries.transformers.models.events import ModelCalled
 from hflint.libraries.transformers.models.outputs import TENSOR_MEMBERS
 from hflint.libraries.transformers.models.state import Model
 from hflint.rule import Report, Rule, Site
-from hflint_rules._tokenizers import callee_of
+from hflint_rules._tokenizers import written_call
 from hflint_rules._wording import quoted, sentence
 from hflint_rules.tokenizing._missing_return_tensors_fixes import Unconverted, fixes, unconverted
 
@@ -82,19 +82,19 @@ def _as_tensor(event: Misused, site: Site) -> Iterator[Report]:
         # Whoever adds the batch axis by hand does not want the tokenizer to add one too.
         if event.detail == "unsqueeze":
             found = found._replace(call=None)
-        yield _report([found], f"`.{event.detail}` needs a torch tensor", site, has_rank=True)
+        yield _report([found], f"`.{event.detail}` needs a torch tensor", site, keeps_shape=True)
     elif event.operation == "item" and isinstance(event.value, Seq) and _has_axes(site.node):
-        yield _report([found], "indexing by several axes needs a tensor", site, has_rank=True)
+        yield _report([found], "indexing by several axes needs a tensor", site, keeps_shape=True)
 
 
 @rule.on(TensorExpected)
 def _in_torch(event: TensorExpected, site: Site) -> Iterator[Report]:
     if found := unconverted(Entry(event.value, event.node)):
-        yield _report([found], f"`{event.function}` needs a torch tensor", site, has_rank=True)
+        yield _report([found], f"`{event.function}` needs a torch tensor", site, keeps_shape=True)
 
 
 def _in_model(
-    model: Model, inputs: Fields, site: Site, user: str, *, pads_left: bool = False
+    model: Model, inputs: Fields, site: Site, consumer: str, *, pads_left: bool = False
 ) -> Iterator[Report]:
     if model.framework != "pt" or model.remote_code is not False:
         return
@@ -105,7 +105,7 @@ def _in_model(
         if entry and is_read and (found := unconverted(entry)):
             by_call.setdefault(found.call.node if found.call else None, []).append(found)
     for group in by_call.values():
-        yield _report(group, f"{user} needs torch tensors", site, pads_left=pads_left)
+        yield _report(group, f"{consumer} needs torch tensors", site, pads_left=pads_left)
 
 
 def _report(
@@ -113,12 +113,13 @@ def _report(
     need: str,
     site: Site,
     *,
-    has_rank: bool = False,
+    keeps_shape: bool = False,
     pads_left: bool = False,
 ) -> Report:
     first = group[0]
     if first.call:
-        maker = sentence(quoted(callee_of(first.call), "the tokenizer"))
+        call = written_call(first.call)
+        maker = sentence(quoted(call.func if call else None, "the tokenizer"))
         why = '`return_tensors="np"`' if first.is_array else "no `return_tensors`"
         kind = "NumPy arrays" if first.is_array else "lists"
         what = f"{maker} is called with {why}, so it returns {kind}"
@@ -129,7 +130,7 @@ def _report(
         f"{what}, but {need}.",
         at=[first.call.node if first.call else first.entry.node],
         trace=first.trace,
-        fixes=partial(fixes, group, site, has_rank=has_rank, pads_left=pads_left),
+        fixes=partial(fixes, group, site, keeps_shape=keeps_shape, pads_left=pads_left),
         explains=[first.call.node] if first.call and first.call.node else [],
     )
 

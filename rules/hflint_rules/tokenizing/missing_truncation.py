@@ -50,7 +50,7 @@ from hflint.libraries.transformers.models.events import ModelCalled
 from hflint.libraries.transformers.models.state import Model
 from hflint.libraries.transformers.tokenizers.events import RowsStacked
 from hflint.libraries.transformers.tokenizers.state import Tokenization, token_in
-from hflint.libraries.transformers.tokenizers.texts import RAGGED
+from hflint.libraries.transformers.tokenizers.texts import without_ragged
 from hflint.rule import Remedy, Report, Rule, Site
 from hflint.source.syntax import path_of
 from hflint_rules._tokenizers import set_option, written_call
@@ -58,6 +58,7 @@ from hflint_rules._wording import quoted
 
 rule = Rule("missing-truncation", __doc__)
 
+# What `generate` makes when it is given no limit.
 _DEFAULT_NEW_TOKENS = 20
 
 
@@ -88,13 +89,13 @@ def _in_forward(event: ModelCalled | Piped, site: Site) -> Iterator[Report]:
 
 @rule.on(Generated)
 def _in_generate(event: Generated, site: Site) -> Iterator[Report]:
-    room = event.arguments.constant("max_new_tokens", int) or _DEFAULT_NEW_TOKENS
-    yield from _beyond_positions(
-        event.model, event.inputs, site, room=0 if event.model.encoder_decoder else room
-    )
+    new_tokens = event.arguments.constant("max_new_tokens", int) or _DEFAULT_NEW_TOKENS
+    room = 0 if event.model.encoder_decoder else new_tokens
+    yield from _beyond_positions(event.model, event.inputs, site, room=room)
 
 
 def _beyond_positions(model: Model, inputs: Fields, site: Site, *, room: int) -> Iterator[Report]:
+    """The fix leaves `room` positions free for the tokens that will be generated."""
     ids, positions = inputs.value("input_ids"), _positions(model)
     if not isinstance(ids, Tensor) or not ids.shape or not positions or "position_ids" in inputs:
         return
@@ -103,23 +104,24 @@ def _beyond_positions(model: Model, inputs: Fields, site: Site, *, room: int) ->
     if length <= positions or token is None or token.source is None:
         return
     source = token.source
-    if source.unpadded.peak > positions and not site.admits(source.unpadded.peak):
+    is_text_too_long = source.unpadded.peak > positions
+    if is_text_too_long and not site.admits(source.unpadded.peak):
         return
     count = f"{length} tokens" if width.exact else f"at least {length} tokens"
-    cause = "is not truncated" if source.unpadded.peak > positions else "is padded to `max_length`"
-    if source.truncated and source.unpadded.peak > positions:
-        cause = "is truncated only to `max_length`"
-    assumed = tuple(step for step in width.trace if step.note != RAGGED)
+    cause = "is padded to `max_length`"
+    if is_text_too_long:
+        cause = "is truncated only to `max_length`" if source.truncated else "is not truncated"
     yield Report(
         f"The input {cause} and has {count}, but {model.name} has {positions} positions, so it "
         "fails in the embeddings.",
         at=[written_call(source.latest), written_call(source.arguments)],
-        trace=combine(assumed, assumptions(model.config.trace), ids.trace),
+        trace=combine(without_ragged(width.trace), assumptions(model.config.trace), ids.trace),
         fixes=lambda _: _shortened(source, positions - room),
     )
 
 
 def _positions(model: Model) -> int | None:
+    """The checkpoint's longest input. None if it is unknown or the program may have changed it."""
     # A model that unknown code has changed may have been given more.
     if model.checkpoint is None or isinstance(model.embedding_rows, Unknown):
         return None

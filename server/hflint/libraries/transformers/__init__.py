@@ -1,1 +1,6 @@
-"""transformers."""
+"""transformers.
+
+A program's data passes through `tokenizers/`, `collators/` and `models/`, driven by `trainer/`,
+`generation/` or `pipelines`. `keras_methods` has what TensorFlow models add, and `legacy` the calls
+that version 5 changed or removed.
+"""

@@ -35,7 +35,7 @@ def _with_lm_head(flow: Flow, call: Call) -> Value:
     return load_pretrained(flow, auto or "AutoModelWithLMHead", call)
 
 
-def _retire(method: str) -> None:
+def _model_retired_method(method: str) -> None:
     @METHODS(method)
     def call_retired(flow: Flow, me: Value, model: Model, call: Call) -> Value:
         name = f"transformers.PreTrainedModel.{method}"
@@ -45,7 +45,7 @@ def _retire(method: str) -> None:
 
 
 for _method in _RETIRED_METHODS:
-    _retire(_method)
+    _model_retired_method(_method)
 
 
 @METHODS("save_pretrained")

@@ -15,7 +15,7 @@ from hflint.libraries.arguments import Arguments
 from hflint.libraries.dispatch import facts_of
 from hflint.libraries.events import LibraryCalled
 from hflint.libraries.registry import models
-from hflint.libraries.transformers.generation import pipeline_runs
+from hflint.libraries.transformers import pipeline_runs
 from hflint.libraries.transformers.models.state import Model
 from hflint.libraries.transformers.tokenizers.state import Tokenizer
 
@@ -39,7 +39,7 @@ class PipelineUsed(NamedTuple):
     """Event: a pipeline is made or called. Either may give it its options."""
 
     task: str | None
-    """Its usual name: `token-classification` for `ner`. None for the user's own pipeline class."""
+    """Its usual name: `token-classification` for `ner`. None if it is not known."""
     arguments: Arguments
     is_call: bool
 
@@ -93,6 +93,7 @@ def _pipeline(flow: Flow, call: Call) -> Value:
     if state := flow.view_as(model, Model):
         # Older releases write the task's defaults there.
         flow.escape(state.generation_config)
+    # From version 5 on, a pipeline that generates makes its tokenizer pad on the left.
     may_turn_left = facts_of(flow).at_least("transformers", "5.0") is not False
     if task in ("text-generation", None) and may_turn_left:
         flow.set_attribute(tokenizer, "padding_side", UNKNOWN)
@@ -121,12 +122,13 @@ def _model(flow: Flow, task: str | None, arguments: Arguments) -> Value:
     auto = _AUTO_CLASSES.get(task or "")
     if auto is None or arguments.given("framework") or _is_refused(flow, auto, arguments):
         return UNKNOWN
+    # The pipeline chooses a dtype of its own.
     options = options.put("dtype", Entry(UNKNOWN))
-    return _load(flow, auto, arguments, "model", options, "config")
+    return _load(flow, auto, arguments, "model", options, forwarded="config")
 
 
 def _is_refused(flow: Flow, auto: str, arguments: Arguments) -> bool:
-    """The pipeline then falls back on the checkpoint's own class."""
+    """Whether the Auto class refuses the checkpoint, so that the pipeline picks another class."""
     facts, name = facts_of(flow), arguments.constant("model", str)
     checkpoint = facts.checkpoint(name) if name else None
     model_type = checkpoint and checkpoint.model_type
@@ -140,18 +142,19 @@ def _tokenizer(flow: Flow, task: str | None, arguments: Arguments) -> Value:
         return arguments.value(source) if is_object else UNKNOWN
     if task not in _AUTO_CLASSES:
         return UNKNOWN
-    tokenizer = _load(flow, "AutoTokenizer", arguments, source, NO_FIELDS, "use_fast")
+    tokenizer = _load(flow, "AutoTokenizer", arguments, source, NO_FIELDS, forwarded="use_fast")
     if state := flow.view_as(tokenizer, Tokenizer):
         flow.update(tokenizer, replace(state, in_pipeline=True))
     return tokenizer
 
 
 def _load(
-    flow: Flow, auto: str, arguments: Arguments, source: str, options: Fields, also: str
+    flow: Flow, auto: str, arguments: Arguments, source: str, options: Fields, *, forwarded: str
 ) -> Value:
+    """Call `auto.from_pretrained` on the argument named `source`, as the pipeline does."""
     name = arguments.view(source)
     given = Entry(name if _is_name(name) else UNKNOWN, arguments.node_of(source))
-    shared = arguments.held.keeping(lambda keyword: keyword in (*_FOR_ALL_LOADERS, also))
+    shared = arguments.held.keeping(lambda keyword: keyword in (*_FOR_ALL_LOADERS, forwarded))
     with flow.muted():
         return flow.call(
             Symbol(f"transformers.{auto}.from_pretrained"),

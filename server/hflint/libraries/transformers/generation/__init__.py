@@ -1,1 +1,1 @@
-"""`generate` and its settings."""
+"""`generate`, the settings that it combines, and what it returns."""

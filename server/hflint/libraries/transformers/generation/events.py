@@ -1,4 +1,4 @@
-"""What generating has to tell."""
+"""The events that `generate` and pipelines emit."""
 
 import ast
 from typing import NamedTuple

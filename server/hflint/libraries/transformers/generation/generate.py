@@ -11,17 +11,21 @@ from hflint.libraries.arguments import Arguments
 from hflint.libraries.arrays import Tensor
 from hflint.libraries.transformers.generation.events import Generated
 from hflint.libraries.transformers.generation.results import GenerateOutput, Generation
-from hflint.libraries.transformers.generation.settings import UNSEEN_CHECKPOINT, settings_in_force
+from hflint.libraries.transformers.generation.settings import (
+    TEXT_HEADS,
+    UNSEEN_CHECKPOINT,
+    settings_in_force,
+)
 from hflint.libraries.transformers.models.state import METHODS, Model
 from hflint.libraries.transformers.tokenizers.state import TokenId
 
 _PARAMETERS = ("inputs", "generation_config", "logits_processor", "stopping_criteria")
+# The keywords that `generate` passes on to the model. Others are settings.
 _INPUTS = frozenset(
     {"input_ids", "attention_mask", "token_type_ids", "position_ids", "inputs_embeds", "labels"}
     | {"decoder_input_ids", "decoder_attention_mask", "encoder_outputs", "past_key_values"}
     | {"pixel_values", "input_features", "input_values"}
 )
-_TEXT_HEADS = ("causal-lm", "seq2seq-lm")
 
 
 @METHODS("generate")
@@ -35,7 +39,7 @@ def _generate(flow: Flow, me: Value, state: Model, call: Call) -> Value:
     settings = settings_in_force(flow, model, arguments)
     flow.emit(Generated(model, inputs, arguments, settings, call.node))
     # Other models wrap `generate`, and return what they like.
-    is_plain = model.head in _TEXT_HEADS and model.remote_code is False
+    is_plain = model.head in TEXT_HEADS and model.remote_code is False
     if not is_plain or "custom_generate" in arguments.fields:
         return INERT
     return _result(model, inputs, Generation(call.node, settings), call)
@@ -53,7 +57,16 @@ def _result(model: Model, inputs: Fields, generation: Generation, call: Call) ->
     shape = (_rows(inputs, settings), Size(1))
     dtype = "int64" if model.framework == "pt" else None
     element = TokenId("int", role="sequences")
-    ids = Tensor(model.framework, shape, element, dtype, False, call.node, generation, trace=trace)
+    ids = Tensor(
+        model.framework,
+        shape,
+        element,
+        dtype,
+        requires_grad=False,
+        node=call.node,
+        origin=generation,
+        trace=trace,
+    )
     return GenerateOutput(ids, generation, trace=trace) if as_output.truth() else ids
 
 
@@ -61,10 +74,14 @@ def _rows(inputs: Fields, settings: Fields) -> Size:
     prompts = inputs.value("input_ids")
     if not isinstance(prompts, Tensor) or prompts.shape is None or prompts.rank != 2:
         return Size(1)
-    rows, each = prompts.shape[0], settings.get("num_return_sequences")
-    if each is None:
+    rows, per_prompt = prompts.shape[0], settings.get("num_return_sequences")
+    if per_prompt is None:
         return rows
-    count = each.value.value if each.certain and isinstance(each.value, Const) else None
+    count = (
+        per_prompt.value.value
+        if per_prompt.certain and isinstance(per_prompt.value, Const)
+        else None
+    )
     if rows.exact is None or type(count) is not int:
         return Size(max(rows.low, 1), peak=rows.peak)
-    return Size.of(rows.exact * count, assumptions(each.value.trace))
+    return Size.of(rows.exact * count, assumptions(per_prompt.value.trace))

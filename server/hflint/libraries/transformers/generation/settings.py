@@ -22,15 +22,17 @@ from hflint.libraries.transformers.models.config import Config
 from hflint.libraries.transformers.models.state import Model
 
 METHODS: Methods[GenerationConfig] = Methods()
+TEXT_HEADS = ("causal-lm", "seq2seq-lm")
+"""The models that have the library's own `generate`. Others wrap it."""
 UNSEEN_CHECKPOINT = "checkpoint"
-"""The `rest` of settings of which only the checkpoint's own are not known."""
+"""As the `rest` of settings: all that the program sets is known, but the checkpoint's are not."""
 CONFIG_SETTINGS = frozenset(
     {"max_length", "min_length", "do_sample", "early_stopping", "num_beams", "temperature"}
     | {"top_k", "top_p", "typical_p", "repetition_penalty", "length_penalty"}
     | {"no_repeat_ngram_size", "bad_words_ids", "num_return_sequences", "output_scores"}
     | {"return_dict_in_generate", "forced_bos_token_id", "forced_eos_token_id", "suppress_tokens"}
 )
-"""Those that a model's config held before version 5."""
+"""The generation settings that a model's config held before version 5."""
 
 
 @dataclass(frozen=True)
@@ -61,16 +63,20 @@ class GenerationConfig(Value):
         return replace(self, settings=ANY_FIELDS)
 
 
+def is_setting(name: object) -> bool:
+    return name in CONFIG_SETTINGS or name == "max_new_tokens"
+
+
 def settings_in_force(flow: Flow, model: Model, arguments: Arguments) -> Fields:
-    """Snapshots. `model` is one too."""
+    """Snapshots of the call's settings, over its GenerationConfig's, over the model's."""
     settings = _of_model(flow, model)
     if arguments.given("generation_config") is not False:
         given = flow.view_as(arguments.value("generation_config"), GenerationConfig)
         if not facts_of(flow).at_least("transformers", "5.0"):
             # Whether the model's settings fill the gaps depends on the checkpoint's age.
             settings = _doubtful(settings)
-        settings = _over(settings, given.settings if given else ANY_FIELDS)
-    return _over(settings, arguments.fields).mapped(flow.snapshot)
+        settings = _overridden(settings, given.settings if given else ANY_FIELDS)
+    return _overridden(settings, arguments.fields).mapped(flow.snapshot)
 
 
 @models("transformers.GenerationConfig")
@@ -90,12 +96,12 @@ def _load(flow: Flow, call: Call) -> Value:
     is_usual = arguments.given("config_file_name") is False and not arguments.given("subfolder")
     checkpoint = facts_of(flow).checkpoint(name) if name and is_usual else None
     saved = _of_checkpoint(checkpoint, arguments.assumed("pretrained_model_name"))
-    return GenerationConfig(_over(saved, call.keywords), call.node)
+    return GenerationConfig(_overridden(saved, call.keywords), call.node)
 
 
 @METHODS("update")
 def _update(flow: Flow, me: Value, config: GenerationConfig, call: Call) -> Value:
-    flow.update(me, replace(config, settings=_over(config.settings, call.keywords)))
+    flow.update(me, replace(config, settings=_overridden(config.settings, call.keywords)))
     return INERT
 
 
@@ -104,14 +110,15 @@ def _of_model(flow: Flow, model: Model) -> Fields:
     if own is None or model.loaded is None or not isinstance(model.config, Config):
         return ANY_FIELDS
     if own.node is not model.loaded.node:
+        # The program has replaced it, and the checkpoint's settings with it.
         return own.settings if own.node else ANY_FIELDS
     saved = _of_checkpoint(model.checkpoint, assumptions(model.config.trace))
     # Whether a setting on the model's config counts depends on the version and the checkpoint.
     changes = model.config.changes.updated(model.loaded.fields)
-    on_config = changes.keeping(lambda name: name in CONFIG_SETTINGS or name == "max_new_tokens")
+    on_config = changes.keeping(is_setting)
     if model.loaded.fields.has("generation_config"):
         on_config = ANY_FIELDS
-    return _over(_over(saved, _doubtful(on_config)), own.settings)
+    return _overridden(_overridden(saved, _doubtful(on_config)), own.settings)
 
 
 def _of_checkpoint(checkpoint: Checkpoint | None, assumed: Trace) -> Fields:
@@ -121,10 +128,11 @@ def _of_checkpoint(checkpoint: Checkpoint | None, assumed: Trace) -> Fields:
     return Fields.of({name: Const(value, trace=assumed) for name, value in saved})
 
 
-def _over(lower: Fields, upper: Fields) -> Fields:
+def _overridden(lower: Fields, upper: Fields) -> Fields:
     return lower.updated(upper) if upper.closed else lower.updated(upper).with_rest(OPEN)
 
 
 def _doubtful(settings: Fields) -> Fields:
+    """The same names, each of which may or may not be set."""
     entries: dict[Hashable, Entry] = {name: Entry(UNKNOWN, certain=False) for name in settings}
     return Fields(entries, settings.rest)

@@ -27,6 +27,7 @@ _RETIRED = frozenset(
 )
 _ALWAYS_THERE = frozenset({"chat_template", "padding_side", "model_max_length"})
 _BACKENDS = ("PreTrainedTokenizerFast", "PreTrainedTokenizer")
+# Code can change the tokenizer through these.
 _PARTS = frozenset({"backend_tokenizer", "init_kwargs"})
 
 
@@ -34,12 +35,11 @@ def read(flow: Flow, me: Value, tokenizer: Tokenizer, name: str) -> Value:
     if name in ROLES:
         return _token(flow, tokenizer, name)
     if (role := name.removesuffix("_id")) in ROLES:
-        token = flow.view(_token(flow, tokenizer, role))
-        return token if token.is_none() else INERT if token.is_none() is None else Number("int")
+        return _id_of(flow.view(_token(flow, tokenizer, role)))
     if tokenizer.assigned.has(name):
         return tokenizer.assigned.value(name)
     if exists(flow, tokenizer, name) is False:
-        return flow.fail(NameMissing(f"transformers.{tokenizer.api}.{name}", tokenizer))
+        return flow.fail(NameMissing(f"transformers.{tokenizer.interface}.{name}", tokenizer))
     if tokenizer.methods.find(name):
         return Method(me, name)
     if name == "vocab":
@@ -58,18 +58,15 @@ def read(flow: Flow, me: Value, tokenizer: Tokenizer, name: str) -> Value:
 
 
 def exists(flow: Flow, tokenizer: Tokenizer, name: str) -> bool | None:
-    if name.removesuffix("_id") in ROLES or tokenizer.assigned.has(name):
-        return True
-    if name in _ALWAYS_THERE:
+    if name.removesuffix("_id") in ROLES or name in _ALWAYS_THERE or tokenizer.assigned.has(name):
         return True
     if name not in _RETIRED:
         return True if tokenizer.methods.find(name) else None
-    if tokenizer.api is None:
+    if tokenizer.interface is None:
         return None
-    is_generic = tokenizer.api.startswith("PreTrained")
-    classes = (
-        ((tokenizer.name,) if tokenizer.name else _BACKENDS) if is_generic else (tokenizer.api,)
-    )
+    classes: tuple[str, ...] = (tokenizer.interface,)
+    if tokenizer.interface.startswith("PreTrained"):
+        classes = (tokenizer.name,) if tokenizer.name else _BACKENDS
     answers = {facts_of(flow).exists(f"transformers.{cls}.{name}") for cls in classes}
     return answers.pop() if len(answers) == 1 else None
 
@@ -77,9 +74,9 @@ def exists(flow: Flow, tokenizer: Tokenizer, name: str) -> bool | None:
 def with_attribute(
     flow: Flow, tokenizer: Tokenizer, name: str, value: Value, node: ast.AST | None
 ) -> Tokenizer:
+    """The state after `tokenizer.name = value`. `node` is the expression of the value."""
     view = flow.view(value)
-    if name.removesuffix("_id") in ROLES:
-        role = name.removesuffix("_id")
+    if (role := name.removesuffix("_id")) in ROLES:
         token = _as_token(view, role, node)
         return with_tokens(tokenizer, tokenizer.assigned.put(role, Entry(token, node)))
     if name == "model_max_length":
@@ -87,7 +84,7 @@ def with_attribute(
     if name == "chat_template":
         return replace(tokenizer, has_chat_template=_is_set(view))
     if name == "model_input_names":
-        return replace(tokenizer, input_names=None, name=None, api=None)
+        return replace(tokenizer, input_names=None, name=None, interface=None)
     if name == "padding_side":
         side = view.value if isinstance(view, Const) and not assumptions(view.trace) else None
         tokenizer = replace(tokenizer, padding_side=side)
@@ -95,6 +92,8 @@ def with_attribute(
 
 
 def with_tokens(tokenizer: Tokenizer, assigned: Fields) -> Tokenizer:
+    """Replace `assigned`, and keep `has_pad_token` and `has_mask_token` in step with it."""
+
     def has(role: str, before: bool | None) -> bool | None:
         return _is_set(assigned.value(role)) if assigned.has(role) else before
 
@@ -115,7 +114,7 @@ def _harmless(flow: Flow, me: Value, tokenizer: Tokenizer, call: Call) -> Value:
 def _retrained(flow: Flow, me: Value, tokenizer: Tokenizer, call: Call) -> Value:
     flow.call_unknown(call, inert=True)
     ref = flow.token()
-    flow.update(ref, replace(tokenizer.forgetful(), ref=ref, checkpoint=None, loaded=None))
+    flow.update(ref, replace(tokenizer.after_unknown_code(), ref=ref, checkpoint=None, loaded=None))
     return ref
 
 
@@ -134,6 +133,12 @@ def _input_names(flow: Flow, me: Value, tokenizer: Tokenizer) -> Value:
 def _token(flow: Flow, tokenizer: Tokenizer, role: str) -> Value:
     token = tokenizer.assigned.value(role)
     return INERT if isinstance(flow.view(token), Unknown) else flow.narrowed(token)
+
+
+def _id_of(token: Value) -> Value:
+    if token.is_none() is None:
+        return INERT
+    return token if token.is_none() else Number("int")
 
 
 def _as_token(view: Value, role: str, node: ast.AST | None) -> Value:

@@ -11,26 +11,24 @@ from hflint.flow.sequences import Seq
 from hflint.flow.values import INERT, UNKNOWN, Value
 from hflint.libraries.arguments import Arguments
 from hflint.libraries.dispatch import facts_of
-from hflint.libraries.transformers.tokenizers.calling import encode
 from hflint.libraries.transformers.tokenizers.events import TemplateApplied
-from hflint.libraries.transformers.tokenizers.state import METHODS, Tokenizer
+from hflint.libraries.transformers.tokenizers.results import make_encoding
+from hflint.libraries.transformers.tokenizers.state import CHAT_METHOD, METHODS, Tokenizer
 from hflint.libraries.transformers.tokenizers.texts import Texts, read_texts
 
-METHOD = "apply_chat_template"
 
-
-@METHODS(METHOD)
+@METHODS(CHAT_METHOD)
 def _apply_chat_template(flow: Flow, me: Value, tokenizer: Tokenizer, call: Call) -> Value:
     arguments = Arguments.of(flow, call, "conversation", "tools", "documents", "chat_template")
     if arguments.given("chat_template") is False:
         flow.emit(TemplateApplied(tokenizer, arguments))
     rendered = _rendered(arguments.view("conversation"))
     tokenizes = arguments.flag("tokenize", default=True)
-    if not tokenizes or tokenizer.api is None:
+    if not tokenizes or tokenizer.interface is None:
         return rendered if tokenizes is False else INERT
     texts = read_texts(flow, rendered)
     texts = Texts(texts.batched, texts.rows, texts.tokens._replace(high=None))
-    encoding = encode(flow, tokenizer, arguments, METHOD, texts)
+    encoding = make_encoding(flow, tokenizer, arguments, CHAT_METHOD, texts)
     if any(arguments.given(name) for name in ("return_assistant_tokens_mask", "tokenizer_kwargs")):
         encoding = replace(
             encoding, fields=encoding.fields.mapped(lambda _: UNKNOWN).with_rest(OPEN)
@@ -44,7 +42,7 @@ def _apply_chat_template(flow: Flow, me: Value, tokenizer: Tokenizer, call: Call
 
 
 def _rendered(conversation: Value) -> Value:
-    """A template adds to the messages' text, by how much is not known."""
+    """The text of one conversation or a list for a batch. The template only makes it longer."""
     first = conversation.member() if isinstance(conversation, Seq) else UNKNOWN
     if not isinstance(conversation, Seq) or not isinstance(first, Seq | Dict):
         return INERT

@@ -26,7 +26,7 @@ class DecodedRow(Text):
 
 @METHODS("decode")
 def _decode(flow: Flow, me: Value, tokenizer: Tokenizer, call: Call) -> Value:
-    layout = _announce(flow, tokenizer, call, "decode", "token_ids")
+    layout = _emit_decoded(flow, tokenizer, call, "decode", "token_ids")
     takes_batches = facts_of(flow).at_least("transformers", "5.0")
     if takes_batches is False or (layout.is_complete and len(layout.shape) < 2):
         return Text()
@@ -37,22 +37,19 @@ def _decode(flow: Flow, me: Value, tokenizer: Tokenizer, call: Call) -> Value:
 
 @METHODS("batch_decode")
 def _batch_decode(flow: Flow, me: Value, tokenizer: Tokenizer, call: Call) -> Value:
-    layout = _announce(flow, tokenizer, call, "batch_decode", "sequences")
-    return Seq(
-        "list",
-        (),
-        DecodedRow(node=call.node),
-        layout.shape[0] if len(layout.shape) > 1 else ANY_SIZE,
-    )
+    layout = _emit_decoded(flow, tokenizer, call, "batch_decode", "sequences")
+    rows = layout.shape[0] if len(layout.shape) > 1 else ANY_SIZE
+    return Seq("list", (), DecodedRow(node=call.node), rows)
 
 
-def _announce(
+def _emit_decoded(
     flow: Flow,
     tokenizer: Tokenizer,
     call: Call,
     method: Literal["decode", "batch_decode"],
     parameter: str,
 ) -> Layout:
+    """Emit the event, and give the layout of the ids."""
     arguments = Arguments.of(flow, call, parameter, "skip_special_tokens")
     if (ids := arguments.entry(parameter)) and ids.certain:
         flow.emit(Decoded(tokenizer, method, ids, arguments))

@@ -28,14 +28,17 @@ Container = Framework | Literal["list"]
 _CONTAINERS: dict[object, Container] = {None: "list", "pt": "pt", "np": "np", "tf": "tf"}
 
 
-def framework_of(arguments: Arguments, parameter: str = "return_tensors") -> Container | None:
+def container_of(arguments: Arguments, parameter: str = "return_tensors") -> Container | None:
+    """What the call asks for: lists, or the tensors of a framework. None if that is not known."""
     view = arguments.view(parameter)
     return _CONTAINERS.get(view.value) if isinstance(view, Const) else None
 
 
 def converted(flow: Flow, snapshot: Value, container: Container | None) -> Value:
-    if container is None or container == "list":
-        return snapshot if container else UNKNOWN
+    if container is None:
+        return UNKNOWN
+    if container == "list":
+        return snapshot
     tensor = to_tensor(flow, snapshot, container)
     if isinstance(tensor.element, IdOrRow):
         return replace(tensor, element=tensor.element.token, dtype="int64")
@@ -45,12 +48,12 @@ def converted(flow: Flow, snapshot: Value, container: Container | None) -> Value
     return replace(tensor, dtype="int32") if container == "tf" and token_in(tensor) else tensor
 
 
-def with_token(snapshot: Value, change: Callable[[TokenId], TokenId]) -> Value:
+def map_ids(snapshot: Value, change: Callable[[TokenId], TokenId]) -> Value:
     """Change the ids within lists or a tensor."""
     if isinstance(snapshot, Seq):
-        return snapshot.mapped(lambda member: with_token(member, change))
+        return snapshot.mapped(lambda member: map_ids(member, change))
     if isinstance(snapshot, Tensor):
-        return replace(snapshot, element=with_token(snapshot.element, change))
+        return replace(snapshot, element=map_ids(snapshot.element, change))
     if isinstance(snapshot, IdOrRow):
         return IdOrRow(change(snapshot.token))
     return change(snapshot) if isinstance(snapshot, TokenId) else snapshot
@@ -93,7 +96,7 @@ def _alignment(flow: Flow, me: Value, encoding: Encoding, call: Call) -> Value:
 
 
 def _as_tensors(flow: Flow, fields: Fields, arguments: Arguments) -> Fields:
-    container = framework_of(arguments, "tensor_type")
+    container = container_of(arguments, "tensor_type")
     prepends = arguments.flag("prepend_batch_axis")
     if container == "list":
         return fields

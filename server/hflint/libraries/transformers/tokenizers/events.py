@@ -1,4 +1,4 @@
-"""What a tokenizer has to tell."""
+"""The events that tokenizers emit."""
 
 from typing import Literal, NamedTuple
 
@@ -11,16 +11,26 @@ Refusal = Literal["container", "nothing", "member", "words", "unsplit", "batch",
 
 
 class InputRefused(NamedTuple):
+    """The tokenizer raises on what it is given as text."""
+
     tokenizer: Tokenizer
     arguments: Arguments
     parameter: str
     reason: Refusal
-    """`container`: no string, list or tuple. `nothing`: None. `member`: a list of something other
-    than text. `words`: lists of words, not declared as such. `unsplit`: a string, declared as
-    words. `batch`: several texts for one. `unpaired`: one text to go with a batch."""
+    """
+    - `container`: it is no string, list or tuple.
+    - `nothing`: it is None.
+    - `member`: it is a list of something other than text.
+    - `words`: it holds lists of words, without `is_split_into_words`.
+    - `unsplit`: it is a string, with `is_split_into_words`.
+    - `batch`: it is several texts, and the method takes one.
+    - `unpaired`: it is one text, and the other half of the pair is a batch.
+    """
 
 
 class OptionRefused(NamedTuple):
+    """An option is a string that is not one of its choices."""
+
     arguments: Arguments
     parameter: str
     choices: tuple[str, ...]
@@ -51,6 +61,8 @@ class TemplateApplied(NamedTuple):
 
 
 class Decoded(NamedTuple):
+    """Something is passed to be decoded, whether or not it is ids."""
+
     tokenizer: Tokenizer
     method: Literal["decode", "batch_decode"]
     ids: Entry

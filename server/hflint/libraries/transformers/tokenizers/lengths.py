@@ -9,7 +9,7 @@ from hflint.flow.trace import Trace, assumption, assumptions, combine
 from hflint.flow.values import UNKNOWN, Value
 from hflint.libraries.arguments import Arguments
 from hflint.libraries.transformers.tokenizers.state import Padding, Tokenizer
-from hflint.libraries.transformers.tokenizers.texts import RAGGED
+from hflint.libraries.transformers.tokenizers.texts import assume_ragged, without_ragged
 
 _PADDINGS: dict[object, Padding] = {
     False: "none",
@@ -18,6 +18,7 @@ _PADDINGS: dict[object, Padding] = {
     "longest": "longest",
     "max_length": "max_length",
 }
+# How many each class adds to one text, such as [CLS] and [SEP]. Other classes may add none.
 _SPECIAL_TOKENS = {
     "BertTokenizer": 2,
     "DistilBertTokenizer": 2,
@@ -25,7 +26,10 @@ _SPECIAL_TOKENS = {
     "XLMRobertaTokenizer": 2,
     "T5Tokenizer": 1,
 }
+# A generous bound for any class, on a pair of texts too.
 _MOST_SPECIAL_TOKENS = 6
+# Words often split, so a text may have this many times the fewest tokens that it can have.
+_SPLITTING_MARGIN = 1.25
 # Texts that were never seen may well all have this many tokens.
 _SHORT_SENTENCE = 16
 # transformers takes a greater `model_max_length` to mean that there is no limit.
@@ -33,6 +37,8 @@ _NO_LIMIT = 10**20
 
 
 class Strategy(NamedTuple):
+    """How one call pads and truncates. None means unknown."""
+
     padding: Padding | None
     truncates: bool | None
     limit: int | None
@@ -53,26 +59,28 @@ def strategy_of(tokenizer: Tokenizer, arguments: Arguments, padding: Value = FAL
     if isinstance(truncation, Const) and truncation.value == "do_not_truncate":
         truncates = False
     if truncation.is_none() and not limit.is_none():
-        is_off = padding.value is False if isinstance(padding, Const) else None
-        truncates = is_off and (True if limit.is_none() is False else None)
+        # `max_length` alone turns truncation on, unless there is padding.
+        is_unpadded = padding.value is False if isinstance(padding, Const) else None
+        truncates = is_unpadded and (True if limit.is_none() is False else None)
     limit = tokenizer.max_length if limit.is_none() else limit
     count = limit.value if isinstance(limit, Const) and type(limit.value) is int else None
     side = arguments.constant("padding_side", str, tokenizer.padding_side)
     return Strategy(
-        _PADDINGS.get(padding.value) if isinstance(padding, Const) else None,
-        truncates,
-        count if count and 0 < count < _NO_LIMIT else None,
-        arguments.constant("pad_to_multiple_of", int, 1) or None,
-        side,
-        combine(assumptions(limit.trace), arguments.assumed("padding", "truncation")),
+        padding=_PADDINGS.get(padding.value) if isinstance(padding, Const) else None,
+        truncates=truncates,
+        limit=count if count and 0 < count < _NO_LIMIT else None,
+        multiple=arguments.constant("pad_to_multiple_of", int, 1) or None,
+        side=side,
+        assumed=combine(assumptions(limit.trace), arguments.assumed("padding", "truncation")),
     )
 
 
-def with_special_tokens(size: Size, tokenizer: Tokenizer, adds: Value = UNKNOWN) -> Size:
+def with_special_tokens(size: Size, tokenizer: Tokenizer, adds: Value) -> Size:
+    """`adds` is the call's `add_special_tokens`."""
     if adds.truth() is False:
         return size
-    least = _SPECIAL_TOKENS.get(tokenizer.name or "", 0) if adds.truth() else 0
-    least = 0 if tokenizer.assumed else least
+    is_certain = adds.truth() and not tokenizer.assumed
+    least = _SPECIAL_TOKENS.get(tokenizer.name or "", 0) if is_certain else 0
     high = None if size.high is None else size.high + _MOST_SPECIAL_TOKENS
     return size._replace(low=size.low + least, high=high, peak=size.peak + least)
 
@@ -103,7 +111,7 @@ def padded(size: Size, rows: Size, strategy: Strategy) -> Size:
         return _to_longest(size, rows, strategy.multiple)
     if strategy.limit is None:
         return Size(size.low, varies=False if strategy.truncates else None)
-    width = _rounded(strategy.limit, strategy.multiple)
+    width = _rounded_up(strategy.limit, strategy.multiple)
     if size.high is not None and size.high <= width:
         return Size.of(width, strategy.assumed)
     varies = size.varies and (size.peak > width or None)
@@ -120,34 +128,35 @@ def padding_occurs(flow: Flow, size: Size, rows: Size, strategy: Strategy) -> Tr
         return None
     if size.high is not None and size.high < strategy.limit:
         return strategy.assumed
+    # A text that fills half of the row by its words alone may fill all of it once they split.
     if size.low * 2 >= strategy.limit:
         return None
     shorter = assumption(flow.node, f"a text has fewer than {strategy.limit} tokens")
     return combine(strategy.assumed, shorter)
 
 
-def as_estimate(flow: Flow, size: Size, strategy: Strategy) -> Size:
-    """Let one text's length be compared with another's, when they are collected later."""
+def comparable(flow: Flow, size: Size, strategy: Strategy) -> Size:
+    """Mark one text's length, so that collecting it with longer texts gives ragged rows."""
     limit = strategy.limit
     is_whole = strategy.truncates is False or (limit and _stays_below(size, limit))
     if size.varies is not False or size.exact is not None or not is_whole or strategy.multiple != 1:
         return size
-    return size._replace(shorter_if=assumption(flow.node, RAGGED))
+    return size._replace(shorter_if=assume_ragged(flow))
 
 
 def _stays_below(size: Size, limit: int) -> bool:
-    """The bound on tokens is low, so a row that comes near the limit may reach it."""
-    return size.low * 1.25 < limit
+    """Whether the shortest row is likely to be shorter than the limit."""
+    return size.low * _SPLITTING_MARGIN < limit
 
 
 def _to_longest(size: Size, rows: Size, multiple: int) -> Size:
     if multiple == 1 and (rows.high == 1 or size.exact is not None):
         return size
-    high = None if size.high is None else _rounded(size.high, multiple)
+    high = None if size.high is None else _rounded_up(size.high, multiple)
     varies = False if size.varies is False else None
-    trace = tuple(step for step in size.trace if step.note != RAGGED)
-    return Size(_rounded(size.low, multiple), high, varies, size.peak, trace=trace)
+    trace = without_ragged(size.trace)
+    return Size(_rounded_up(size.low, multiple), high, varies, size.peak, trace=trace)
 
 
-def _rounded(length: int, multiple: int) -> int:
+def _rounded_up(length: int, multiple: int) -> int:
     return -(-length // multiple) * multiple

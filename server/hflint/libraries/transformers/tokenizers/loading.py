@@ -1,5 +1,6 @@
 """Making tokenizers: `from_pretrained`, constructors and annotated parameters."""
 
+from collections.abc import Hashable
 from dataclasses import replace
 
 from hflint.facts import Checkpoint
@@ -14,9 +15,9 @@ from hflint.libraries.arguments import Arguments
 from hflint.libraries.dispatch import facts_of
 from hflint.libraries.registry import instantiates, models_family
 from hflint.libraries.transformers.tokenizers import attributes, vocabulary
-from hflint.libraries.transformers.tokenizers.state import Tokenizer
+from hflint.libraries.transformers.tokenizers.state import CHECKPOINT_PARAMETER, Tokenizer
 
-NAME = "pretrained_model_name_or_path"
+# These say nothing of the vocabulary or of the keys that are returned.
 _GENERIC = frozenset(
     {"AutoTokenizer", "PreTrainedTokenizer", "PreTrainedTokenizerFast", "PreTrainedTokenizerBase"}
     | {"TokenizersBackend"}
@@ -26,27 +27,28 @@ _FOREIGN = frozenset(
     {"BasicTokenizer", "WordpieceTokenizer", "CharacterTokenizer", "MecabTokenizer", "RagTokenizer"}
     | {"TFBertTokenizer", "TFGPT2Tokenizer", "JukeboxTokenizer", "Pop2PianoTokenizer"}
 )
+# With one of these, the files that are loaded may not be those that hflint knows by that name.
 _OTHER_FILES = ("subfolder", "revision", "gguf_file", "tokenizer_file", "vocab_file")
 _SETTINGS = ("padding_side", "model_max_length", "chat_template", "model_input_names")
 
 
 def loaded_tokenizer(flow: Flow, cls: str, arguments: Arguments) -> Value:
-    """What `cls.from_pretrained` gives. The checkpoint is the argument called `NAME`."""
+    """What `cls.from_pretrained` gives. The first argument must be named `CHECKPOINT_PARAMETER`."""
     checkpoint = checkpoint_of(flow, arguments)
-    tokenizer = replace(_any_tokenizer(flow, cls, arguments), loaded=arguments)
+    tokenizer = replace(_of_class(flow, cls, arguments), loaded=arguments)
     if arguments.node:
         loaded = Step(arguments.node, "The tokenizer is loaded here.")
-        assumed = arguments.assumed(NAME) if checkpoint else ()
+        assumed = arguments.assumed(CHECKPOINT_PARAMETER) if checkpoint else ()
         tokenizer = replace(tokenizer, trace=(*assumed, loaded))
     if checkpoint:
-        tokenizer = _with_files(flow, tokenizer, checkpoint)
+        tokenizer = _with_checkpoint(flow, tokenizer, checkpoint)
     if not arguments.fields.closed:
-        tokenizer = tokenizer.forgetful()
+        tokenizer = tokenizer.after_unknown_code()
     return _allocated(flow, _with_keywords(flow, tokenizer, arguments))
 
 
 def checkpoint_of(flow: Flow, arguments: Arguments) -> Checkpoint | None:
-    name = arguments.constant(NAME, str)
+    name = arguments.constant(CHECKPOINT_PARAMETER, str)
     if name is None or any(arguments.given(keyword) for keyword in _OTHER_FILES):
         return None
     return facts_of(flow).checkpoint(name)
@@ -58,11 +60,11 @@ def _make(flow: Flow, name: str, call: Call) -> Value | None:
     if not _is_tokenizer(cls) or call.subclass is not None:
         return None
     if method == "from_pretrained":
-        return loaded_tokenizer(flow, cls, Arguments.of(flow, call, NAME))
+        return loaded_tokenizer(flow, cls, Arguments.of(flow, call, CHECKPOINT_PARAMETER))
     if method or cls == "AutoTokenizer":
         return None
     arguments = Arguments.of(flow, call)
-    return _allocated(flow, _with_keywords(flow, _any_tokenizer(flow, cls, arguments), arguments))
+    return _allocated(flow, _with_keywords(flow, _of_class(flow, cls, arguments), arguments))
 
 
 @instantiates("transformers")
@@ -70,7 +72,7 @@ def _annotated(flow: Flow, name: str) -> Value | None:
     if not _is_tokenizer(name.removeprefix("transformers.")):
         return None
     # Annotations name a tokenizer's class loosely.
-    return _allocated(flow, Tokenizer(flow.token(), api="PreTrainedTokenizerBase"))
+    return _allocated(flow, Tokenizer(flow.token(), interface="PreTrainedTokenizerBase"))
 
 
 def _is_tokenizer(cls: str) -> bool:
@@ -83,21 +85,21 @@ def _allocated(flow: Flow, tokenizer: Tokenizer) -> Value:
     return tokenizer.ref
 
 
-def _any_tokenizer(flow: Flow, cls: str, arguments: Arguments) -> Tokenizer:
+def _of_class(flow: Flow, cls: str, arguments: Arguments) -> Tokenizer:
     facts = facts_of(flow)
     if cls == "AutoTokenizer":
         if arguments.flag("trust_remote_code") is not False:
             return Tokenizer(flow.token())
         is_slow = arguments.flag("use_fast", default=True) is False
-        api = "PreTrainedTokenizer" if is_slow else "PreTrainedTokenizerFast"
-        return Tokenizer(flow.token(), api=api)
+        interface = "PreTrainedTokenizer" if is_slow else "PreTrainedTokenizerFast"
+        return Tokenizer(flow.token(), interface=interface)
     name = None if cls in _GENERIC else cls.removesuffix("Fast")
     inputs = facts.tokenizer_inputs(name) if name else None
     is_fast = cls.endswith("Fast") or None
-    return Tokenizer(flow.token(), name=name, api=cls, is_fast=is_fast, input_names=inputs)
+    return Tokenizer(flow.token(), name=name, interface=cls, is_fast=is_fast, input_names=inputs)
 
 
-def _with_files(flow: Flow, tokenizer: Tokenizer, checkpoint: Checkpoint) -> Tokenizer:
+def _with_checkpoint(flow: Flow, tokenizer: Tokenizer, checkpoint: Checkpoint) -> Tokenizer:
     facts, files = facts_of(flow), checkpoint.tokenizer
     if files is None or checkpoint.remote_code:
         return replace(tokenizer, checkpoint=checkpoint)
@@ -107,15 +109,15 @@ def _with_files(flow: Flow, tokenizer: Tokenizer, checkpoint: Checkpoint) -> Tok
     # Which keys there are must not rest on a default that the user may override.
     if not inputs and name and not tokenizer.assumed:
         inputs = facts.tokenizer_inputs(name)
-    # A class brings defaults of its own for the tokens that another's checkpoint lacks.
-    is_foreign = own_class is not None and name != own_class
-    tokens = {
+    # A class other than the checkpoint's own has defaults for the tokens that the files lack.
+    is_other_class = own_class is not None and name != own_class
+    tokens: dict[Hashable, Entry] = {
         role: Entry(Const(token, trace=tokenizer.assumed))
         for role, token in files.special_tokens.items()
-        if token or not is_foreign
+        if token or not is_other_class
     }
     has_fast_class = bool(own_class and facts.exists(f"transformers.{own_class}Fast"))
-    is_fast = tokenizer.api == "PreTrainedTokenizerFast" and has_fast_class
+    is_fast = tokenizer.interface == "PreTrainedTokenizerFast" and has_fast_class
     limit = files.max_length
     return attributes.with_tokens(
         replace(
@@ -129,7 +131,7 @@ def _with_files(flow: Flow, tokenizer: Tokenizer, checkpoint: Checkpoint) -> Tok
             has_chat_template=files.has_chat_template,
             added=Seq.of("tuple", ()),
         ),
-        Fields(dict(tokens.items()), OPEN),
+        Fields(tokens, OPEN),
     )
 
 

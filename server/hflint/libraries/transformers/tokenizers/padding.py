@@ -16,9 +16,9 @@ from hflint.libraries.arrays import Stacked, Tensor, layout_of, to_lists
 from hflint.libraries.transformers.tokenizers import lengths
 from hflint.libraries.transformers.tokenizers.encoding import (
     Container,
+    container_of,
     converted,
-    framework_of,
-    with_token,
+    map_ids,
 )
 from hflint.libraries.transformers.tokenizers.events import PaddingAsked
 from hflint.libraries.transformers.tokenizers.state import (
@@ -50,13 +50,14 @@ def _pad(flow: Flow, me: Value, tokenizer: Tokenizer, call: Call) -> Value:
         for _, entry in columns.items():
             if entry.certain:
                 flow.emit(Stacked(layout_of(entry.value), container))
-    made = given.member() if isinstance(given, Seq) else given
-    trace = combine(made.trace, (Step(call.node, "The rows are padded here."),))
+    encoding = given.member() if isinstance(given, Seq) else given
+    trace = combine(encoding.trace, (Step(call.node, "The rows are padded here."),))
     fields = columns.mapped(lambda column: converted(flow, column, container))
     return Encoding(fields, call.node, source, trace=trace)
 
 
 def _columns(given: Value) -> Fields:
+    """`pad` takes a dict of columns or a list of rows."""
     if not isinstance(given, Seq):
         return given.fields if isinstance(given, Dict) else ANY_FIELDS
     row = given.member()
@@ -67,7 +68,7 @@ def _columns(given: Value) -> Fields:
 
 def _container(arguments: Arguments, ids: Value) -> Container | None:
     """Unless told otherwise, it gives back what it was given."""
-    asked = framework_of(arguments)
+    asked = container_of(arguments)
     if asked != "list":
         return asked
     while isinstance(ids, Seq):
@@ -101,6 +102,7 @@ def _padded(
     arguments: Arguments,
     strategy: lengths.Strategy,
 ) -> tuple[Fields, Tokenization | None]:
+    """The padded columns, and the new source of their ids."""
     ids = columns.value("input_ids")
     layout, token = layout_of(ids), token_in(ids)
     is_batch = len(layout.shape) == 2
@@ -113,6 +115,7 @@ def _padded(
     source = None
     if token and token.source:
         source = replace(token.source, padded_by=arguments, batched=is_batch, rows=rows)
+        # Rows that were even already keep the padding that they had.
         if not is_unchanged or token.source.padding == "none":
             source = replace(
                 source,
@@ -122,21 +125,21 @@ def _padded(
                 padding_side=strategy.side,
                 padding_occurs=lengths.padding_occurs(flow, unpadded, rows, strategy),
             )
-    for key in _PADDED_KEYS:
-        if (entry := columns.get(key)) is None or key not in list(columns):
-            continue
-        column = with_token(entry.value, lambda token: replace(token, source=source, stored=False))
-        if len(layout.shape) < 3:
-            column = _widened(column, width, is_batch=is_batch) if layout.shape else UNKNOWN
+    for key, entry in columns.keeping(lambda key: key in _PADDED_KEYS).items():
+        column = map_ids(entry.value, lambda token: replace(token, source=source, stored=False))
+        if not layout.shape:
+            column = UNKNOWN
+        elif len(layout.shape) <= 2:
+            column = _with_width(column, width, is_batch=is_batch)
         columns = columns.put(key, entry._replace(value=column))
     return columns, source
 
 
-def _widened(column: Value, width: Size, *, is_batch: bool) -> Value:
+def _with_width(column: Value, width: Size, *, is_batch: bool) -> Value:
     if not isinstance(column, Seq):
         return UNKNOWN
     if is_batch:
-        row = _widened(column.member(), width, is_batch=False)
+        row = _with_width(column.member(), width, is_batch=False)
         return replace(column, items=(), others=row)
     if not layout_of(column).is_complete:
         # This may be a batch of rows that are not known.

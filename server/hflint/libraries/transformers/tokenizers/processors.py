@@ -17,9 +17,9 @@ from hflint.flow.values import INERT, UNKNOWN, Method, Methods, Value
 from hflint.libraries.arguments import Arguments
 from hflint.libraries.arrays import Tensor
 from hflint.libraries.registry import models_family
-from hflint.libraries.transformers.tokenizers.encoding import framework_of
-from hflint.libraries.transformers.tokenizers.loading import NAME, checkpoint_of
-from hflint.libraries.transformers.tokenizers.state import Encoding, Tokenizer
+from hflint.libraries.transformers.tokenizers.encoding import container_of
+from hflint.libraries.transformers.tokenizers.loading import checkpoint_of
+from hflint.libraries.transformers.tokenizers.state import CHECKPOINT_PARAMETER, Encoding, Tokenizer
 
 Modality = Literal["image", "waveform", "spectrogram", "text-and-image"]
 METHODS: Methods[Processor] = Methods()
@@ -29,26 +29,38 @@ _MAIN_KEYS: dict[Modality, str] = {
     "waveform": "input_values",
     "spectrogram": "input_features",
 }
-# By model type, and by the start of a class's name in lower case.
+# These tables are by family: a model type, or the start of a class's name in lower case.
 _AUDIO: dict[str, Modality] = {
     "wav2vec2": "waveform",
     "hubert": "waveform",
     "whisper": "spectrogram",
 }
 _TEXT_AND_IMAGE = frozenset({"clip", "blip", "siglip"})
+# Their processors turn text into `input_ids`.
 _PROMPTED = ("llava", "idefics", "smolvlm", "paligemma", "gemma3", "mllama", "qwen", "blip2")
+# Their processors return `pixel_values` and nothing else.
 _PIXELS_ONLY = frozenset({"vit", "deit", "swin", "resnet", "convnext", "dinov2", "bit"})
 _SUFFIXES = ("ImageProcessorFast", "ImageProcessor", "FeatureExtractor", "Processor")
+# These add no key to the result.
 _PLAIN_KEYWORDS = frozenset(
     {"images", "return_tensors", "size", "do_resize", "do_rescale", "do_normalize"}
 )
 
 
 @dataclass(frozen=True)
-class Feature(Number):
+class PixelOrSample(Number):
     """A number in the pixels or the sound that a processor returned."""
 
-    made: Arguments | None = None
+    made_by: Arguments | None = None
+
+
+@dataclass(frozen=True)
+class BatchFeature(Encoding):
+    classes: ClassVar[tuple[str, ...]] = ("transformers.BatchFeature", *Encoding.classes[1:])
+
+    def is_instance(self, name: str) -> bool | None:
+        # Processors that take text return either class.
+        return None if name.startswith("transformers.Batch") else super().is_instance(name)
 
 
 @dataclass(frozen=True)
@@ -95,14 +107,10 @@ def _load(flow: Flow, name: str, call: Call) -> Value | None:
     suffix = next((suffix for suffix in _SUFFIXES if cls.endswith(suffix)), None)
     if method != "from_pretrained" or suffix is None or call.subclass is not None:
         return None
-    arguments = Arguments.of(flow, call, NAME)
+    arguments = Arguments.of(flow, call, CHECKPOINT_PARAMETER)
     if arguments.flag("trust_remote_code") is not False:
         return INERT
-    checkpoint = checkpoint_of(flow, arguments)
-    family = cls.removesuffix(suffix).lower()
-    if family == "auto":
-        is_certain = checkpoint is not None and not arguments.assumed(NAME)
-        family = (checkpoint.model_type or "") if checkpoint and is_certain else ""
+    family = _family(flow, cls.removesuffix(suffix), arguments)
     if "Image" in suffix or family in _PIXELS_ONLY:
         return Processor("image", pixels_only=family in _PIXELS_ONLY)
     modality = _AUDIO.get(family, "text-and-image" if family in _TEXT_AND_IMAGE else None)
@@ -117,6 +125,7 @@ def _load(flow: Flow, name: str, call: Call) -> Value | None:
 @METHODS("apply_chat_template")
 def _apply_chat_template(flow: Flow, me: Value, processor: Processor, call: Call) -> Value:
     """The defaults are not known: for a model of text alone, AutoProcessor loads a tokenizer."""
+    # Only a processor that takes prompts has a template.
     flow.update(me, replace(processor, takes_prompts=True))
     arguments = Arguments.of(flow, call)
     if not arguments.flag("tokenize") or not arguments.flag("return_dict"):
@@ -141,13 +150,14 @@ def _process(flow: Flow, me: Value, processor: Processor, call: Call) -> Value:
     return _batch(call, Fields(entries, None if is_closed else OPEN))
 
 
-@dataclass(frozen=True)
-class BatchFeature(Encoding):
-    classes: ClassVar[tuple[str, ...]] = ("transformers.BatchFeature", *Encoding.classes[1:])
-
-    def is_instance(self, name: str) -> bool | None:
-        # Processors that take text return either class.
-        return None if name.startswith("transformers.Batch") else super().is_instance(name)
+def _family(flow: Flow, class_prefix: str, arguments: Arguments) -> str:
+    """Such as `clip` or `whisper`. Empty if it is not known."""
+    if class_prefix != "Auto":
+        return class_prefix.lower()
+    checkpoint = checkpoint_of(flow, arguments)
+    if checkpoint is None or arguments.assumed(CHECKPOINT_PARAMETER):
+        return ""
+    return checkpoint.model_type or ""
 
 
 def _batch(call: Call, fields: Fields) -> BatchFeature:
@@ -163,17 +173,18 @@ def _gives_ids(processor: Processor, arguments: Arguments) -> bool:
 
 
 def _is_passed(arguments: Arguments, *names: str) -> bool:
+    """Whether one of these keywords is certainly there, and is not known to be None."""
     return any(arguments.fields.has(n) and arguments.given(n) is not False for n in names)
 
 
 def _features(flow: Flow, processor: Processor, arguments: Arguments) -> Value:
-    container = framework_of(arguments)
+    container = container_of(arguments)
     if container is None or (processor.tokenizer and container == "list"):
         return UNKNOWN
-    element = Feature("float", made=arguments)
+    element = PixelOrSample("float", made_by=arguments)
     trace = (Step(flow.node, "The processor is called here."),)
     if container != "list":
-        return Tensor(container, None, element, None, False, flow.node, trace=trace)
+        return Tensor(container, None, element, requires_grad=False, node=flow.node, trace=trace)
     if not processor.pixels_only:
         return UNKNOWN
     image = Tensor(None, (Size(1),) * 3, element, trace=trace)

@@ -46,13 +46,13 @@ def _refusal(given: Value, *, is_split: bool | None) -> Refusal | None:
     if given.is_none():
         return "nothing"
     if not isinstance(given, Seq):
-        return "container" if _is_something_else(given) else None
+        return "container" if _is_wrong_type(given) else None
     if given.kind in ("set", "iterator"):
         return "container"
     members = [*given.items, *([given.others] if given.others else [])]
     if any(_holds_no_text(member) for member in members):
         return "member"
-    if is_split is False and any(_is_not_a_pair(member) for member in members):
+    if is_split is False and any(_is_word_list(member) for member in members):
         return "words"
     return None
 
@@ -61,7 +61,8 @@ def _is_text(value: Value) -> bool:
     return isinstance(widened(value), Text)
 
 
-def _is_something_else(value: Value) -> bool:
+def _is_wrong_type(value: Value) -> bool:
+    """Whether it is certainly no string, list or tuple."""
     # One element of an array of texts is a string.
     if isinstance(value, Tensor) and value.framework != "pt" and not value.shape:
         return False
@@ -72,10 +73,11 @@ def _holds_no_text(member: Value) -> bool:
     if isinstance(member, Seq):
         return isinstance(widened(member.member()), Number)
     # Text that may be None is a column of a file in which some cell is empty.
-    return _is_something_else(member) or (isinstance(member, Text) and member.is_none() is None)
+    return _is_wrong_type(member) or (isinstance(member, Text) and member.is_none() is None)
 
 
-def _is_not_a_pair(member: Value) -> bool:
+def _is_word_list(member: Value) -> bool:
+    """Whether it is a list of texts that, in some row, cannot be read as a pair."""
     if not isinstance(member, Seq) or not _is_text(member.member()):
         return False
     size = member.size

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ast
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Literal
 
@@ -22,8 +23,11 @@ from hflint.libraries.arguments import Arguments
 from hflint.libraries.arrays import Tensor
 
 Padding = Literal["none", "longest", "max_length"]
+CHECKPOINT_PARAMETER = "pretrained_model_name_or_path"
+CHAT_METHOD = "apply_chat_template"
 METHODS: Methods[Tokenizer] = Methods()
 ENCODING_METHODS: Methods[Encoding] = Methods(DICT_METHODS)
+# What programs read from an encoding when they mistake it for a tensor. It has none of them.
 _TENSOR_MEMBERS = frozenset(
     {"shape", "size", "ndim", "dim", "device", "dtype", "cuda", "cpu", "numpy", "tolist", "long"}
     | {"squeeze", "unsqueeze", "view", "reshape", "flatten", "clone", "detach", "numel", "ne"}
@@ -32,7 +36,10 @@ _TENSOR_MEMBERS = frozenset(
 
 @dataclass(frozen=True)
 class Tokenizer(Value):
-    """Its trace holds the place where it was loaded, and any assumption about the checkpoint."""
+    """A tokenizer as it is now. In every field None means unknown.
+
+    Its trace holds the place where it was loaded, and any assumption about the checkpoint.
+    """
 
     ref: Ref | None
     """Its identity, so that a fix can name it."""
@@ -44,11 +51,12 @@ class Tokenizer(Value):
     padding_side: str | None = None
     name: str | None = None
     """Its class, without `Fast`."""
-    api: str | None = None
-    """An exported class that has its methods."""
+    interface: str | None = None
+    """The exported class whose methods and signatures apply. Unknown for remote code."""
     is_fast: bool | None = None
     input_names: tuple[str, ...] | None = None
     max_length: Value = UNKNOWN
+    """`model_max_length`."""
     has_chat_template: bool | None = None
     assigned: Fields = ANY_FIELDS
     """The special tokens by role (`pad_token`), and other attributes that the program has set."""
@@ -64,8 +72,17 @@ class Tokenizer(Value):
     def assumed(self) -> Trace:
         return assumptions(self.trace)
 
-    def as_assumed(self, value: Value) -> Value:
-        """One of its values, on the paths that the assumptions about its checkpoint lead to."""
+    @property
+    def load_call(self) -> ast.AST | None:
+        return self.loaded.node if self.loaded else None
+
+    @property
+    def checkpoint_name(self) -> str | None:
+        """The name or path as the program gives it, whether or not its files are known."""
+        return self.loaded.constant(CHECKPOINT_PARAMETER, str) if self.loaded else None
+
+    def assumed_option(self, value: Value) -> Value:
+        """The option that a joined value has if the checkpoint is the assumed one."""
         if not isinstance(value, Either):
             return value
         unlikely = {(step, False) for step in self.assumed}
@@ -102,10 +119,10 @@ class Tokenizer(Value):
         return False if name.startswith("builtins.") and name != "builtins.object" else None
 
     def escaped(self, flow: Flow) -> Value:
-        return self.forgetful()
+        return self.after_unknown_code()
 
-    def forgetful(self) -> Tokenizer:
-        """Code that prepares a tokenizer gives it what it lacks, and takes nothing away."""
+    def after_unknown_code(self) -> Tokenizer:
+        """Unknown code may add a token or a template, but is trusted to remove none."""
         return replace(
             self,
             has_pad_token=self.has_pad_token or None,
@@ -137,13 +154,14 @@ class Tokenization(Value):
     unpadded: Size = ANY_SIZE
     """The length of a row after truncation and before padding."""
     truncated: bool | None = None
+    """Whether truncation is on, even if no row is long enough to be cut."""
     padding: Padding | None = None
     """`longest` evens out only the rows of this one call."""
     padding_side: str | None = None
     padding_occurs: Trace | None = None
-    """If some row is filled up with pad tokens, the assumptions on which that rests."""
+    """The assumptions under which some row gets pad tokens. None if perhaps none does."""
     padded_by: Arguments | None = None
-    """A later call of `pad`, which the tokenizer, the rows and the padding then describe."""
+    """A later call of `pad`. If it changed the rows, the fields on padding describe that call."""
 
     @property
     def latest(self) -> Arguments:
@@ -199,6 +217,7 @@ class TokenCount(Number):
 
     tokenizer: Tokenizer | None = None
     counts_added: bool = False
+    """`len` counts the added tokens, and `vocab_size` does not."""
 
 
 @dataclass(frozen=True)
@@ -246,7 +265,7 @@ class Encoding(Dict):
 
 
 def token_in(snapshot: Value) -> TokenId | None:
-    """The ids within lists or a tensor."""
+    """The summary of the ids within nested lists or a tensor. None if it holds anything else."""
     while isinstance(snapshot, Seq):
         snapshot = snapshot.member()
     if isinstance(snapshot, Tensor):

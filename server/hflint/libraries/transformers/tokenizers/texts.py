@@ -9,28 +9,31 @@ from hflint.flow.sizes import ANY_SIZE, Size
 from hflint.flow.trace import Trace, assumption, assumptions, combine
 from hflint.flow.values import Unknown, Value
 
-RAGGED = "the texts differ in length"
+_RAGGED = "the texts differ in length"
 _ONE = Size.of(1)
-_LONGEST_USUAL_WORD = 8
+# Rows with equal counts of words this short, in bytes, may well have equal counts of tokens.
+_SHORT_WORD = 8
 
 
 class Texts(NamedTuple):
+    """The input of one call, measured."""
+
     batched: bool | None
     rows: Size
     tokens: Size
-    """In one row, without special tokens."""
+    """In one row. There is at least one for each word and at most one for each byte."""
 
 
 def read_texts(flow: Flow, given: Value, *, is_split: bool | None = False) -> Texts:
+    """`is_split` is the call's `is_split_into_words`."""
     if isinstance(widened(given), Text):
         return Texts(False, _ONE, _tokens(flow, given))
     if not isinstance(given, Seq):
         return Texts(None, Size(1), ANY_SIZE)
     member = widened(given.member())
     if isinstance(member, Seq) and is_split is not False:
-        return Texts(
-            True, given.size, _tokens_of_words(flow, member.size if is_split else ANY_SIZE)
-        )
+        words = member.size if is_split else ANY_SIZE
+        return Texts(True, given.size, _tokens_of_words(flow, words))
     if is_split and isinstance(member, Text):
         return Texts(False, _ONE, _tokens_of_words(flow, given.size))
     if is_split is not False:
@@ -53,12 +56,22 @@ def constant_texts(given: Value) -> list[str] | None:
     return None if None in parts else [text for part in parts for text in part or ()]
 
 
-def least_tokens(text: str) -> int:
+def assume_ragged(flow: Flow) -> Trace:
+    return assumption(flow.node, _RAGGED)
+
+
+def without_ragged(trace: Trace) -> Trace:
+    """For a conclusion that holds whether or not the texts differ in length."""
+    return tuple(step for step in trace if step.note != _RAGGED)
+
+
+def _least_tokens(text: str) -> int:
     """No vocabulary joins two words, or a word and the punctuation that ends it."""
     return sum(1 + (word[-1] in ".,!?:;" and word[-2:-1].isalnum()) for word in text.split())
 
 
 def _tokens(flow: Flow, given: Value) -> Size:
+    """The tokens of one row, which is a text or a pair of texts."""
     text = widened(given)
     if isinstance(given, Seq) and given.is_exact and len(given.items) == 2:
         return paired(*(_tokens(flow, part) for part in given.items))
@@ -68,17 +81,12 @@ def _tokens(flow: Flow, given: Value) -> Size:
     high = None if text.max_bytes is None else text.max_bytes + 1
     trace = assumptions(text.trace)
     if isinstance(given, Const):
-        low = least_tokens(given.value)
+        low = _least_tokens(given.value)
         return Size(low, high, False, low, trace=trace)
-    varies = text.varies
-    if (
-        varies
-        and text.peak_words == text.words
-        and high
-        and high <= _LONGEST_USUAL_WORD * text.words
-    ):
-        varies = None
-    trace = combine(trace, _assume_ragged(flow) if varies else ())
+    has_short_words = high is not None and high <= _SHORT_WORD * text.words
+    may_be_even = text.peak_words == text.words and has_short_words
+    varies = None if text.varies and may_be_even else text.varies
+    trace = combine(trace, assume_ragged(flow) if varies else ())
     return Size(text.words, high, varies, max(text.words, text.peak_words), trace=trace)
 
 
@@ -89,7 +97,7 @@ def _tokens_of_batch(flow: Flow, batch: Seq) -> Size:
         if batch.repeats:
             return size._replace(varies=size.varies and None)
         if isinstance(member, Unknown | Text) and size == ANY_SIZE and batch.size.peak > 1:
-            return Size(varies=True, trace=_assume_ragged(flow))
+            return Size(varies=True, trace=assume_ragged(flow))
         return size
     if all(item == batch.items[0] for item in batch.items):
         size = _tokens(flow, batch.items[0])
@@ -101,14 +109,10 @@ def _tokens_of_batch(flow: Flow, batch: Seq) -> Size:
     # Texts with equal counts of words may well have been chosen to be equally long.
     varies = low < peak or None
     trace = combine(*(size.trace for size in sizes))
-    trace = combine(trace, _assume_ragged(flow) if varies and not is_certain else ())
+    trace = combine(trace, assume_ragged(flow) if varies and not is_certain else ())
     return Size(low, max(highs) if len(highs) == len(sizes) else None, varies, peak, trace=trace)
 
 
 def _tokens_of_words(flow: Flow, words: Size) -> Size:
-    trace = combine(assumptions(words.trace), _assume_ragged(flow) if words.varies else ())
+    trace = combine(assumptions(words.trace), assume_ragged(flow) if words.varies else ())
     return Size(words.low, None, words.varies or None, words.peak, trace=trace)
-
-
-def _assume_ragged(flow: Flow) -> Trace:
-    return assumption(flow.node, RAGGED)

@@ -1,4 +1,4 @@
-"""Adding tokens, and turning tokens into ids."""
+"""Adding tokens to a tokenizer, and looking them up in its vocabulary."""
 
 import ast
 from dataclasses import dataclass, replace
@@ -31,8 +31,8 @@ def with_special_token(
 
 
 def added_tokens(tokenizer: Tokenizer) -> tuple[Const, ...] | None:
-    """The new tokens, on the paths that the assumptions about its checkpoint lead to."""
-    added = tokenizer.as_assumed(tokenizer.added)
+    """The added tokens that the checkpoint's vocabulary lacks. None if they are not known."""
+    added = tokenizer.assumed_option(tokenizer.added)
     if not isinstance(added, Seq) or not added.is_exact:
         return None
     tokens = tuple(token for token in added.items if isinstance(token, Const))
@@ -54,7 +54,7 @@ def _add_special_tokens(flow: Flow, me: Value, tokenizer: Tokenizer, call: Call)
     given = Arguments.of(flow, call, "special_tokens_dict").value("special_tokens_dict")
     roles = fields_of(flow, given)
     if not roles.closed:
-        tokenizer = tokenizer.forgetful()
+        tokenizer = tokenizer.after_unknown_code()
     for role, entry in roles.items():
         tokenizer = with_special_token(flow, tokenizer, str(role), roles.value(role), entry.node)
     flow.update(me, tokenizer)
@@ -100,14 +100,14 @@ def _added_token(flow: Flow, call: Call) -> Value:
 
 
 class AddedToken(Const):
-    """It stands for its content, and has attributes that a string lacks."""
+    """A `transformers.AddedToken`: its content, with attributes that a string lacks."""
 
     def attribute(self, flow: Flow, me: Value, name: str) -> Value:
         return INERT
 
 
 class ComputedTokens(Const):
-    """It stands among the added tokens for a list of them that is not known, and counts as one."""
+    """A list of added tokens whose members are not known. It counts as one new token."""
 
 
 def _with_computed(flow: Flow, tokenizer: Tokenizer) -> Tokenizer:
@@ -139,8 +139,8 @@ def _with_added(flow: Flow, tokenizer: Tokenizer, tokens: Value) -> Tokenizer:
 
 
 def _is_new(flow: Flow, tokenizer: Tokenizer, token: str) -> bool:
-    name = tokenizer.loaded and tokenizer.loaded.constant("pretrained_model_name_or_path", str)
-    return bool(name) and facts_of(flow).has_token(str(name), token) is False
+    name = tokenizer.checkpoint_name
+    return name is not None and facts_of(flow).has_token(name, token) is False
 
 
 @METHODS("convert_ids_to_tokens")

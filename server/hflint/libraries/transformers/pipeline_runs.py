@@ -1,7 +1,5 @@
 """What a text pipeline asks of its tokenizer and its model when it is called."""
 
-from __future__ import annotations
-
 from hflint.flow.calls import Call
 from hflint.flow.fields import NO_FIELDS, OPEN, Entry, Fields
 from hflint.flow.machine import Flow
@@ -13,7 +11,7 @@ from hflint.flow.values import UNKNOWN, Method, Value
 from hflint.libraries.arguments import Arguments
 from hflint.libraries.dispatch import facts_of
 from hflint.libraries.transformers.generation.events import Generated, Piped
-from hflint.libraries.transformers.generation.settings import CONFIG_SETTINGS
+from hflint.libraries.transformers.generation.settings import is_setting
 from hflint.libraries.transformers.models.state import Model
 from hflint.libraries.transformers.tokenizers.events import PaddingAsked, TemplateApplied
 from hflint.libraries.transformers.tokenizers.state import Tokenizer
@@ -27,20 +25,20 @@ _OTHER_WAYS_TO_TRUNCATE = (
 
 
 def run(
-    flow: Flow, task: str | None, model: Value, tokenizer: Value, made: Fields, call: Call
+    flow: Flow, task: str | None, model: Value, tokenizer: Value, defaults: Fields, call: Call
 ) -> None:
-    """`made` holds the keywords that the pipeline was made with; the call's override them."""
+    """Emit the events of one call. `defaults` are the keywords that the pipeline was made with."""
     if task not in _TASKS or not call.positional:
         return
     flow.node = call.node
     given = call.positional[0]
-    options = Arguments.of(flow, Call(call.node, (), made.updated(call.keywords)))
+    options = _as_arguments(flow, defaults.updated(call.keywords))
     inputs, state = flow.snapshot(given.value), flow.view_as(tokenizer, Tokenizer)
     is_chat = task == _GENERATION and _is_chat(inputs)
     if state and is_chat:
         # The pipeline's other options never reach the template.
         passed = options.held.keeping(lambda name: name == "chat_template")
-        flow.emit(TemplateApplied(state, Arguments.of(flow, Call(call.node, (), passed))))
+        flow.emit(TemplateApplied(state, _as_arguments(flow, passed)))
     if state and _is_batched(inputs, options, is_chat=is_chat):
         flow.emit(PaddingAsked(state, options, by_pipeline=True))
     loaded = flow.snapshot(model)
@@ -53,10 +51,13 @@ def run(
     if task != _GENERATION:
         flow.emit(Piped(loaded, prompts))
     elif loaded.head == "causal-lm":
-        arguments = Arguments.of(flow, Call(call.node, (), options.held.keeping(_is_setting)))
-        flow.emit(
-            Generated(loaded, prompts, arguments, _settings(flow, loaded, options), call.node)
-        )
+        arguments = _as_arguments(flow, options.held.keeping(is_setting))
+        settings = _settings(flow, loaded, options)
+        flow.emit(Generated(loaded, prompts, arguments, settings, call.node))
+
+
+def _as_arguments(flow: Flow, keywords: Fields) -> Arguments:
+    return Arguments.of(flow, Call(flow.node, (), keywords))
 
 
 def _is_chat(inputs: Value) -> bool:
@@ -68,7 +69,7 @@ def _is_chat(inputs: Value) -> bool:
 
 
 def _is_batched(inputs: Value, options: Arguments, *, is_chat: bool) -> bool:
-    """Any list is, even of one text."""
+    """Whether the pipeline collates its inputs, as it does for any list, even of one text."""
     if not isinstance(inputs, Seq) or inputs.kind != "list":
         return False
     is_one_chat = is_chat and isinstance(inputs.member(), Dict)
@@ -91,12 +92,8 @@ def _tokenized(
     return flow.snapshot(fields_of(flow, encoding).value("input_ids"))
 
 
-def _is_setting(name: object) -> bool:
-    return name in CONFIG_SETTINGS or name == "max_new_tokens"
-
-
 def _settings(flow: Flow, model: Model, options: Arguments) -> Fields:
-    """Where the pipeline's defaults and the checkpoint's meet, little is certain."""
+    """The program's settings, over the few defaults of the pipeline that are certain."""
     facts = facts_of(flow)
     saved = model.checkpoint and model.checkpoint.generation
     defaults = NO_FIELDS
@@ -108,4 +105,4 @@ def _settings(flow: Flow, model: Model, options: Arguments) -> Fields:
         # Earlier, the pipeline's own `max_new_tokens` could override a `max_length`.
         if facts.at_least("transformers", "5.27") and "max_new_tokens" not in saved:
             defaults = defaults.put("max_new_tokens", Entry(Const(None)))
-    return defaults.updated(options.fields.keeping(_is_setting)).with_rest(OPEN)
+    return defaults.updated(options.fields.keeping(is_setting)).with_rest(OPEN)
