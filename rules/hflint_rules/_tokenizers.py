@@ -14,7 +14,7 @@ from hflint.edits.intents import (
 from hflint.flow.fields import Fields
 from hflint.flow.scalars import Const
 from hflint.libraries.arguments import Arguments
-from hflint.libraries.transformers.tokenizers.state import Tokenization, Tokenizer
+from hflint.libraries.transformers.tokenizers.state import CHAT_METHOD, Tokenization, Tokenizer
 from hflint.rule import Names, Site
 from hflint.source.syntax import path_of
 from hflint_rules._placement import assigned_to, call_chain, checked_path
@@ -69,6 +69,18 @@ def with_padding(source: Tokenization, site: Site, names: Names) -> list[Intent]
     if source.tokenizer.has_pad_token is False:
         intents += with_pad_token(source.tokenizer, site, names)
     return intents
+
+
+def with_left_padding(source: Tokenization, site: Site, names: Names) -> list[Intent]:
+    """Change only this call if it takes `padding_side`, and else the tokenizer."""
+    takes_side = site.facts.at_least("transformers", "4.45") is not False
+    is_chat = source.method == CHAT_METHOD and not source.padded_by
+    if takes_side and not is_chat and written_call(source.latest):
+        return set_option(source.latest, "padding_side", '"left"')
+    side = source.tokenizer.assigned.get("padding_side")
+    if side and side.node:
+        return [Replace(side.node, '"left"')]
+    return with_setup(source.tokenizer, '{0}.padding_side = "left"', site, names)
 
 
 def with_pad_token(tokenizer: Tokenizer, site: Site, names: Names) -> list[Intent]:

@@ -1,3 +1,5 @@
+"""What pipelines and the old Auto class load."""
+
 import pytest
 
 from hflint.flow.values import Unknown

@@ -9,7 +9,7 @@ from hflint.libraries.arrays import Tensor, layout_of
 from hflint.libraries.events import NameMissing
 from hflint.libraries.transformers.tokenizers.events import PaddingAsked
 from hflint.libraries.transformers.tokenizers.state import Encoding, token_in
-from tests.support.programs import events, infer
+from tests.support.programs import events, findings, infer
 
 PRELUDE = """
 from transformers import AutoTokenizer
@@ -213,3 +213,20 @@ def test_the_ids_of_an_unseen_processor_are_known_where_they_are_certain(use, ha
         'from transformers import AutoProcessor\nprocessor = AutoProcessor.from_pretrained("a/b")'
     )
     assert infer(f"{load}\n{use}").fields.has("input_ids") is has_ids
+
+
+@pytest.mark.parametrize(("limit", "severity"), [(2, "warning"), (64, "error")])
+def test_a_new_token_that_may_be_cut_off_is_an_assumption(limit, severity):
+    source = f"""
+        from transformers import AutoModel, AutoTokenizer
+        tokenizer = AutoTokenizer.from_pretrained("distilgpt2")
+        tokenizer.add_tokens(["<vessel>"])
+        inputs = tokenizer("Here is the <vessel>", max_length={limit}, return_tensors="pt")
+        AutoModel.from_pretrained("distilgpt2")(**inputs)
+    """
+    assert [finding.severity for finding in findings(source)] == [severity]
+
+
+def test_ragged_targets_are_named_and_not_the_inputs():
+    (finding,) = findings(PRELUDE + "bert(['a', 'b'], text_target=texts, return_tensors='pt')")
+    assert finding.message.startswith("The rows for `texts`")

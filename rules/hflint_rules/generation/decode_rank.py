@@ -5,7 +5,8 @@ for the whole. Given a batch, `decode` fails in transformers 4; in 5 it returns 
 where a string is expected. Given one row, `batch_decode` in transformers 4 silently returns a
 string for each token.
 
-Neither takes a whole encoding: the ids are under `input_ids`.
+`decode` also fails on a whole encoding, unless in transformers 5 it is that of one text, as lists.
+The ids are under `input_ids`.
 
 ## Example
 
@@ -52,14 +53,22 @@ rule = Rule("decode-rank", __doc__)
 
 
 @rule.on(Decoded)
+def _whole_encoding(event: Decoded, site: Site) -> Iterator[Report]:
+    encoding, node = event.ids.value, event.ids.node
+    if isinstance(encoding, Encoding) and event.fails_on_encoding(site.facts):
+        yield Report(
+            f"{sentence(quoted(node, 'the argument'))} is a whole encoding, so `decode` fails. "
+            "The ids are under `input_ids`.",
+            at=[node],
+            trace=encoding.trace,
+            fixes=lambda _: _for_encoding(encoding, node, site.node),
+        )
+
+
+@rule.on(Decoded)
 def _wrong_rank(event: Decoded, site: Site) -> Iterator[Report]:
     ids, node = event.ids.value, event.ids.node
     subject = sentence(quoted(node, "the argument"))
-    if isinstance(ids, Encoding) and event.method == "decode":
-        remedies = [Remedy("Decode the ids", [Wrap(node, after='["input_ids"]')])] if node else []
-        message = f"{subject} is a whole encoding, but `decode` takes only ids and fails."
-        yield Report(message, [node], ids.trace, lambda _: remedies)
-        return
     layout, token = layout_of(ids), token_in(ids)
     if token is None or not layout.is_complete:
         return
@@ -72,7 +81,7 @@ def _wrong_rank(event: Decoded, site: Site) -> Iterator[Report]:
     elif event.method == "batch_decode" and len(layout.shape) == 1 and token.role == "sequences":
         remedies = [Remedy("Decode it as a batch of one", [Wrap(node, "[", "]")])] if node else []
         message = f"{subject} is one sequence, so `batch_decode` gives a string for each token."
-        yield Report(message, [node], ids.trace, lambda _: remedies, "warning")
+        yield Report(message, [node], ids.trace, lambda _: remedies, severity="warning")
 
 
 @rule.on(Misused)
@@ -89,13 +98,31 @@ def _list_for_text(event: Misused, site: Site) -> Iterator[Report]:
         )
 
 
+def _for_encoding(encoding: Encoding, argument: ast.AST | None, call: ast.AST) -> Iterator[Remedy]:
+    if argument is None:
+        return
+    shape = layout_of(encoding.fields.value("input_ids")).shape
+    if len(shape) < 2:
+        yield Remedy("Decode the ids", [Wrap(argument, after='["input_ids"]')])
+    elif shape[0].peak > 1 and (rename := _as_batch_decode(call)):
+        yield Remedy("Decode every row", [rename, Wrap(argument, after='["input_ids"]')])
+    else:
+        yield Remedy("Decode the first row", [Wrap(argument, after='["input_ids"][0]')])
+
+
 def _for_batch(call: ast.AST, rows: Size) -> Iterator[Remedy]:
     remedies = list(_first_row(call))
+    if rename := _as_batch_decode(call):
+        remedies.insert(0 if rows.peak > 1 else 1, Remedy("Use `batch_decode`", [rename]))
+    yield from remedies
+
+
+def _as_batch_decode(call: ast.AST) -> Rename | None:
+    """None if the result is used as a string, as in `decode(ids).strip()`."""
     is_used_as_text = isinstance(parent_of(call), ast.Attribute)
     if isinstance(call, ast.Call) and isinstance(call.func, ast.Attribute) and not is_used_as_text:
-        every_row = Remedy("Use `batch_decode`", [Rename(call.func, "batch_decode")])
-        remedies.insert(0 if rows.peak > 1 else 1, every_row)
-    yield from remedies
+        return Rename(call.func, "batch_decode")
+    return None
 
 
 def _first_row(call: ast.AST | None) -> Iterator[Remedy]:

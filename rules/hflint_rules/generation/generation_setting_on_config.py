@@ -34,8 +34,8 @@ from hflint.libraries.transformers.generation.events import Generated
 from hflint.libraries.transformers.generation.settings import CONFIG_SETTINGS, TEXT_HEADS
 from hflint.libraries.transformers.models.config import Config
 from hflint.rule import Remedy, Report, Rule, Site
-from hflint.source.syntax import parent_of
 from hflint_rules._wording import listing
+from hflint_rules.generation._settings import assigned_attribute
 
 rule = Rule("generation-setting-on-config", __doc__, order=8)
 
@@ -54,7 +54,7 @@ def _on_config(event: Generated, site: Site) -> Iterator[Report]:
         str(name): target
         for name, entry in config.changes.items()
         if name in CONFIG_SETTINGS and entry.certain and entry.value.is_none() is False
-        if (target := _target(entry.node))
+        if (target := assigned_attribute(entry.node))
     }
     if not targets:
         return
@@ -73,9 +73,3 @@ def _on_config(event: Generated, site: Site) -> Iterator[Report]:
         at=list(targets.values()),
         fixes=lambda _: remedies,
     )
-
-
-def _target(value: ast.AST | None) -> ast.Attribute | None:
-    statement = value and parent_of(value)
-    target = statement.targets[0] if isinstance(statement, ast.Assign) else None
-    return target if isinstance(target, ast.Attribute) else None

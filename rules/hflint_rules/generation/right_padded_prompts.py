@@ -34,13 +34,12 @@ AssertionError: padding changed the continuation
 
 from collections.abc import Iterator
 
-from hflint.edits.intents import Replace
 from hflint.flow.trace import combine
 from hflint.libraries.arrays import Tensor
 from hflint.libraries.transformers.generation.events import Generated
-from hflint.libraries.transformers.tokenizers.state import CHAT_METHOD, Tokenization, token_in
+from hflint.libraries.transformers.tokenizers.state import Tokenization, token_in
 from hflint.rule import Names, Remedy, Report, Rule, Site
-from hflint_rules._tokenizers import set_option, with_setup, written_call
+from hflint_rules._tokenizers import with_left_padding, written_call
 
 rule = Rule("right-padded-prompts", __doc__, order=60)
 
@@ -70,10 +69,5 @@ def _padded_on_the_right(event: Generated, site: Site) -> Iterator[Report]:
 
 
 def _fixes(source: Tokenization, site: Site, names: Names) -> Iterator[Remedy]:
-    is_per_call = site.facts.at_least("transformers", "4.45") is not False
-    if is_per_call and written_call(source.latest) and source.method != CHAT_METHOD:
-        yield Remedy("Pad on the left", set_option(source.latest, "padding_side", '"left"'))
-    elif (side := source.tokenizer.assigned.get("padding_side")) and side.node:
-        yield Remedy("Pad on the left", [Replace(side.node, '"left"')])
-    elif intents := with_setup(source.tokenizer, '{0}.padding_side = "left"', site, names):
+    if intents := with_left_padding(source, site, names):
         yield Remedy("Pad on the left", intents)

@@ -16,7 +16,7 @@ from hflint.libraries.transformers.tokenizers.processors import PixelOrSample
 from hflint.libraries.transformers.tokenizers.state import IdOrRow, Tokenization, token_in
 from hflint.rule import Names, Remedy, Site
 from hflint.source.syntax import parent_of, statement_of
-from hflint_rules._tokenizers import set_option, with_padding, written_call
+from hflint_rules._tokenizers import set_option, with_left_padding, with_padding, written_call
 
 # These return the ids alone, and not an encoding.
 _GIVE_IDS = ("encode", "convert_tokens_to_ids")
@@ -72,7 +72,7 @@ def fixes(
         intents += with_padding(source, site, names)
     is_padded = source and source.batched and (intents or source.padding != "none")
     if source and pads_left and is_padded and source.padding_side == "right":
-        intents += _left_padding(source)
+        intents += with_left_padding(source, site, names)
     title = 'Add `padding=True, return_tensors="pt"`' if intents else 'Pass `return_tensors="pt"`'
     intents += set_option(call, "return_tensors", '"pt"')
     # A call in a helper, or options kept elsewhere, may serve code that wants what it gets now.
@@ -81,10 +81,12 @@ def fixes(
     yield Remedy(title, intents, safe=is_local and is_added_only and not site.callers)
 
 
-def _left_padding(source: Tokenization) -> list[Intent]:
-    if source.method == "apply_chat_template":
-        return []
-    return set_option(source.latest, "padding_side", '"left"')
+def each_converted(rows: ast.AST | None) -> Iterator[Remedy]:
+    """For a function that takes a list of tensors, each of them one row."""
+    if isinstance(rows, ast.expr):
+        torch, imports = spell(rows, "torch")
+        each = Wrap(rows, f"[{torch}.tensor(ids) for ids in ", "]")
+        yield Remedy("Convert each row with `torch.tensor`", [each, *imports])
 
 
 def _needs_padding(source: Tokenization) -> bool:

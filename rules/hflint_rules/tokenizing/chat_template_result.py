@@ -105,7 +105,7 @@ def _in_forward(event: ModelCalled, site: Site) -> Iterator[Report]:
 
 @rule.on(Decoded)
 def _in_decode(event: Decoded, site: Site) -> Iterator[Report]:
-    if isinstance(event.ids.value, Encoding) and event.method == "decode":
+    if event.fails_on_encoding(site.facts):
         yield from _encoding_for_ids(event.ids.value, "`decode`")
 
 

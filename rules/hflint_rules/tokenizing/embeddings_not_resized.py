@@ -140,7 +140,16 @@ def _occurs_if(new: Const, source: Tokenization) -> Trace | None:
     given = [source.arguments.view(name) for name in _TEXT_PARAMETERS]
     texts = [constant_texts(value) for value in given]
     if any(new.value in text for known in texts for text in known or ()):
-        return combine(*(assumptions(value.trace) for value in given))
+        return combine(*(assumptions(value.trace) for value in given), _is_kept_if(source))
     if is_pad or (None not in texts and source.method != CHAT_METHOD):
         return None
     return if_used
+
+
+def _is_kept_if(source: Tokenization) -> Trace:
+    """The assumption that a token of the text is among the ids, if truncation may cut it off."""
+    longest, node = source.unpadded.high, source.arguments.node
+    fits = longest is not None and source.limit is not None and longest < source.limit
+    if source.truncated is False or fits or node is None:
+        return ()
+    return assumption(node, "truncation does not cut the new token off")

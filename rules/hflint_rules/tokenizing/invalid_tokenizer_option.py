@@ -32,27 +32,31 @@ from hflint_rules._wording import listing, nearest
 
 rule = Rule("invalid-tokenizer-option", __doc__, order=10)
 
-_MEANT = {
-    "torch": '"pt"',
-    "pytorch": '"pt"',
-    "numpy": '"np"',
-    "tensorflow": '"tf"',
-    "true": "True",
-    "false": "False",
-}
+_ABBREVIATIONS = {"torch": "pt", "pytorch": "pt", "numpy": "np", "tensorflow": "tf"}
+_GONE_IN_5 = ("tf", "jax")
+# Low enough for `max` to find `max_length`.
+_LEAST_SIMILARITY = 0.45
 
 
 @rule.on(OptionRefused)
 def _unknown_value(event: OptionRefused, site: Site) -> Iterator[Report]:
     arguments, name = event.arguments, event.parameter
     given = arguments.constant(name, str) or ""
-    near = nearest(given, event.choices, 0.45)
-    meant = _MEANT.get(given.lower()) or (near and f'"{near}"')
+    gone = _GONE_IN_5 if site.facts.at_least("transformers", "5.0") else ()
+    choices = [choice for choice in event.choices if choice not in gone]
+    meant = _meant(name, given.lower(), choices)
     remedies = [Remedy(f"Pass `{meant}`", set_option(arguments, name, meant))] if meant else []
     yield Report(
-        f"`{name}` cannot be `{given}`, so the tokenizer fails. It takes "
-        f"{listing(event.choices, 'or')}.",
+        f"`{name}` cannot be `{given}`, so the tokenizer fails. It takes {listing(choices, 'or')}.",
         at=[arguments.node_of(name)],
         trace=arguments.assumed(name),
         fixes=lambda _: remedies,
     )
+
+
+def _meant(option: str, given: str, choices: list[str]) -> str | None:
+    """The code for the value that was probably meant."""
+    if option != "return_tensors" and given in ("true", "false"):
+        return given.capitalize()
+    choice = _ABBREVIATIONS.get(given) or nearest(given, choices, _LEAST_SIMILARITY)
+    return f'"{choice}"' if choice in choices else None

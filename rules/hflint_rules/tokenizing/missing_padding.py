@@ -49,7 +49,7 @@ def _ragged(event: RowsStacked, site: Site) -> Iterator[Report]:
         if written_call(source.latest):
             yield Remedy("Add `padding=True`", with_padding(source, site, names))
 
-    texts = quoted(source.arguments.node_of("text"), "this batch")
+    texts = quoted(source.text_node, "this batch")
     note = " Truncation does not pad short rows." if source.truncated else ""
     yield Report(
         f"The rows for {texts} are not padded to one length, so making a tensor of them fails."

@@ -51,13 +51,19 @@ from hflint.libraries.transformers.models.state import Model
 from hflint.rule import Report, Rule, Site
 from hflint_rules._tokenizers import written_call
 from hflint_rules._wording import quoted, sentence
-from hflint_rules.tokenizing._missing_return_tensors_fixes import Unconverted, fixes, unconverted
+from hflint_rules.tokenizing._missing_return_tensors_fixes import (
+    Unconverted,
+    each_converted,
+    fixes,
+    unconverted,
+)
 
 rule = Rule("missing-return-tensors", __doc__, order=30)
 
 _INPUTS = (
     "input_ids", "pixel_values", "attention_mask", "token_type_ids", "decoder_input_ids", "labels",
 )  # fmt: skip
+_TAKE_LISTS = ("cat", "stack", "pad_sequence")
 _MEMBERS = TENSOR_MEMBERS | {"device", "dtype", "long", "clone", "ne", "eq", "numel", "masked_fill"}
 
 
@@ -89,8 +95,23 @@ def _as_tensor(event: Misused, site: Site) -> Iterator[Report]:
 
 @rule.on(TensorExpected)
 def _in_torch(event: TensorExpected, site: Site) -> Iterator[Report]:
-    if found := unconverted(Entry(event.value, event.node)):
-        yield _report([found], f"`{event.function}` needs a torch tensor", site, keeps_shape=True)
+    found = unconverted(Entry(event.value, event.node))
+    if found is None:
+        return
+    if event.function not in _TAKE_LISTS or (event.function == "cat" and found.call):
+        need = f"`{event.function}` needs a torch tensor"
+        yield _report([found], need, site, keeps_shape=True)
+        return
+    # The value is a member of the argument. For `cat` it is not known which axes it should have.
+    rows = None if event.function == "cat" else event.node
+    yield Report(
+        f"{sentence(quoted(event.node, 'the argument'))} holds "
+        f"{'NumPy arrays' if found.is_array else 'lists'} of token ids, but `{event.function}` "
+        "needs torch tensors.",
+        at=[event.node],
+        trace=found.trace,
+        fixes=lambda _: each_converted(rows),
+    )
 
 
 def _in_model(

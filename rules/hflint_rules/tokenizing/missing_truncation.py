@@ -69,7 +69,7 @@ def _longer_than_the_padding(event: RowsStacked, site: Site) -> Iterator[Report]
         return
     if not site.admits(event.width.peak):
         return
-    texts = quoted(source.arguments.node_of("text"), "this batch")
+    texts = quoted(source.text_node, "this batch")
     yield Report(
         f'A row for {texts} has at least {event.width.peak} tokens and `padding="max_length"` '
         "does not truncate it, so the rows differ in length and making a tensor of them fails.",

@@ -11,14 +11,18 @@ from hflint.flow.values import UNKNOWN, Method, Value
 from hflint.libraries.arguments import Arguments
 from hflint.libraries.dispatch import facts_of
 from hflint.libraries.transformers.generation.events import Generated, Piped
-from hflint.libraries.transformers.generation.settings import is_setting
+from hflint.libraries.transformers.generation.settings import GenerationConfig, is_setting
 from hflint.libraries.transformers.models.state import Model
 from hflint.libraries.transformers.tokenizers.events import PaddingAsked, TemplateApplied
 from hflint.libraries.transformers.tokenizers.state import Tokenizer
 
 _GENERATION = "text-generation"
-_TASKS = (_GENERATION, "text-classification", "feature-extraction")
-_TOKENIZER_OPTIONS = ("padding", "truncation", "max_length")
+# The tasks that are modelled, and which options each passes on to its tokenizer.
+_TOKENIZER_OPTIONS = {
+    _GENERATION: ("padding", "truncation", "max_length"),
+    "text-classification": ("padding", "truncation", "max_length"),
+    "feature-extraction": ("truncation",),
+}
 _OTHER_WAYS_TO_TRUNCATE = (
     "tokenize_kwargs", "tokenizer_kwargs", "tokenizer_encode_kwargs", "handle_long_generation",
 )  # fmt: skip
@@ -28,7 +32,7 @@ def run(
     flow: Flow, task: str | None, model: Value, tokenizer: Value, defaults: Fields, call: Call
 ) -> None:
     """Emit the events of one call. `defaults` are the keywords that the pipeline was made with."""
-    if task not in _TASKS or not call.positional:
+    if task not in _TOKENIZER_OPTIONS or not call.positional:
         return
     flow.node = call.node
     given = call.positional[0]
@@ -44,7 +48,7 @@ def run(
     loaded = flow.snapshot(model)
     framework = loaded.framework if isinstance(loaded, Model) else None
     is_tokenized = state and not is_chat
-    ids = _tokenized(flow, tokenizer, given, options, framework) if is_tokenized else UNKNOWN
+    ids = _tokenized(flow, task, tokenizer, given, options, framework) if is_tokenized else UNKNOWN
     if not isinstance(loaded, Model):
         return
     prompts = Fields.of({"input_ids": ids})
@@ -77,7 +81,7 @@ def _is_batched(inputs: Value, options: Arguments, *, is_chat: bool) -> bool:
 
 
 def _tokenized(
-    flow: Flow, tokenizer: Value, given: Entry, options: Arguments, framework: str | None
+    flow: Flow, task: str, tokenizer: Value, given: Entry, options: Arguments, framework: str | None
 ) -> Value:
     """The ids of any one text: a pipeline tokenizes them one by one."""
     text = flow.snapshot(given.value)
@@ -85,7 +89,7 @@ def _tokenized(
     is_plain = all(options.given(name) is False for name in _OTHER_WAYS_TO_TRUNCATE)
     if not isinstance(widened(text), Text) or not is_plain:
         return UNKNOWN
-    keywords = options.held.keeping(lambda name: name in _TOKENIZER_OPTIONS)
+    keywords = options.held.keeping(lambda name: name in _TOKENIZER_OPTIONS[task])
     keywords = keywords.put("return_tensors", Entry(Const(framework) if framework else UNKNOWN))
     call = Call(flow.node, (Entry(text, given.node),), keywords)
     encoding = flow.call(Method(tokenizer, "__call__"), call)
@@ -105,4 +109,7 @@ def _settings(flow: Flow, model: Model, options: Arguments) -> Fields:
         # Earlier, the pipeline's own `max_new_tokens` could override a `max_length`.
         if facts.at_least("transformers", "5.27") and "max_new_tokens" not in saved:
             defaults = defaults.put("max_new_tokens", Entry(Const(None)))
+    # What the program sets on the model may override them, depending on the version.
+    if own := flow.view_as(model.generation_config, GenerationConfig):
+        defaults = defaults.without(*own.settings)
     return defaults.updated(options.fields.keeping(is_setting)).with_rest(OPEN)

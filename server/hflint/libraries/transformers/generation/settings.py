@@ -60,7 +60,8 @@ class GenerationConfig(Value):
         return True
 
     def escaped(self, flow: Flow) -> Value:
-        return replace(self, settings=ANY_FIELDS)
+        # The names are kept, to tell which settings the program has set.
+        return replace(self, settings=_doubtful(self.settings).with_rest(OPEN))
 
 
 def is_setting(name: object) -> bool:

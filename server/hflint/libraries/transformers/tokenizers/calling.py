@@ -154,7 +154,8 @@ def _texts(
         tokens = paired(tokens, second.tokens)
         texts = second if texts.batched is None else texts
     adds = arguments.view("add_special_tokens", TRUE)
-    return texts._replace(tokens=lengths.with_special_tokens(tokens, tokenizer, adds))
+    tokens = lengths.with_special_tokens(tokens, tokenizer, adds)
+    return texts._replace(tokens=tokens, node=arguments.node_of(parameter))
 
 
 def _is_unusual(tokenizer: Tokenizer, call: Call) -> bool:

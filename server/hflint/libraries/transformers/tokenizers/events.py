@@ -2,10 +2,12 @@
 
 from typing import Literal, NamedTuple
 
+from hflint.facts import Facts
 from hflint.flow.fields import Entry
 from hflint.flow.sizes import Size
 from hflint.libraries.arguments import Arguments
-from hflint.libraries.transformers.tokenizers.state import Tokenization, Tokenizer
+from hflint.libraries.arrays import layout_of
+from hflint.libraries.transformers.tokenizers.state import Encoding, Tokenization, Tokenizer
 
 Refusal = Literal["container", "nothing", "member", "words", "unsplit", "batch", "unpaired"]
 
@@ -68,3 +70,11 @@ class Decoded(NamedTuple):
     ids: Entry
     """A snapshot of the argument, and its expression."""
     arguments: Arguments
+
+    def fails_on_encoding(self, facts: Facts) -> bool:
+        """Whether `decode` gets a whole encoding and raises. Version 5 takes that of one row."""
+        encoding = self.ids.value
+        if self.method != "decode" or not isinstance(encoding, Encoding):
+            return False
+        is_batch = len(layout_of(encoding.fields.value("input_ids")).shape) > 1
+        return is_batch or facts.at_least("transformers", "5.0") is False

@@ -3,12 +3,12 @@
 from typing import NamedTuple
 
 from hflint.flow.machine import Flow
-from hflint.flow.scalars import FALSE, Const
+from hflint.flow.scalars import FALSE, NONE, TRUE, Const
 from hflint.flow.sizes import Size
 from hflint.flow.trace import Trace, assumption, assumptions, combine
 from hflint.flow.values import UNKNOWN, Value
 from hflint.libraries.arguments import Arguments
-from hflint.libraries.transformers.tokenizers.state import Padding, Tokenizer
+from hflint.libraries.transformers.tokenizers.state import CHAT_METHOD, Padding, Tokenizer
 from hflint.libraries.transformers.tokenizers.texts import assume_ragged, without_ragged
 
 _PADDINGS: dict[object, Padding] = {
@@ -49,25 +49,21 @@ class Strategy(NamedTuple):
     assumed: Trace
 
 
-def strategy_of(tokenizer: Tokenizer, arguments: Arguments, padding: Value = FALSE) -> Strategy:
-    padding = arguments.view("padding", padding)
+def strategy_of(tokenizer: Tokenizer, arguments: Arguments, method: str) -> Strategy:
+    padding = arguments.view("padding", TRUE if method == "pad" else FALSE)
     if arguments.fields.has("pad_to_max_length"):
         # It pads, fails or is ignored, depending on the version.
         padding = UNKNOWN
-    truncation, limit = arguments.view("truncation"), arguments.view("max_length")
-    truncates = truncation.truth()
-    if isinstance(truncation, Const) and truncation.value == "do_not_truncate":
-        truncates = False
-    if truncation.is_none() and not limit.is_none():
-        # `max_length` alone turns truncation on, unless there is padding.
-        is_unpadded = padding.value is False if isinstance(padding, Const) else None
-        truncates = is_unpadded and (True if limit.is_none() is False else None)
+    limit = arguments.view("max_length")
     limit = tokenizer.max_length if limit.is_none() else limit
     count = limit.value if isinstance(limit, Const) and type(limit.value) is int else None
-    side = arguments.constant("padding_side", str, tokenizer.padding_side)
+    side = tokenizer.padding_side
+    # `apply_chat_template` hands this keyword to the template, and not to the tokenizer.
+    if method != CHAT_METHOD:
+        side = arguments.constant("padding_side", str, side)
     return Strategy(
         padding=_PADDINGS.get(padding.value) if isinstance(padding, Const) else None,
-        truncates=truncates,
+        truncates=_truncates(arguments, method, padding),
         limit=count if count and 0 < count < _NO_LIMIT else None,
         multiple=arguments.constant("pad_to_multiple_of", int, 1) or None,
         side=side,
@@ -142,6 +138,22 @@ def comparable(flow: Flow, size: Size, strategy: Strategy) -> Size:
     if size.varies is not False or size.exact is not None or not is_whole or strategy.multiple != 1:
         return size
     return size._replace(shorter_if=assume_ragged(flow))
+
+
+def _truncates(arguments: Arguments, method: str, padding: Value) -> bool | None:
+    if method == "pad":
+        return False
+    truncation = arguments.view("truncation", FALSE if method == CHAT_METHOD else NONE)
+    if isinstance(truncation, Const) and truncation.value == "do_not_truncate":
+        return False
+    if not truncation.is_none():
+        return truncation.truth()
+    # `max_length` alone turns truncation on, unless there is padding.
+    is_unpadded = padding.value is False if isinstance(padding, Const) else None
+    has_limit = arguments.given("max_length")
+    if is_unpadded is False or has_limit is False:
+        return False
+    return True if is_unpadded and has_limit else None
 
 
 def _stays_below(size: Size, limit: int) -> bool:

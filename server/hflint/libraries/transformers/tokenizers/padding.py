@@ -6,7 +6,7 @@ from hflint.flow.calls import Call
 from hflint.flow.fields import ANY_FIELDS, Entry, Fields
 from hflint.flow.machine import Flow
 from hflint.flow.mappings import Dict
-from hflint.flow.scalars import TRUE, Number
+from hflint.flow.scalars import Number
 from hflint.flow.sequences import Seq
 from hflint.flow.sizes import ANY_SIZE, Size
 from hflint.flow.trace import Step, combine
@@ -40,7 +40,7 @@ def _pad(flow: Flow, me: Value, tokenizer: Tokenizer, call: Call) -> Value:
     )
     given = arguments.view("encoded_inputs")
     columns = _columns(given)
-    strategy = lengths.strategy_of(tokenizer, arguments, TRUE)._replace(truncates=False)
+    strategy = lengths.strategy_of(tokenizer, arguments, "pad")
     if strategy.padding in ("longest", "max_length") and columns.has("input_ids") is not False:
         flow.emit(PaddingAsked(tokenizer, arguments))
     container = _container(arguments, columns.value("input_ids"))

@@ -40,14 +40,14 @@ def make_encoding(
     """Truncate, pad and convert rows whose special tokens are already counted."""
     if refused := refused_option(arguments):
         flow.emit(refused)
-    strategy = lengths.strategy_of(tokenizer, arguments)
+    strategy = lengths.strategy_of(tokenizer, arguments, method)
     if strategy.padding in ("longest", "max_length"):
         flow.emit(PaddingAsked(tokenizer, arguments))
     overflows = arguments.flag("return_overflowing_tokens")
     if overflows is not False:
         # A fast tokenizer makes several rows of a long text, even if it was given only one.
         is_batch = True if overflows and tokenizer.is_fast else texts.batched or None
-        texts = Texts(is_batch, Size(texts.rows.low), Size(high=texts.tokens.high))
+        texts = Texts(is_batch, Size(texts.rows.low), Size(high=texts.tokens.high), texts.node)
     unpadded = lengths.truncated(texts.tokens, strategy)
     width = lengths.padded(unpadded, texts.rows, strategy)._replace(key=flow.token())
     if texts.batched is False and strategy.padding in ("none", "longest"):
@@ -56,10 +56,12 @@ def make_encoding(
         tokenizer,
         arguments,
         method,
+        text_node=texts.node,
         batched=texts.batched,
         rows=texts.rows,
         unpadded=unpadded,
         truncated=strategy.truncates,
+        limit=strategy.limit,
         padding=strategy.padding,
         padding_side=strategy.side,
         padding_occurs=lengths.padding_occurs(flow, unpadded, texts.rows, strategy),

@@ -148,6 +148,8 @@ class Tokenization(Value):
     tokenizer: Tokenizer
     arguments: Arguments
     method: str | None = "__call__"
+    text_node: ast.AST | None = None
+    """The argument that gave these rows. A call with `text_target` makes two sets of them."""
     batched: bool | None = None
     """Whether it was given several texts."""
     rows: Size = ANY_SIZE
@@ -155,6 +157,8 @@ class Tokenization(Value):
     """The length of a row after truncation and before padding."""
     truncated: bool | None = None
     """Whether truncation is on, even if no row is long enough to be cut."""
+    limit: int | None = None
+    """The length to truncate or pad to: `max_length`, or else the tokenizer's own."""
     padding: Padding | None = None
     """`longest` evens out only the rows of this one call."""
     padding_side: str | None = None

@@ -1,5 +1,6 @@
 """What a tokenizer makes of its input: one text or a batch, and how many tokens."""
 
+import ast
 from typing import NamedTuple
 
 from hflint.flow.machine import Flow
@@ -22,6 +23,7 @@ class Texts(NamedTuple):
     rows: Size
     tokens: Size
     """In one row. There is at least one for each word and at most one for each byte."""
+    node: ast.AST | None = None
 
 
 def read_texts(flow: Flow, given: Value, *, is_split: bool | None = False) -> Texts:
