@@ -5,8 +5,8 @@ for the whole. Given a batch, `decode` fails in transformers 4; in 5 it returns 
 where a string is expected. Given one row, `batch_decode` in transformers 4 silently returns a
 string for each token.
 
-`decode` also fails on a whole encoding, unless in transformers 5 it is that of one text, as lists.
-The ids are under `input_ids`.
+`decode` also fails on a whole encoding: the ids are under `input_ids`. Only transformers 5 takes
+one, and only that of a single text without `return_tensors`.
 
 ## Example
 

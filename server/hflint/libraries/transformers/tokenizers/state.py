@@ -257,6 +257,11 @@ class Encoding(Dict):
     def set_attribute(self, flow: Flow, me: Value, name: str, value: Value) -> None:
         """The attribute hides the key of that name, and leaves it as it is."""
         flow.escape(value)
+        if name in _TENSOR_MEMBERS:
+            # A state has no place for the attribute, and must not go on denying that it exists.
+            flow.escape(me)
+            flow.update(me, UNKNOWN)
+            return
         fields = self.fields.put(name, Entry(UNKNOWN)) if self.fields.has(name) else self.fields
         flow.update(me, replace(self, fields=ANY_FIELDS if name == "data" else fields))
 
