@@ -112,6 +112,7 @@ def test_columns(source, columns):
         ("data.with_format(None, ['label']).rename_column('label', 'y')[0]", "y"),
         ("data.with_format('torch', ['label'], output_all_columns=True)[0]", "label text"),
         ("data.set_format('torch', ['label'])\ndata.reset_format()\ndata[0]", "label text"),
+        ("next(iter(data.with_format(None, ['label']).to_iterable_dataset()))", "label text"),
         ("data.with_transform(encode)[0]", "attention_mask input_ids"),
         ("unknown_function(data)\ndata[0]", "..."),
     ],

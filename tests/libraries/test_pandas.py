@@ -16,6 +16,7 @@ from sklearn.model_selection import train_test_split
 df = pd.read_csv("a.csv")
 """
 FILES = {"a.csv": "text,stars,mood\nyes please,1,good\nno,2,bad\nmaybe not,3,bad\nfine,3,good\n"}
+FILES["long.csv"] = "id,text,label\n" + "".join(f"{n},text {n},{n % 2}\n" for n in range(40))
 
 
 def value(source):
@@ -51,11 +52,38 @@ def spelled(fields):
         ("df.describe()\nprint(df.head(), df.mood.value_counts())", "text stars mood"),
         ("df.insert(0, 'n', 1)", "..."),
         ("df.set_index('text', inplace=True)", "..."),
+        ("df.columns.values[0] = 'body'", "..."),
+        ("df.index.name = 'row'\ndf = df.reset_index()", "..."),
+        ("df.index.rename('row', inplace=True)", "..."),
+        ("print(df.index.name, df.columns.values[0])", "text stars mood"),
         ("unknown_function(df)", "..."),
     ],
 )
 def test_columns_of_the_dataset(change, columns):
     assert spelled(value(f"{change}\nDataset.from_pandas(df)").columns) == columns
+
+
+@pytest.mark.parametrize(
+    ("options", "part", "is_added"),
+    [("", 0, True), ("", 1, True), ("test_size=2", 1, None), ("shuffle=False", 0, None)],
+)
+def test_the_index_of_many_shuffled_rows_becomes_a_column(options, part, is_added):
+    frame = f"train_test_split(pd.read_csv('long.csv'), {options})[{part}]"
+    assert value(f"Dataset.from_pandas({frame})").columns.has("__index_level_0__") is is_added
+
+
+@pytest.mark.parametrize(
+    ("rows", "varies"),
+    [
+        ("long[long.id == 7]", None),
+        ("long.loc[(long['id'] == 7) & (long.label > 0)]", None),
+        ("df[df.stars > 2]", None),
+        ("long[long.label == 1]", True),
+        ("long[long.id > 7]", True),
+    ],
+)
+def test_texts_differ_only_if_a_mask_keeps_several(rows, varies):
+    assert value(f"long = pd.read_csv('long.csv')\n{rows}['text']").cell.varies is varies
 
 
 def test_the_index_can_be_left_out():
@@ -98,6 +126,7 @@ def test_rows():
     assert isinstance(value("df.iloc[0]['text']"), Text)
     assert isinstance(value("[row['text'] for _, row in df.iterrows()]").member(), Text)
     assert value("df['stars'].nunique()").value == 3
+    assert value("len(df.text.head(1))").value == value("len(df.text.sample())").value == 1
     assert value("df.stars.values").shape[0].exact == 4
 
 

@@ -55,6 +55,8 @@ def tensors_in_call(call: ast.AST, inputs: Fields, accepted: list[str]) -> Itera
     nodes = [entry.node for name in names if (entry := inputs.get(name))]
     given = [*call.args, *(keyword.value for keyword in call.keywords if keyword.arg)]
     spread = [keyword.value for keyword in call.keywords if keyword.arg is None]
+    if not names:
+        return
     if all(node in given for node in nodes):
         yield _converting("Convert the lists", [n for n in nodes if n], add_axis=is_one_row)
     elif not any(node in given for node in nodes) and len(spread) == 1:

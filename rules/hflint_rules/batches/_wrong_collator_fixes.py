@@ -19,6 +19,8 @@ from hflint_rules.batches._feeds import (
 )
 from hflint_rules.batches._padding import padding_collator
 
+_NEED_NO_TOKENIZER = ("DefaultDataCollator", "DataCollatorWithFlattening")
+
 
 def suited(event: Collated, names: Names) -> Iterator[Remedy]:
     feed, collator = event.feed, event.collator
@@ -48,7 +50,7 @@ def instance(feed: Feed, names: Names) -> Iterator[Remedy]:
     if node is None:
         return
     cls = collator.path.rpartition(".")[2] if isinstance(collator, Symbol) else None
-    if cls == "DefaultDataCollator" or (isinstance(collator, Class) and _takes_nothing(collator)):
+    if cls in _NEED_NO_TOKENIZER or (isinstance(collator, Class) and _takes_nothing(collator)):
         yield Remedy("Make an instance of it", [Wrap(node, after="()")])
         return
     source = (

@@ -100,7 +100,10 @@ def _dict_fixes(node: ast.AST, batch: Dict) -> Iterator[Remedy]:
         yield Remedy(f"Write `{code}`", [Replace(node, code)], safe=True)
     elif move := _move(node):
         call, method = move
-        code = f"{{key: value.{method} for key, value in {owner}.items()}}"
+        moved = f"value.{method}"
+        if any(isinstance(entry.value, Seq) for _, entry in batch.fields.items()):
+            moved += f' if hasattr(value, "{node.attr}") else value'
+        code = f"{{key: {moved} for key, value in {owner}.items()}}"
         # A BatchEncoding moves in place, so the result may be left unused.
         is_statement = isinstance(parent_of(call), ast.Expr)
         yield Remedy(

@@ -4,7 +4,7 @@ import ast
 
 from hflint.edits.intents import Intent, Remove, Replace
 from hflint.flow.scalars import Const
-from hflint.source.syntax import parent_of, statement_of, text_of
+from hflint.source.syntax import ancestors, parent_of, statement_of, text_of
 from hflint_rules._wording import quoted
 
 
@@ -30,12 +30,23 @@ def written_in(name: Const, failing: ast.AST) -> ast.AST:
 
 
 def is_plain(node: ast.AST | None) -> bool:
-    """Whether an expression can be written twice, or be assigned to."""
+    """Whether an expression is a name with attributes and simple keys, so it can be repeated."""
     while isinstance(node, ast.Attribute | ast.Subscript):
         if isinstance(node, ast.Subscript) and not isinstance(node.slice, ast.Constant | ast.Name):
             return False
         node = node.value
     return isinstance(node, ast.Name)
+
+
+def can_rebind(node: ast.AST | None) -> bool:
+    """Whether `x = x.method()` can be written here. In a function it would shadow a global `x`."""
+    if not isinstance(node, ast.Name):
+        return is_plain(node)
+    functions = (
+        a for a in ancestors(node) if isinstance(a, ast.FunctionDef | ast.AsyncFunctionDef)
+    )
+    function = next(functions, None)
+    return function is None or any(_binds(part, node.id) for part in ast.walk(function))
 
 
 def without_call(call: ast.AST) -> list[Intent]:
@@ -46,3 +57,11 @@ def without_call(call: ast.AST) -> list[Intent]:
     if isinstance(parent, ast.Assign) and list(map(text_of, parent.targets)) == [text_of(receiver)]:
         return [Remove(parent)]
     return [Replace(call, text_of(receiver))]
+
+
+def _binds(node: ast.AST, name: str) -> bool:
+    if isinstance(node, ast.Global | ast.Nonlocal):
+        return name in node.names
+    if isinstance(node, ast.Name):
+        return node.id == name and isinstance(node.ctx, ast.Store)
+    return isinstance(node, ast.arg) and node.arg == name

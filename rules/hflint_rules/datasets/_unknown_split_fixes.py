@@ -10,7 +10,7 @@ from hflint.libraries.datasets.splits import DatasetDict, PerSplit
 from hflint.rule import Remedy
 from hflint.source.syntax import parent_of, statement_of, syntax_of, text_of
 from hflint_rules._wording import nearest
-from hflint_rules.datasets._places import is_plain, literal_of, receiver_of
+from hflint_rules.datasets._places import can_rebind, literal_of, receiver_of
 
 HELD_OUT = ("validation", "valid", "val", "dev", "eval", "test")
 _SPLIT = ".train_test_split(test_size=0.2, seed=42)"
@@ -50,7 +50,7 @@ def without_splits(subscript: ast.AST, trace: Trace) -> Iterator[Remedy]:
         yield Remedy("Use the dataset as it is", [Replace(subscript, text_of(dataset))])
         return
     yield from every_split(trace)
-    if is_plain(dataset):
+    if can_rebind(dataset):
         code = f"{text_of(dataset)} = {text_of(dataset)}{_SPLIT}"
         yield Remedy("Split it into `train` and `test`", [InsertBefore(uses[0], code)])
 

@@ -35,7 +35,7 @@ from hflint.libraries.datasets.state import Column
 from hflint.rule import Remedy, Report, Rule, Site
 from hflint.source.syntax import parent_of, text_of
 from hflint_rules._wording import quoted, sentence
-from hflint_rules.datasets._places import is_plain, receiver_of, subject
+from hflint_rules.datasets._places import can_rebind, receiver_of, subject
 
 rule = Rule("column-is-not-a-list", __doc__)
 
@@ -77,7 +77,7 @@ def _read_it(column: Column, event: Misused, node: ast.AST) -> Iterator[Remedy]:
 
 def _add_column(event: ItemAssigned, target: ast.AST) -> Iterator[Remedy]:
     statement, dataset, key = parent_of(target), receiver_of(target), event.key
-    if not isinstance(statement, ast.Assign) or dataset is None or not is_plain(dataset):
+    if not isinstance(statement, ast.Assign) or dataset is None or not can_rebind(dataset):
         return
     if not isinstance(key, Const) or not isinstance(key.value, str) or not event.is_column:
         return

@@ -33,9 +33,9 @@ from collections.abc import Iterator
 from hflint.edits.intents import Rename, Wrap
 from hflint.libraries.datasets.events import CopyAssigned, FormatSet, ResultDropped
 from hflint.rule import Remedy, Report, Rule, Site
-from hflint.source.syntax import parent_of, text_of
+from hflint.source.syntax import ancestors, text_of
 from hflint_rules._wording import quoted, sentence
-from hflint_rules.datasets._places import is_plain, receiver_of
+from hflint_rules.datasets._places import can_rebind, is_plain, receiver_of
 
 rule = Rule("discarded-result", __doc__)
 
@@ -83,7 +83,7 @@ def none_is_used(event: FormatSet, site: Site) -> Iterator[Report]:
 def _keep(method: str, call: ast.AST, dataset: ast.expr) -> Iterator[Remedy]:
     if not isinstance(call, ast.Call) or not is_plain(dataset):
         return
-    if not _is_loop_variable(dataset):
+    if can_rebind(dataset) and not _is_loop_variable(dataset):
         name = text_of(dataset)
         yield Remedy(f"Assign the result to `{name}`", [Wrap(call, f"{name} = ")])
     if method in _IN_PLACE and receiver_of(call) is dataset:
@@ -92,9 +92,6 @@ def _keep(method: str, call: ast.AST, dataset: ast.expr) -> Iterator[Remedy]:
 
 def _is_loop_variable(dataset: ast.expr) -> bool:
     """Assigning to it would not reach the collection that it comes from."""
-    above: ast.AST | None = dataset
-    while above := above and parent_of(above):
-        bound = ast.walk(above.target) if isinstance(above, ast.For) else ()
-        if any(isinstance(n, ast.Name) and n.id == getattr(dataset, "id", None) for n in bound):
-            return True
-    return False
+    targets = (above.target for above in ancestors(dataset) if isinstance(above, ast.For))
+    names = {n.id for target in targets for n in ast.walk(target) if isinstance(n, ast.Name)}
+    return isinstance(dataset, ast.Name) and dataset.id in names

@@ -72,7 +72,7 @@ def nothing_returned(event: Mapped, site: Site) -> Iterator[Report]:
         return
     if event.method == "map" and event.lost:
         outcome = "so `map` drops what it made and the dataset gains no column"
-    elif event.method == "filter" and callbacks.never_returns(event.function):
+    elif event.method == "filter" and callbacks.has_no_return(event.function):
         outcome = "so `filter` keeps no row"
     else:
         return
@@ -171,10 +171,10 @@ def _return_it(event: Mapped) -> Iterator[Remedy]:
     function = event.function
     if not isinstance(function, ast.FunctionDef):
         return
-    last, local = function.body[-1], callbacks.unreturned(function)
-    names = [parameter.arg for parameter in function.args.args if parameter.arg != "self"]
+    last = function.body[-1]
+    row = next((p.arg for p in function.args.args if p.arg != "self"), None)
+    name = callbacks.unreturned_local(function) if event.lost == "local" else row
     if event.lost in ("expression", None) and isinstance(last, ast.Expr):
         yield Remedy("Return the result", [Wrap(last.value, "return ")])
-    elif event.lost and not isinstance(last, ast.Return) and (local or names):
-        name = local.id if local and event.lost == "local" else names[0]
+    elif event.lost and name and not isinstance(last, ast.Return):
         yield Remedy(f"Return `{name}`", [InsertAfter(last, f"return {name}")])

@@ -1,4 +1,4 @@
-"""What the text of a function given to `map` or `filter` adds to the values that it returned."""
+"""What the source of a function given to `map` or `filter` shows, and running it does not."""
 
 from __future__ import annotations
 
@@ -19,11 +19,11 @@ def definition_of(function: Value) -> Definition | None:
 
 
 def is_data(function: Value) -> bool:
-    """Whether it certainly cannot be called. None stands for the identity."""
+    """Whether it certainly cannot be called. None is no data: `map` takes it for the identity."""
     return isinstance(widened(function), Dict | Seq | Text | Number) and function.is_none() is False
 
 
-def mismatch(function: Value, call: Call) -> tuple[tuple[str, ...], int] | None:
+def signature_mismatch(function: Value, call: Call) -> tuple[tuple[str, ...], int] | None:
     """The parameters that a call leaves unfilled, and how many of its arguments have no place."""
     count, named = len(call.positional), set(call.keywords)
     while isinstance(function, Partial):
@@ -60,49 +60,64 @@ def only_result(definition: Definition | None) -> ast.expr | None:
     return returns[0].value if returns == definition.body[-1:] else None
 
 
-def never_returns(definition: Definition | None) -> bool:
+def has_no_return(definition: Definition | None) -> bool:
     if not isinstance(definition, ast.FunctionDef):
         return False
     return not any(isinstance(node, ast.Return) for node in ast.walk(definition))
 
 
-def is_one_truth(node: ast.AST | None, definition: Definition | None) -> bool:
-    """Whether it compares a length or a list of the batch, which gives one bool and no array."""
+def gives_one_bool(node: ast.AST | None, definition: Definition | None) -> bool:
+    """Whether it compares a length or a list of the batch with something that is no array.
+
+    The interpreter gives an unknown value for such a comparison, which could be a mask.
+    """
     if isinstance(node, ast.BoolOp):
-        return all(is_one_truth(operand, definition) for operand in node.values)
+        return all(gives_one_bool(operand, definition) for operand in node.values)
     if not isinstance(node, ast.Compare) or definition is None:
         return False
-    parameters = [parameter.arg for parameter in definition.args.args]
+    batch = next((p.arg for p in definition.args.args if p.arg != "self"), None)
+    changed = _assigned_names(definition)
 
-    def is_plain(operand: ast.expr) -> bool:
+    def is_list_or_length(operand: ast.expr) -> bool:
         if isinstance(operand, ast.Subscript):
-            return getattr(operand.value, "id", None) in parameters
+            return getattr(operand.value, "id", None) == batch and batch not in changed
         return isinstance(operand, ast.Call) and getattr(operand.func, "id", None) == "len"
 
-    return any(map(is_plain, (node.left, *node.comparators)))
+    def is_setting(operand: ast.expr) -> bool:
+        """A literal, or a value from outside. An array made from the batch is neither."""
+        names = {part.id for part in ast.walk(operand) if isinstance(part, ast.Name)}
+        return names.isdisjoint({batch, *changed})
+
+    operands = (node.left, *node.comparators)
+    others = [operand for operand in operands if not is_list_or_length(operand)]
+    return len(others) < len(operands) and all(map(is_setting, others))
 
 
-def unreturned(definition: Definition | None) -> ast.Name | None:
-    """The local variable that a function's last statement works on, to no effect."""
+def unreturned_local(definition: Definition | None) -> str | None:
+    """The local variable, probably a dict, that a function's last statement assigns or fills."""
     if not isinstance(definition, ast.FunctionDef):
         return None
-    last = definition.body[-1]
-    target = last.targets[0] if isinstance(last, ast.Assign) else None
-    if not isinstance(last, ast.Assign) or not isinstance(target, ast.Name | ast.Subscript):
-        return None
-    name = target.value if isinstance(target, ast.Subscript) else target
-    nodes = list(ast.walk(definition))
-    if not isinstance(name, ast.Name) or any(
-        isinstance(n, ast.Global | ast.Nonlocal) for n in nodes
-    ):
+    match definition.body[-1]:
+        case ast.Assign([ast.Name(name) | ast.Subscript(ast.Name(name)), *_]):
+            nodes = list(ast.walk(definition))
+        case _:
+            return None
+    if any(isinstance(node, ast.Global | ast.Nonlocal) for node in nodes):
         return None
     values = [
         node.value
         for node in nodes
-        if isinstance(node, ast.Assign) and getattr(node.targets[0], "id", None) == name.id
+        if isinstance(node, ast.Assign) and getattr(node.targets[0], "id", None) == name
     ]
-    return (
-        name
-        if values and all(isinstance(v, ast.Dict | ast.DictComp | ast.Call) for v in values)
-        else None
-    )
+    may_be_dicts = all(isinstance(value, ast.Dict | ast.DictComp | ast.Call) for value in values)
+    return name if values and may_be_dicts else None
+
+
+def _assigned_names(definition: Definition) -> set[str]:
+    """The variables that a function assigns to, as a whole or by a subscript."""
+    names = set()
+    for node in ast.walk(definition):
+        match node:
+            case ast.Name(name, ast.Store()) | ast.Subscript(ast.Name(name), _, ast.Store()):
+                names.add(name)
+    return names

@@ -217,10 +217,10 @@ def columns_of_records(flow: Flow, records: Seq) -> Fields:
     return Fields(entries, summary.fields.rest)
 
 
-def sampled(cell: Value, node: ast.AST | None, rows: Size) -> Value:
-    """The cell in some of the rows, picked with no regard to what they hold."""
-    if node is None or rows.high == 1:
-        return with_sizes(cell.thinned(), lambda size: size._replace(varies=size.varies and None))
+def sampled(cell: Value, node: ast.AST, rows: Size) -> Value:
+    """The cell in some of the rows, which `node` picks with no regard to what they hold."""
+    if rows.high == 1:
+        return maybe_even(cell.thinned())
     if isinstance(cell, Seq):
         thin = cell.thinned()
         assert isinstance(thin, Seq)
@@ -273,6 +273,11 @@ def with_sizes(cell: Value, change: Callable[[Size], Size]) -> Value:
     if not isinstance(cell, Seq):
         return cell
     return replace(cell.mapped(lambda inner: with_sizes(inner, change)), size=change(cell.size))
+
+
+def maybe_even(cell: Value) -> Value:
+    """The cell with its lists no longer known to differ in length from row to row."""
+    return with_sizes(cell, lambda size: size._replace(varies=None) if size.varies else size)
 
 
 def converted(cell: Value, dtype: str | None) -> Value:

@@ -73,21 +73,22 @@ def _load_from_disk(flow: Flow, call: Call) -> Value:
     return _of_tables(flow, saved, f"`{folder}`", assumed)
 
 
-def _register_reader(format: FileFormat) -> None:
-    def splits(flow: Flow, call: Call) -> DatasetDict:
+def _register_reader(owner: str, format: FileFormat) -> None:
+    @models(f"datasets.{owner}.from_{format}")
+    def read(flow: Flow, call: Call) -> Value:
         arguments = Arguments.of(flow, call, "path_or_paths")
-        return _configured(flow, _from_files(flow, arguments, "path_or_paths", format), arguments)
-
-    models(f"datasets.DatasetDict.from_{format}")(splits)
-
-    @models(f"datasets.Dataset.from_{format}")
-    def single(flow: Flow, call: Call) -> Value:
-        loaded = splits(flow, call)
-        return loaded.fields.value("train") if loaded.fields.closed else loaded.any_split
+        loaded = _configured(flow, _from_files(flow, arguments, "path_or_paths", format), arguments)
+        # Whichever the class, a dict of paths gives splits and anything else gives a Dataset.
+        if isinstance(arguments.view("path_or_paths"), Dict):
+            return _requested(flow, loaded, arguments.view("split"))
+        if loaded.fields.closed:
+            return loaded.fields.value("train")
+        return loaded if owner == "DatasetDict" else loaded.any_split
 
 
 for _format in _FORMATS.values():
-    _register_reader(_format)
+    _register_reader("Dataset", _format)
+    _register_reader("DatasetDict", _format)
 
 
 def _from_hub(flow: Flow, arguments: Arguments) -> DatasetDict:

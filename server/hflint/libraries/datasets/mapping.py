@@ -9,6 +9,7 @@ from typing import NamedTuple
 from hflint.flow.calls import Call
 from hflint.flow.events import Discarded
 from hflint.flow.fields import ANY_FIELDS, NO_FIELDS, OPEN, Entry, Fields
+from hflint.flow.functions import Definition
 from hflint.flow.machine import Flow
 from hflint.flow.mappings import Dict
 from hflint.flow.scalars import Number, Text
@@ -16,7 +17,7 @@ from hflint.flow.sequences import Seq
 from hflint.flow.sizes import ANY_SIZE, Size
 from hflint.flow.trace import assumptions, combine
 from hflint.flow.values import UNKNOWN, Value
-from hflint.libraries.datasets import access, callbacks, cells, features, storing
+from hflint.libraries.datasets import access, callbacks, cells, features, filters, storing
 from hflint.libraries.datasets.columns import Names, after_removing, checked_names, quoted, without
 from hflint.libraries.datasets.events import FunctionUncallable, MapBatch, Mapped, SignatureUnsuited
 from hflint.libraries.datasets.methods import Request, copying
@@ -70,25 +71,23 @@ def _filter(flow: Flow, dataset: Dataset, request: Request) -> Value:
         batch = _batch_size(dataset, request) if request.arguments.flag("batched") else None
         run = _run(flow, dataset, request, batch)
         flow.emit(_event(dataset, request, batch, run))
-    columns = dataset.columns.mapped(lambda cell: cell.thinned())
-    if _may_pick_one_length(dataset, request):
-        columns = columns.mapped(lambda cell: cells.with_sizes(cell, _maybe_even))
+    function = callbacks.definition_of(request.arguments.view("function"))
+    columns = filters.kept_by(callbacks.only_result(function), dataset.columns, dataset.rows)
+    if function is None or _may_pick_one_length(function, dataset, request):
+        columns = columns.mapped(lambda cell: cells.with_sizes(cell, _of_any_length))
     return replace(dataset, columns=columns, rows=Size(high=dataset.rows.high))
 
 
-def _may_pick_one_length(dataset: Dataset, request: Request) -> bool:
+def _may_pick_one_length(function: Definition, dataset: Dataset, request: Request) -> bool:
     """Whether a filter looks at the lists, as when it keeps only the full blocks."""
-    function = callbacks.definition_of(request.arguments.view("function"))
-    if function is None:
-        return True
     inputs = Names.of(request.arguments.view("input_columns")).strings
     read = (*callbacks.strings_in(function), *inputs)
     sees_lengths = any(n == "length" or cells.is_list(dataset.columns.value(n)) for n in read)
     return sees_lengths and not callbacks.is_upper_limit(callbacks.only_result(function))
 
 
-def _maybe_even(size: Size) -> Size:
-    return size._replace(varies=size.varies and None, key=None) if size.varies else size
+def _of_any_length(size: Size) -> Size:
+    return size._replace(varies=None, key=None) if size.varies else size
 
 
 def _mapped(
@@ -144,13 +143,13 @@ def _event(dataset: Dataset, request: Request, batch: Size | None, run: _Run) ->
     function = callbacks.definition_of(request.arguments.view("function"))
     returned = run.returned
     if batch and dataset.format == "python":
-        if callbacks.is_one_truth(callbacks.only_result(function), function):
+        if callbacks.gives_one_bool(callbacks.only_result(function), function):
             returned = Number("bool")
         elif isinstance(returned, Dict):
             truths = {
                 name: entry._replace(value=Number("bool"))
                 for name, entry in returned.fields.items()
-                if callbacks.is_one_truth(entry.node, function)
+                if callbacks.gives_one_bool(entry.node, function)
             }
             returned = replace(returned, fields=returned.fields.updated(Fields(truths)))
     event = Mapped(request.method, dataset, request.arguments, batch, returned, function)
@@ -159,7 +158,7 @@ def _event(dataset: Dataset, request: Request, batch: Size | None, run: _Run) ->
         return event
     if _changes(run.before, run.after).names:
         return event._replace(lost="argument")
-    if callbacks.unreturned(function):
+    if callbacks.unreturned_local(function):
         return event._replace(lost="local")
     return event._replace(lost="expression") if run.discards_a_dict else event
 
@@ -198,7 +197,7 @@ def _run(flow: Flow, dataset: Dataset, request: Request, batch: Size | None) -> 
     before = flow.snapshot(row)
     mark = len(flow.occurrences)
     call = _call(flow, row, request, batch)
-    if mismatch := callbacks.mismatch(arguments.view("function"), call):
+    if mismatch := callbacks.signature_mismatch(arguments.view("function"), call):
         return _Run(
             flow.fail(SignatureUnsuited(request.method, arguments, *mismatch)), NO_FIELDS, NO_FIELDS
         )

@@ -20,12 +20,6 @@ from hflint.libraries.datasets.splits import DatasetDict
 from hflint.libraries.datasets.state import METHODS, Dataset
 
 
-def thinned(dataset: Dataset, rows: Size) -> Dataset:
-    """Some rows, which may have been chosen for what they hold."""
-    columns = dataset.columns.mapped(lambda cell: cells.sampled(cell, None, rows))
-    return replace(dataset, columns=columns, rows=rows)
-
-
 @copying("shuffle")
 @copying("flatten_indices")
 def _reordered(flow: Flow, dataset: Dataset, request: Request) -> Value:
@@ -41,8 +35,11 @@ def _sort(flow: Flow, dataset: Dataset, request: Request) -> Value:
 def _select(flow: Flow, dataset: Dataset, request: Request) -> Value:
     indices = request.arguments.view("indices")
     rows = indices.size if isinstance(indices, Seq) else ANY_SIZE
+    if rows.exact is not None:
+        return access.some_rows(flow, dataset, rows)
     # Positions that were worked out may be those of the rows with certain values.
-    return thinned(dataset, rows) if rows.exact is None else access.some_rows(flow, dataset, rows)
+    columns = dataset.columns.mapped(lambda cell: cells.maybe_even(cell.thinned()))
+    return replace(dataset, columns=columns, rows=rows)
 
 
 @copying("take", "n", on_splits=False)
@@ -74,9 +71,11 @@ def _add_item(flow: Flow, dataset: Dataset, request: Request) -> Value:
 
 @copying("to_iterable_dataset", on_splits=False)
 def _to_iterable(flow: Flow, dataset: Dataset, request: Request) -> Value:
-    stream = replace(
-        dataset, streaming=True, format="python" if dataset.format == "python" else None
-    )
+    if dataset.format == "python":
+        # With no type, a choice of columns is not carried over.
+        stream = replace(dataset, streaming=True, shown="all")
+    else:
+        stream = replace(dataset, streaming=True, format=None)
     return stream.noting(request.node, "This makes an IterableDataset.")
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
 from dataclasses import replace
 
@@ -12,7 +13,7 @@ from hflint.flow.machine import Flow
 from hflint.flow.mappings import Dict
 from hflint.flow.scalars import NONE, Const, Number, Text
 from hflint.flow.sequences import Seq
-from hflint.flow.sizes import ANY_SIZE, Size
+from hflint.flow.sizes import ANY_SIZE
 from hflint.flow.trace import assumptions, combine
 from hflint.flow.values import INERT, UNKNOWN, Symbol, Value
 from hflint.libraries.arguments import Arguments
@@ -24,8 +25,6 @@ from hflint.libraries.pandas.state import FRAME_METHODS as METHODS
 from hflint.libraries.pandas.state import DataFrame, Series
 
 Change = Callable[[Flow, DataFrame, Arguments], DataFrame]
-# Fewer rows may be drawn evenly spaced by chance, and pandas 3 then keeps their index a range.
-_NEVER_EVENLY_SPACED = 8
 
 
 def _changing(names: str, *parameters: str) -> Callable[[Change], Change]:
@@ -102,30 +101,23 @@ def _sample(flow: Flow, frame: DataFrame, arguments: Arguments) -> DataFrame:
     if _along_columns(arguments) is not False:
         return DataFrame()
     share = arguments.view("frac")
-    if isinstance(share, Const) and share.value == 1 and arguments.flag("replace") is False:
-        drawn = replace(frame, index=frame.index and "unnamed")
-    else:
-        count = arguments.constant("n", int)
-        rows = ANY_SIZE if count is None else Size.of(count, arguments.assumed("n"))
-        drawn = selection.sampled(flow, frame, rows)
-    is_shuffled = frame.index and _draws_many(frame, arguments)
-    return replace(drawn, index="shuffled") if is_shuffled else drawn
+    keeps_all = isinstance(share, Const) and share.value == 1 and arguments.flag("replace") is False
+    drawn = frame if keeps_all else selection.sampled(flow, frame, selection.sample_size(arguments))
+    return selection.shuffled(drawn, _fewest_drawn(frame, arguments))
 
 
-def _draws_many(frame: DataFrame, arguments: Arguments) -> bool:
+def _fewest_drawn(frame: DataFrame, arguments: Arguments) -> float:
     if arguments.assumed("n", "frac"):
-        return False
-    share = arguments.view("frac")
-    if not isinstance(share, Const) or type(share.value) not in (int, float):
-        return (arguments.constant("n", int) or 0) >= _NEVER_EVENLY_SPACED
-    return frame.rows == ANY_SIZE or bool(frame.rows.low * share.value >= _NEVER_EVENLY_SPACED)
+        return 0
+    share = arguments.constant("frac", float) or arguments.constant("frac", int)
+    if share is None:
+        return arguments.constant("n", int) or 0
+    return math.inf if frame.rows == ANY_SIZE else frame.rows.low * share
 
 
 @_changing("head tail", "n")
 def _head(flow: Flow, frame: DataFrame, arguments: Arguments) -> DataFrame:
-    count = arguments.constant("n", int, 5)
-    is_known = count is not None and count > 0 and not arguments.assumed("n")
-    rows = frame.rows.at_most(count) if count and is_known else ANY_SIZE
+    rows = selection.head_size(frame.rows, arguments)
     return replace(selection.sampled(flow, frame, rows), index=frame.index)
 
 

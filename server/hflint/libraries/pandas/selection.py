@@ -11,13 +11,17 @@ from hflint.flow.machine import Flow
 from hflint.flow.mappings import AnyMapping
 from hflint.flow.scalars import Const, Number, Text, widened
 from hflint.flow.sequences import Seq
-from hflint.flow.sizes import Size
+from hflint.flow.sizes import ANY_SIZE, Size
 from hflint.flow.trace import Step, assumptions, combine
 from hflint.flow.values import INERT, UNKNOWN, Slice, Value
-from hflint.libraries.datasets import cells
+from hflint.libraries.arguments import Arguments
+from hflint.libraries.datasets import cells, filters
 from hflint.libraries.datasets.access import count_taken
 from hflint.libraries.datasets.columns import Names, present
 from hflint.libraries.pandas.state import DataFrame, Indexer, Series
+
+# Fewer rows may be drawn evenly spaced by chance, and pandas 3 then keeps their index a range.
+_NEVER_EVENLY_SPACED = 8
 
 
 def subscript(flow: Flow, me: Value, frame: DataFrame, index: Value) -> Value:
@@ -36,8 +40,11 @@ def subscript(flow: Flow, me: Value, frame: DataFrame, index: Value) -> Value:
         return replace(frame, columns=columns, trace=combine(frame.trace, names.assumed))
     if isinstance(key, Slice):
         return sliced(flow, frame, key)
+    if isinstance(key, Series):
+        return filtered(frame, key.node)
     # Whatever is not known could be a mask, a name or a list of names.
-    return filtered(frame) if isinstance(key, Series) or _is_mask(flow.node) else INERT
+    mask = _written_mask(flow.node)
+    return filtered(frame, mask) if mask else INERT
 
 
 def located(flow: Flow, indexer: Indexer, key: Value) -> Value:
@@ -54,10 +61,13 @@ def located(flow: Flow, indexer: Indexer, key: Value) -> Value:
         part = subscript(flow, UNKNOWN, owner, names) if is_named else INERT
         return located(flow, Indexer(flow.settle(part), "loc"), rows)
     if isinstance(widened(key), Number):
-        return record(owner if not isinstance(key, Const) else filtered(owner))
+        # A running index reaches every row; a fixed one need not show what some row has.
+        return record(filtered(owner) if isinstance(key, Const) else owner)
     if isinstance(key, Slice) and indexer.name == "iloc":
         return sliced(flow, owner, key)
-    return filtered(owner) if isinstance(key, Series | Seq | Slice) else INERT
+    if isinstance(key, Series):
+        return filtered(owner, key.node)
+    return filtered(owner) if isinstance(key, Seq | Slice) else INERT
 
 
 def cells_at(flow: Flow, series: Series, key: Value) -> Value:
@@ -91,10 +101,35 @@ def sampled(flow: Flow, frame: DataFrame, rows: Size) -> DataFrame:
     return replace(frame, columns=columns, rows=rows, index=frame.index and "unnamed")
 
 
-def filtered(frame: DataFrame) -> DataFrame:
-    columns = frame.columns.mapped(lambda cell: cell.thinned())
+def filtered(frame: DataFrame, mask: ast.AST | None = None) -> DataFrame:
+    """Some rows, picked for what they hold. `mask` is the expression that picks them."""
+    if mask:
+        columns = filters.kept_by(mask, frame.columns, frame.rows)
+    else:
+        columns = frame.columns.mapped(lambda cell: cell.thinned())
     rows = Size(high=frame.rows.high)
     return replace(frame, columns=columns, rows=rows, index=frame.index and "unnamed")
+
+
+def shuffled(frame: DataFrame, fewest_rows: float) -> DataFrame:
+    """The frame with the index that rows have when at least so many are drawn at random."""
+    if frame.index is None:
+        return frame
+    return replace(frame, index="shuffled" if fewest_rows >= _NEVER_EVENLY_SPACED else "unnamed")
+
+
+def head_size(rows: Size, arguments: Arguments) -> Size:
+    """The rows that `head` or `tail` gives."""
+    count = arguments.constant("n", int, 5)
+    if count is None or count <= 0 or arguments.assumed("n"):
+        return ANY_SIZE
+    return rows.at_most(count)
+
+
+def sample_size(arguments: Arguments) -> Size:
+    """The rows that `sample` gives."""
+    count = arguments.constant("n", int, 1 if arguments.given("frac") is False else None)
+    return ANY_SIZE if count is None else Size.of(count, arguments.assumed("n"))
 
 
 def assigned(flow: Flow, frame: DataFrame, key: Value, value: Value) -> DataFrame:
@@ -161,9 +196,9 @@ def _resting_on(column: Series, key: Const) -> Series:
     return replace(column, cell=cell, trace=combine(column.trace, assumed))
 
 
-def _is_mask(subscript: ast.AST) -> bool:
-    """No name or list of names is the result of a comparison or of `~`."""
-    index = subscript.slice if isinstance(subscript, ast.Subscript) else None
-    return isinstance(index, ast.Compare) or (
-        isinstance(index, ast.UnaryOp) and isinstance(index.op, ast.Invert)
-    )
+def _written_mask(subscript: ast.AST) -> ast.expr | None:
+    """The index, if it is a comparison or a `~`, which cannot give a name or a list of names."""
+    match subscript:
+        case ast.Subscript(_, ast.Compare() | ast.UnaryOp(ast.Invert()) as mask):
+            return mask
+    return None

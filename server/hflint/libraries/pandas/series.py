@@ -20,6 +20,7 @@ from hflint.libraries.arrays import Tensor
 from hflint.libraries.datasets import cells
 from hflint.libraries.datasets.cells import NumberCell, TextCell
 from hflint.libraries.indexing import as_number
+from hflint.libraries.pandas import selection
 from hflint.libraries.pandas.state import SERIES_METHODS as METHODS
 from hflint.libraries.pandas.state import Series
 
@@ -113,10 +114,19 @@ def _other_values(flow: Flow, me: Value, series: Series, call: Call) -> Value:
     return _unless_in_place(flow, me, call, _derived(call, series, UNKNOWN))
 
 
-@METHODS("dropna", "drop_duplicates", "sample", "head", "tail")
-def _fewer(flow: Flow, me: Value, series: Series, call: Call) -> Value:
-    fewer = Series(series.cell.thinned(), Size(), call.node, trace=series.trace)
-    return _unless_in_place(flow, me, call, fewer)
+@METHODS("dropna", "drop_duplicates")
+def _filter(flow: Flow, me: Value, series: Series, call: Call) -> Value:
+    return _unless_in_place(flow, me, call, _fewer(call, series, Size(high=series.rows.high)))
+
+
+@METHODS("head", "tail")
+def _head(flow: Flow, me: Value, series: Series, call: Call) -> Value:
+    return _fewer(call, series, selection.head_size(series.rows, Arguments.of(flow, call, "n")))
+
+
+@METHODS("sample")
+def _sample(flow: Flow, me: Value, series: Series, call: Call) -> Value:
+    return _fewer(call, series, selection.sample_size(Arguments.of(flow, call, "n", "frac")))
 
 
 @METHODS("reset_index")
@@ -144,6 +154,10 @@ def _nunique(flow: Flow, me: Value, series: Series, call: Call) -> Value:
 
 def _derived(call: Call, series: Series, cell: Value) -> Series:
     return Series(cell, series.rows, call.node, trace=series.trace)
+
+
+def _fewer(call: Call, series: Series, rows: Size) -> Series:
+    return Series(series.cell.thinned(), rows, call.node, trace=series.trace)
 
 
 def _unless_in_place(flow: Flow, me: Value, call: Call, result: Value) -> Value:

@@ -43,7 +43,7 @@ class DataFrame(Value):
             return Indexer(me, name)
         if self.methods.find(name):
             return Method(me, name)
-        if name == "columns":
+        if name == "columns" and not _is_changed_through(flow.node):
             return Dict(self.columns, trace=self.trace).keys()
         if self.columns.has(name) and name not in _MEMBERS_AND_COLUMNS:
             return self.column(flow, me, name)
@@ -164,8 +164,15 @@ class Indexer(Value):
 
 
 def _unmodelled(flow: Flow, state: DataFrame | Series, me: Value, name: str) -> Value:
-    """Apart from a few methods, only `inplace=` makes a call change the object."""
-    call = parent_of(flow.node)
-    keywords = call.keywords if isinstance(call, ast.Call) and call.func is flow.node else ()
-    may_change = name in _CHANGING or any(k.arg in ("inplace", None) for k in keywords)
+    may_change = name in _CHANGING or _is_changed_through(flow.node)
     return state.part(me, name) if may_change else INERT
+
+
+def _is_changed_through(member: ast.AST) -> bool:
+    """As for `df.index` in `df.index.name = "id"`, or for a method that is given `inplace=`."""
+    above = parent_of(member)
+    if isinstance(above, ast.Call) and above.func is member:
+        return any(keyword.arg in ("inplace", None) for keyword in above.keywords)
+    if isinstance(above, ast.Attribute | ast.Subscript) and above.value is member:
+        return isinstance(above.ctx, ast.Store) or _is_changed_through(above)
+    return False

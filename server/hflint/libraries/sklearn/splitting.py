@@ -30,7 +30,11 @@ def _part(flow: Flow, whole: Value, arguments: Arguments, at: int) -> Value:
         return cells.split_sizes(rows, arguments)[at]
 
     if isinstance(whole, DataFrame):
-        return selection.sampled(flow, whole, count(whole.rows))
+        part = selection.sampled(flow, whole, count(whole.rows))
+        is_sure = arguments.flag("shuffle", default=True) and not arguments.assumed(
+            "shuffle", "test_size"
+        )
+        return selection.shuffled(part, part.rows.low) if is_sure else part
     if isinstance(whole, Series):
         rows = count(whole.rows)
         return Series(
