@@ -3,7 +3,8 @@
 The name may be misspelled, come from another dataset, or belong to a column that an earlier step
 removed or renamed. A padding collator turns `label` into `labels`, and `set_format(columns=...)`
 hides the columns that it does not list. Methods such as `remove_columns` and `rename_column` raise
-ValueError; a row or a batch raises KeyError.
+ValueError; a row or a batch raises KeyError. Code that chooses with an `if` between the columns of
+several kinds of data is not reported.
 
 ## Example
 
@@ -24,7 +25,9 @@ ValueError: Original column name ratings not in the dataset. Current columns in 
 ```
 """
 
-from collections.abc import Iterator
+import ast
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
 from hflint.flow.events import KeyMissing
 from hflint.flow.fields import NO_FIELDS, Fields
@@ -39,6 +42,7 @@ from hflint.libraries.datasets.features import Features
 from hflint.libraries.datasets.state import Row
 from hflint.libraries.pandas.state import DataFrame
 from hflint.rule import Report, Rule, Site
+from hflint.source.syntax import ancestors
 from hflint_rules._wording import listing, sentence
 from hflint_rules.datasets import _unknown_column_fixes as fixes
 from hflint_rules.datasets._places import subject, written_in
@@ -49,6 +53,8 @@ rule = Rule("unknown-column", __doc__, order=70)
 @rule.on(ColumnMissing)
 def on_a_dataset(event: ColumnMissing, site: Site) -> Iterator[Report]:
     name, columns = event.name, event.dataset.columns
+    if _is_meant_for_other_data(site.node, name, columns):
+        return
     what = sentence(f"{'one split of ' if event.elsewhere else ''}{subject(site.node)}")
     failing = "this" if event.method == "[]" else f"`{event.method}`"
     yield Report(
@@ -72,6 +78,8 @@ def on_a_row_or_batch(event: KeyMissing, site: Site) -> Iterator[Report]:
     removed = mapping.removed if isinstance(mapping, Row) else NO_FIELDS
     if not feed and not isinstance(mapping, Row | Features | DictCell):
         return
+    if _is_meant_for_other_data(site.node, name, mapping.fields):
+        return
     trace = combine(feed.row.trace if feed else (), mapping.trace, name.trace)
     what = subject(site.node, "the batch" if feed else "the row")
     hidden = mapping.hidden.get(name.value) if isinstance(mapping, Row) else None
@@ -94,7 +102,9 @@ def on_a_row_or_batch(event: KeyMissing, site: Site) -> Iterator[Report]:
 @rule.on(KeyMissing)
 def on_a_frame(event: KeyMissing, site: Site) -> Iterator[Report]:
     frame, name = event.mapping, event.key
-    if isinstance(frame, DataFrame) and isinstance(name, Const):
+    if not isinstance(frame, DataFrame) or not isinstance(name, Const):
+        return
+    if not _is_meant_for_other_data(site.node, name, frame.columns):
         yield Report(
             f"{sentence(subject(site.node, 'the DataFrame'))} has no column `{name.value}`, so "
             f"this raises KeyError. {_instead(name, frame.columns)}",
@@ -108,6 +118,31 @@ def _feed_of(batch: Dict) -> Feed | None:
     values = (entry.value for _, entry in batch.fields.items())
     origins = (value.origin for value in values if isinstance(value, Tensor))
     return next((origin for origin in origins if isinstance(origin, Feed)), None)
+
+
+def _is_meant_for_other_data(read: ast.AST, name: Const, columns: Fields) -> bool:
+    """Whether this is one arm of an `if`, and another arm reads a column that is there instead."""
+    if not isinstance(read, ast.Subscript):
+        return False
+    for inner, branch in pairwise((read, *ancestors(read))):
+        if not isinstance(branch, ast.If | ast.IfExp) or inner is branch.test:
+            continue
+        arms = [arm if isinstance(arm, list) else [arm] for arm in (branch.body, branch.orelse)]
+        own, other = arms if inner in arms[0] else reversed(arms)
+        instead = _keys_read(read.value, other) - _keys_read(read.value, own)
+        if any(map(columns.has, instead)):
+            return fixes.similar(name.value, columns) is None
+    return False
+
+
+def _keys_read(owner: ast.expr, arm: Sequence[ast.AST]) -> set[object]:
+    return {
+        node.slice.value
+        for part in arm
+        for node in ast.walk(part)
+        if isinstance(node, ast.Subscript) and isinstance(node.slice, ast.Constant)
+        if ast.dump(node.value) == ast.dump(owner)
+    }
 
 
 def _instead(name: Const, columns: Fields) -> str:
