@@ -1,6 +1,7 @@
 """Wording and edits that the rules about batches share."""
 
 import ast
+import json
 from collections.abc import Iterator, Sequence
 
 from hflint.edits.intents import InsertBefore, Intent, Remove, Replace, SetKeyword, Wrap
@@ -29,6 +30,7 @@ def call_of(feed: Feed | None) -> ast.AST | None:
 
 
 def handed_over(feed: Feed | None) -> Trace:
+    """A step at the argument that gave the dataset to a loader or a Trainer."""
     node = feed and feed.dataset_node
     return (Step(node, "Batches are made from this dataset."),) if node else ()
 
@@ -38,23 +40,29 @@ def later_batches(feed: Feed | None) -> list[ast.AST]:
     return [step.node for step in handed_over(feed)]
 
 
+def list_code(keys: Sequence[str]) -> str:
+    """A list of these strings, as Python."""
+    return json.dumps(keys, ensure_ascii=False)
+
+
 def tokenization_of(cell: Value) -> Tokenization | None:
     element = layout_of(cell).element
     return element.source if isinstance(element, TokenId) else None
 
 
-def model_of(feed: Feed) -> Model | None:
-    model = feed.arguments and feed.arguments.view("model")
+def model_of(feed: Feed | None) -> Model | None:
+    model = feed and feed.arguments and feed.arguments.view("model")
     return model if isinstance(model, Model) else None
 
 
-def pad_token_set(tokenizer: Tokenizer, name: str, before: ast.AST) -> list[Intent]:
+def pad_token_edits(tokenizer: Tokenizer, name: str, before: ast.AST) -> list[Intent]:
+    """Give the tokenizer, which the program calls `name`, a pad token if it has none."""
     if tokenizer.has_pad_token is not False:
         return []
     return [InsertBefore(before, f"{name}.pad_token = {name}.eos_token")]
 
 
-def collator_given(feed: Feed, tokenizer: Value, cls: str, names: Names) -> Iterator[Remedy]:
+def use_collator(feed: Feed, tokenizer: Value, cls: str, names: Names) -> Iterator[Remedy]:
     """Hand over a padding collator of this class, in place of any other."""
     call = call_of(feed)
     if call is None or not isinstance(tokenizer, Tokenizer):
@@ -68,29 +76,30 @@ def collator_given(feed: Feed, tokenizer: Value, cls: str, names: Names) -> Iter
     spelled, imports = spell(place, "transformers", cls)
     arguments = [name]
     model = model_of(feed)
-    is_shifting = cls == "DataCollatorForSeq2Seq" and model and model.encoder_decoder
-    if is_shifting and model and (model_name := names.of(model.ref, place)):
+    model_name = model and model.encoder_decoder and names.of(model.ref, place)
+    if model_name and cls == "DataCollatorForSeq2Seq":
         arguments.append(f"model={model_name}")
     if isinstance(feed.collator, Collator) and feed.collator.framework in ("np", "tf"):
         arguments.append('return_tensors="np"')
     code = f"{spelled}({', '.join(arguments)})"
-    target = replaced or feed.collator_node
-    keyword = feed.collator_keyword
-    if target is None and keyword is None:
+    change: Intent
+    if target := replaced or feed.collator_node:
+        change = Replace(target, code)
+    elif feed.collator_keyword:
+        change = SetKeyword(call, feed.collator_keyword, code)
+    else:
         return
-    change = Replace(target, code) if target else SetKeyword(call, keyword or "", code)
     yield Remedy(
-        f"Collate with `{code}`", [*imports, *pad_token_set(tokenizer, name, place), change]
+        f"Collate with `{code}`", [*imports, *pad_token_edits(tokenizer, name, place), change]
     )
 
 
-def columns_removed(feed: Feed, keys: Sequence[str]) -> Iterator[Remedy]:
+def drop_columns(feed: Feed, keys: Sequence[str]) -> Iterator[Remedy]:
     row = feed.row if isinstance(feed.row, Dict) else Dict()
     spelled = [entry.key_node for key in keys if (entry := row.fields.get(key))]
     if isinstance(feed.dataset, Dataset) and feed.dataset.format != "transform":
         if feed.dataset_node:
-            listed = ", ".join(f'"{key}"' for key in keys)
-            removal = Wrap(feed.dataset_node, after=f".remove_columns([{listed}])")
+            removal = Wrap(feed.dataset_node, after=f".remove_columns({list_code(keys)})")
             yield Remedy(f"Remove {listing(keys)} from the dataset", [removal])
     elif spelled and all(node and _is_removable(node) for node in spelled):
         yield Remedy(

@@ -16,23 +16,17 @@ from hflint.libraries.datasets.state import Column, Dataset
 from hflint.libraries.torch.events import TensorExpected
 from hflint.rule import Remedy
 from hflint.source.syntax import parent_of
-from hflint_rules.batches._feeds import call_of
+from hflint_rules.batches._feeds import call_of, list_code
 
 TAKE_SEVERAL = ("stack", "cat", "pad_sequence", "TensorDataset")
+"""The functions of torch that take several tensors."""
 
 
 def tensors_in_rows(feed: Feed) -> Iterator[Remedy]:
     """Make the rows of a loader's dataset hold tensors."""
     call, row = call_of(feed), feed.row
-    is_table = isinstance(feed.dataset, Dataset) and feed.dataset.format != "transform"
-    chosen = feed.dataset.formatted_by if isinstance(feed.dataset, Dataset) else None
-    if is_table and isinstance(chosen, ast.Call) and chosen.keywords and not chosen.args:
-        # A second format would undo the choice of columns that this call makes.
-        yield Remedy("Ask the dataset for torch tensors", [SetKeyword(chosen, "type", '"torch"')])
-        return
-    if is_table and feed.dataset_node:
-        formatted = Wrap(feed.dataset_node, after='.with_format("torch")')
-        yield Remedy("Ask the dataset for torch tensors", [formatted])
+    if formatting := _torch_format(feed):
+        yield Remedy("Ask the dataset for torch tensors", [formatting])
         return
     if not isinstance(row, Dict):
         return
@@ -61,10 +55,9 @@ def tensors_in_call(call: ast.AST, inputs: Fields, accepted: list[str]) -> Itera
         yield _converting("Convert the lists", [n for n in nodes if n], add_axis=is_one_row)
     elif not any(node in given for node in nodes) and len(spread) == 1:
         torch, imports = spell(call, "torch")
-        keys = ", ".join(f'"{name}"' for name in names)
         value = "[value]" if is_one_row else "value"
         before = f"{{key: {torch}.tensor({value}) for key, value in "
-        converted = Wrap(spread[0], before, f".items() if key in [{keys}]}}")
+        converted = Wrap(spread[0], before, f".items() if key in {list_code(names)}}}")
         yield Remedy("Convert the lists", [*imports, converted])
 
 
@@ -88,10 +81,11 @@ def columns_read(values: list[Value]) -> Iterator[Remedy]:
     intents: list[Intent] = []
     for column in values:
         if isinstance(column, Column) and column.node:
-            is_formatted = column.format == "pt"
-            torch, imports = spell(column.node, "torch")
-            before, after = ("", "[:]") if is_formatted else (f"{torch}.tensor(", "[:])")
-            intents += [*(() if is_formatted else imports), Wrap(column.node, before, after)]
+            if column.format == "pt":
+                intents.append(Wrap(column.node, after="[:]"))
+            else:
+                torch, imports = spell(column.node, "torch")
+                intents += [*imports, Wrap(column.node, f"{torch}.tensor(", "[:])")]
     if intents:
         yield Remedy("Read the column as a tensor", list(dict.fromkeys(intents)))
 
@@ -99,6 +93,16 @@ def columns_read(values: list[Value]) -> Iterator[Remedy]:
 def tensor_before_attribute(node: ast.AST, value: Value) -> Iterator[Remedy]:
     if isinstance(node, ast.Attribute) and not layout_of(value).ragged:
         yield _converting("Convert the list", [node.value])
+
+
+def _torch_format(feed: Feed) -> Intent | None:
+    if not isinstance(feed.dataset, Dataset) or feed.dataset.format == "transform":
+        return None
+    earlier = feed.dataset.formatted_by
+    if isinstance(earlier, ast.Call) and earlier.keywords and not earlier.args:
+        # A second format would undo the choice of columns that this call makes.
+        return SetKeyword(earlier, "type", '"torch"')
+    return Wrap(feed.dataset_node, after='.with_format("torch")') if feed.dataset_node else None
 
 
 def _converting(title: str, nodes: list[ast.AST], *, add_axis: bool = False) -> Remedy:

@@ -11,41 +11,40 @@ from hflint.libraries.batching.feed import Feed
 from hflint.libraries.transformers.tokenizers.state import Tokenizer
 from hflint.rule import Names, Remedy
 from hflint_rules.batches._feeds import (
-    collator_given,
-    columns_removed,
+    drop_columns,
     model_of,
-    pad_token_set,
+    pad_token_edits,
     tokenization_of,
+    use_collator,
 )
-from hflint_rules.batches._padding import padding_collator
+from hflint_rules.batches._padding import use_padding_collator
 
 _NEED_NO_TOKENIZER = ("DefaultDataCollator", "DataCollatorWithFlattening")
 
 
-def suited(event: Collated, names: Names) -> Iterator[Remedy]:
-    feed, collator = event.feed, event.collator
-    if feed is None or not event.is_direct:
-        # The user's own code calls it, so it is mended where it is made.
-        feed = Feed(collator=collator, arguments=collator.made)
+def suit_the_labels(event: Collated, names: Names) -> Iterator[Remedy]:
+    collator = event.collator
+    # If the user's own code calls it, it is mended where it is made.
+    feed = event.direct_feed or Feed(collator=collator, arguments=collator.made)
     model = model_of(feed)
     is_classifier = model is not None and model.head == "sequence-classification"
     is_tagger = model is not None and model.head == "token-classification"
     if event.single_label() or (is_classifier and collator.kind == "language-modeling"):
-        yield from collator_given(feed, collator.tokenizer, "DataCollatorWithPadding", names)
+        yield from use_collator(feed, collator.tokenizer, "DataCollatorWithPadding", names)
     elif collator.options.value("mlm").truth() and not is_tagger:
-        yield from columns_removed(feed, [str(cell.key) for cell, _ in event.ragged()])
+        yield from drop_columns(feed, [str(cell.key) for cell, _ in event.ragged()])
     elif any(cell.key == "decoder_input_ids" for cell, _ in event.ragged()):
-        yield from columns_removed(feed, ["decoder_input_ids"])
+        yield from drop_columns(feed, ["decoder_input_ids"])
     elif event.ragged():
-        yield from padding_collator(event, feed, names)
+        yield from use_padding_collator(event, feed, names)
     else:
-        yield from collator_given(feed, collator.tokenizer, "DataCollatorForSeq2Seq", names)
+        yield from use_collator(feed, collator.tokenizer, "DataCollatorForSeq2Seq", names)
 
 
-def instance(feed: Feed, names: Names) -> Iterator[Remedy]:
+def make_a_collator(feed: Feed, names: Names) -> Iterator[Remedy]:
     node, collator = feed.collator_node, feed.collator
     if isinstance(collator, Tokenizer):
-        yield from collator_given(feed, collator, "DataCollatorWithPadding", names)
+        yield from use_collator(feed, collator, "DataCollatorWithPadding", names)
         return
     if node is None:
         return
@@ -53,18 +52,19 @@ def instance(feed: Feed, names: Names) -> Iterator[Remedy]:
     if cls in _NEED_NO_TOKENIZER or (isinstance(collator, Class) and _takes_nothing(collator)):
         yield Remedy("Make an instance of it", [Wrap(node, after="()")])
         return
-    source = (
-        tokenization_of(feed.row.fields.value("input_ids")) if isinstance(feed.row, Dict) else None
-    )
+    if not isinstance(feed.row, Dict):
+        return
+    source = tokenization_of(feed.row.fields.value("input_ids"))
     name = source and names.of(source.tokenizer.ref, node)
     if cls and source and name:
         model = model_of(feed)
-        is_causal = source.tokenizer.has_mask_token is False or (
-            model and model.head == "causal-lm"
-        )
-        options = ", mlm=False" if cls.endswith("LanguageModeling") and is_causal else ""
+        is_causal = model is not None and model.head == "causal-lm"
+        cannot_mask = is_causal or source.tokenizer.has_mask_token is False
+        options = ", mlm=False" if cls.endswith("LanguageModeling") and cannot_mask else ""
         made = Wrap(node, after=f"({name}{options})")
-        yield Remedy("Make an instance of it", [*pad_token_set(source.tokenizer, name, node), made])
+        yield Remedy(
+            "Make an instance of it", [*pad_token_edits(source.tokenizer, name, node), made]
+        )
 
 
 def _takes_nothing(cls: Class) -> bool:

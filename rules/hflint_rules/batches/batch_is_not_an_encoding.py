@@ -35,9 +35,8 @@ from hflint.flow.events import Misused
 from hflint.flow.mappings import Dict
 from hflint.flow.sequences import Seq
 from hflint.flow.trace import assumptions, combine
-from hflint.flow.values import Value
 from hflint.libraries.arrays import Tensor
-from hflint.libraries.batching.feed import Feed
+from hflint.libraries.batching.feed import feed_of
 from hflint.libraries.batching.torch_default import Unstacked
 from hflint.libraries.transformers.tokenizers.state import Encoding
 from hflint.rule import Remedy, Report, Rule, Site
@@ -64,7 +63,7 @@ def plain_dict(event: Misused, site: Site) -> Iterator[Report]:
         yield Report(
             f"{sentence(subject)} is a plain dict, not a BatchEncoding, so `.{name}` raises "
             "AttributeError.",
-            trace=combine(assumptions(batch.trace), handed_over(_feed_of(values))),
+            trace=combine(assumptions(batch.trace), handed_over(feed_of(values))),
             fixes=lambda _: _dict_fixes(site.node, batch),
         )
 
@@ -72,7 +71,7 @@ def plain_dict(event: Misused, site: Site) -> Iterator[Report]:
 @rule.on(Misused)
 def plain_list(event: Misused, site: Site) -> Iterator[Report]:
     batch = event.value
-    if type(batch) is not Seq or not batch.is_exact or not (feed := _feed_of(list(batch.items))):
+    if type(batch) is not Seq or not batch.is_exact or not (feed := feed_of(batch.items)):
         return
     if not isinstance(feed.row, Seq):
         return
@@ -84,11 +83,6 @@ def plain_list(event: Misused, site: Site) -> Iterator[Report]:
             trace=combine(feed.row.trace, handed_over(feed)),
             fixes=lambda _: _list_fixes(site.node),
         )
-
-
-def _feed_of(values: list[Value]) -> Feed | None:
-    origins = [value.origin for value in values if isinstance(value, Tensor)]
-    return next((origin for origin in origins if isinstance(origin, Feed)), None)
 
 
 def _dict_fixes(node: ast.AST, batch: Dict) -> Iterator[Remedy]:
@@ -119,6 +113,7 @@ def _list_fixes(node: ast.AST) -> Iterator[Remedy]:
 
 
 def _move(node: ast.Attribute) -> tuple[ast.Call, str] | None:
+    """For `batch.to(device)`, the call and the text `to(device)`."""
     call = parent_of(node)
     if node.attr not in _MOVES or not isinstance(call, ast.Call):
         return None

@@ -3,7 +3,7 @@
 A `datasets.Dataset` stores lists, even when the function given to `map` returns tensors. A
 `DataLoader` with no `collate_fn` does not stack lists: it turns them into a list with one tensor
 for each token position. Ask for tensors with `with_format("torch")`, on every split that is used.
-An own `Dataset` class must return tensors from `__getitem__`.
+A `Dataset` class of your own must return tensors from `__getitem__`.
 
 ```text error
 AttributeError: 'list' object has no attribute 'to'
@@ -77,12 +77,12 @@ def given_to_a_model(event: ModelCalled, site: Site) -> Iterator[Report]:
     names = [name for name in event.inputs.names if model.accepts(name) or name == "input_ids"]
     for value in map(event.inputs.value, names):
         if isinstance(value, Unstacked) and not value.is_text:
-            yield _unstacked(value, f"{model.name} fails")
+            yield _report_unstacked(value, f"{model.name} fails")
             return
     ids = event.inputs.value("input_ids")
     if _are_stored_ids(ids):
         convertible = names if event.step is None else []
-        yield _stored(
+        yield _report_stored_ids(
             ids,
             f"{model.name} fails",
             lambda _: tensors_in_call(site.node, event.inputs, convertible),
@@ -108,10 +108,10 @@ def given_to_generate(event: Generated, site: Site) -> Iterator[Report]:
     if event.model.framework != "pt" or event.model.remote_code is not False:
         return
     if isinstance(ids, Unstacked) and not ids.is_text:
-        yield _unstacked(ids, "`generate` fails")
+        yield _report_unstacked(ids, "`generate` fails")
     elif _are_stored_ids(ids):
         names = [name for name in ("input_ids", "attention_mask") if event.inputs.has(name)]
-        yield _stored(
+        yield _report_stored_ids(
             ids, "`generate` fails", lambda _: tensors_in_call(event.node, event.inputs, names)
         )
 
@@ -122,19 +122,23 @@ def used_as_a_tensor(event: Misused, site: Site) -> Iterator[Report]:
     outcome = f"`.{event.detail}` raises AttributeError" if is_attribute else "this index fails"
     if isinstance(value, Unstacked) and not value.is_text:
         if is_attribute or event.operation == "item":
-            yield _unstacked(value, outcome)
+            yield _report_unstacked(value, outcome)
     elif is_attribute and event.detail in _TENSOR_MEMBERS and _are_stored_ids(value):
-        yield _stored(value, outcome, lambda _: tensor_before_attribute(site.node, value))
+        yield _report_stored_ids(
+            value, outcome, lambda _: tensor_before_attribute(site.node, value)
+        )
 
 
 @rule.on(TensorExpected)
 def given_to_torch(event: TensorExpected, site: Site) -> Iterator[Report]:
     value, outcome = event.value, f"`{event.function}` fails"
     if isinstance(value, Unstacked) and not value.is_text:
-        yield _unstacked(value, outcome)
+        yield _report_unstacked(value, outcome)
     elif _are_stored_ids(value):
-        yield _stored(value, outcome, lambda _: tensor_arguments(event))
-    elif event.function in TAKE_SEVERAL and (isinstance(value, Column) or _are_cells(value)):
+        yield _report_stored_ids(value, outcome, lambda _: tensor_arguments(event))
+    elif event.function in TAKE_SEVERAL and (
+        isinstance(value, Column) or _are_stored_numbers(value)
+    ):
         what = "a lazy `Column`" if isinstance(value, Column) else "a dataset's plain numbers"
         yield Report(
             f"This gives {what} where a tensor is needed, so {outcome}.",
@@ -143,7 +147,7 @@ def given_to_torch(event: TensorExpected, site: Site) -> Iterator[Report]:
         )
 
 
-def _unstacked(value: Unstacked, outcome: str) -> Report:
+def _report_unstacked(value: Unstacked, outcome: str) -> Report:
     feed = value.feed
     history = tuple(step for step in feed.dataset.trace if not step.assumed) if feed else ()
     what = f"`{value.key}`" if isinstance(value.key, str) else "their values"
@@ -156,11 +160,13 @@ def _unstacked(value: Unstacked, outcome: str) -> Report:
     )
 
 
-def _stored(value: Value, outcome: str, edits: Callable[[Names], Iterable[Remedy]]) -> Report:
+def _report_stored_ids(
+    value: Value, outcome: str, fixes: Callable[[Names], Iterable[Remedy]]
+) -> Report:
     return Report(
         f"These token ids come from a dataset with no format, so they are a list and {outcome}.",
         trace=value.trace,
-        fixes=edits,
+        fixes=fixes,
     )
 
 
@@ -176,5 +182,5 @@ def _is_stored_array(value: Value) -> bool:
     return isinstance(token, TokenId) and bool(token.stored)
 
 
-def _are_cells(value: Value) -> bool:
+def _are_stored_numbers(value: Value) -> bool:
     return isinstance(value.member() if isinstance(value, Seq) else value, NumberCell)

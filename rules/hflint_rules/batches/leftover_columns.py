@@ -1,4 +1,4 @@
-"""A column that is no model input is still in the rows when they become a batch.
+"""A column that is not a model input is still in the rows when they become a batch.
 
 `map` keeps the old columns, and only a `Trainer` drops them by itself. A padding collator tries to
 make a tensor of every column, which fails for text and for lists that it does not pad, such as
@@ -63,10 +63,11 @@ from hflint.rule import Remedy, Report, Rule, Site
 from hflint_rules._wording import listing, sentence
 from hflint_rules.batches._feeds import (
     call_of,
-    columns_removed,
     dataset_name,
+    drop_columns,
     handed_over,
     later_batches,
+    list_code,
 )
 
 rule = Rule("leftover-columns", __doc__, order=47)
@@ -78,27 +79,28 @@ _MEANT_FOR_THE_MODEL = (*_LABELS, "token_type_ids", "input_ids", "attention_mask
 def refused_by_the_collator(event: Collated, site: Site) -> Iterator[Report]:
     if event.fields.has("input_ids") is False:
         return
-    texts = [cell for cell in (*event.texts(), *event.records()) if cell.key not in _LABELS]
+    refused = [cell for cell in (*event.texts(), *event.records()) if cell.key not in _LABELS]
     ragged = event.ragged() if event.collator.is_padding else []
     uneven = [(cell, size) for cell, size in ragged if cell.key not in _MEANT_FOR_THE_MODEL]
-    keys = list(dict.fromkeys(str(cell.key) for cell in (*texts, *(cell for cell, _ in uneven))))
+    keys = list(dict.fromkeys(str(cell.key) for cell in refused + [cell for cell, _ in uneven]))
     if not keys:
         return
-    reason = "lists that differ in length"
-    if texts:
-        reason = "dicts" if isinstance(texts[0].entry.value, Dict) else "text"
-    evidence = (
-        texts[0].entry.value.trace if texts else combine(uneven[0][1].trace, event.batch_size.trace)
-    )
-    feed = event.feed if event.is_direct else None
+    if refused:
+        value = refused[0].entry.value
+        reason, evidence = "dicts" if isinstance(value, Dict) else "text", value.trace
+    else:
+        _, lengths = uneven[0]
+        reason = "lists that differ in length"
+        evidence = combine(lengths.trace, event.batch_size.trace)
+    feed = event.direct_feed
     is_called_here = event.feed is None and isinstance(site.node, ast.Call)
     rows = next(iter(getattr(site.node, "args", ())), None) if is_called_here else None
     yield Report(
         f"The rows of {dataset_name(event.feed)} still hold {listing(keys)}, and "
-        f"{event.collator.name} cannot make a tensor of {reason}, so it raises ValueError.",
+        f"{event.collator.name} cannot make a tensor of {reason}, so it fails.",
         at=[call_of(feed)],
         trace=combine(evidence, handed_over(event.feed)),
-        fixes=lambda _: columns_removed(feed, keys) if feed else _filtered(rows, keys),
+        fixes=lambda _: drop_columns(feed, keys) if feed else _drop_keys(rows, keys),
     )
 
 
@@ -111,7 +113,7 @@ def refused_by_the_tokenizer(event: PaddingAsked, site: Site) -> Iterator[Report
             f"These rows still hold {listing(keys)}, and `pad` cannot make a tensor of text, so "
             "it raises ValueError.",
             trace=event.arguments.assumed("return_tensors"),
-            fixes=lambda _: _filtered(event.arguments.node_of("encoded_inputs"), keys),
+            fixes=lambda _: _drop_keys(event.arguments.node_of("encoded_inputs"), keys),
         )
 
 
@@ -128,7 +130,7 @@ def text_taken_for_a_tensor(event: Misused, site: Site) -> Iterator[Report]:
         sentence(f"{column} of {dataset_name(feed)} holds text, which stays a list in the batch, ")
         + f"so `.{event.detail}` raises AttributeError.",
         trace=combine(value.trace, handed_over(feed)),
-        fixes=lambda _: columns_removed(feed, _text_keys(feed.row)) if feed and key else (),
+        fixes=lambda _: drop_columns(feed, _text_keys(feed.row)) if feed and key else (),
         explains=later_batches(feed),
     )
 
@@ -146,7 +148,7 @@ def refused_by_the_model(event: ModelCalled, site: Site) -> Iterator[Report]:
             f"The batches of {dataset_name(feed)} still hold {listing(keys)}, which "
             f"{model.name} does not take, so calling it raises TypeError.",
             trace=combine(model.trace, handed_over(feed)),
-            fixes=lambda _: columns_removed(feed, keys),
+            fixes=lambda _: drop_columns(feed, keys),
         )
 
 
@@ -163,7 +165,7 @@ def refused_by_generate(event: Generated, site: Site) -> Iterator[Report]:
             f"The batches of {dataset_name(feed)} still hold {listing(keys)}, which "
             f"{model.name} does not take, so `generate` raises ValueError.",
             trace=combine(model.trace, handed_over(feed)),
-            fixes=lambda _: columns_removed(feed, keys),
+            fixes=lambda _: drop_columns(feed, keys),
         )
 
 
@@ -185,8 +187,7 @@ def _text_keys(row: Value) -> list[str]:
     ]
 
 
-def _filtered(rows: ast.AST | None, keys: list[str]) -> Iterator[Remedy]:
+def _drop_keys(rows: ast.AST | None, keys: list[str]) -> Iterator[Remedy]:
     if rows is not None:
-        listed = ", ".join(f'"{key}"' for key in keys)
-        before = f"[{{k: v for k, v in row.items() if k not in [{listed}]}} for row in "
+        before = f"[{{k: v for k, v in row.items() if k not in {list_code(keys)}}} for row in "
         yield Remedy(f"Leave {listing(keys)} out of the rows", [Wrap(rows, before, "]")])

@@ -55,12 +55,12 @@ from hflint.rule import Names, Remedy, Report, Rule, Site
 from hflint_rules._wording import listing
 from hflint_rules.batches._feeds import (
     call_of,
-    columns_removed,
     dataset_name,
+    drop_columns,
     handed_over,
     tokenization_of,
 )
-from hflint_rules.batches._padding import padded_by_tokenizer, padding_collator
+from hflint_rules.batches._padding import pad_when_tokenizing, use_padding_collator
 from hflint_rules.batches._tensors import tensors_in_rows
 
 rule = Rule("ragged-batch", __doc__, order=45)
@@ -75,8 +75,8 @@ def unpadded_rows(event: Collated, site: Site) -> Iterator[Report]:
     what = f"{listing(keys)} differ{'' if keys[1:] else 's'}" if keys else "The items differ"
     yield Report(
         f"{what} in length between the rows of {dataset_name(event.feed)}, and "
-        f"{_collator(event)} does not pad, so the rows cannot be stacked into a batch.",
-        at=[call_of(event.feed) if event.is_direct else None],
+        f"{_collator_name(event)} does not pad, so the rows cannot be stacked into a batch.",
+        at=[call_of(event.direct_feed)],
         trace=combine(ragged[0][1].trace, event.batch_size.trace, handed_over(event.feed)),
         fixes=lambda names: _batch_fixes(event, names),
     )
@@ -90,22 +90,23 @@ def uneven_lists(event: Stacked, site: Site) -> Iterator[Report]:
     source = element.source if isinstance(element, TokenId) else None
     if source and source.arguments.given("pad_to_max_length"):
         return
-    whole = isinstance(element, TokenId) and element.stored is False
+    in_one_call = isinstance(element, TokenId) and element.stored is False
     yield Report(
         f"These rows{' of token ids' if source else ''} differ in length and are not padded, "
         "so they cannot be made into one tensor.",
         trace=combine(size.trace, event.layout.shape[0].trace),
-        fixes=lambda names: padded_by_tokenizer([source] if source else [], names, whole=whole),
+        fixes=lambda names: pad_when_tokenizing(
+            [source] if source else [], names, in_one_call=in_one_call
+        ),
     )
 
 
-def _collator(event: Collated) -> str:
+def _collator_name(event: Collated) -> str:
     if event.collator.kind == "torch":
         return "a DataLoader's default collation"
     if event.collator.kind == "numpy":
         return "`to_tf_dataset` with no `collate_fn`"
-    is_default = event.is_direct and event.feed and event.feed.collator_node is None
-    return "the default collator" if is_default else f"`{event.collator.name}`"
+    return "the default collator" if event.is_default else f"`{event.collator.name}`"
 
 
 def _batch_fixes(event: Collated, names: Names) -> list[Remedy]:
@@ -122,18 +123,25 @@ def _by_tokenizer(event: Collated, names: Names) -> Iterator[Remedy]:
     sources = [source for cell in cells if (source := tokenization_of(cell))]
     if len(sources) < len(cells):
         return
-    feed = event.feed if event.is_direct and event.collator.kind == "torch" else None
-    needs_tensors = feed and any(isinstance(cell, Seq) for cell in cells)
-    conversion = next(tensors_in_rows(feed), None) if feed and needs_tensors else None
-    for edit in padded_by_tokenizer(sources, names, whole=False):
-        yield edit._replace(intents=[*edit.intents, *(conversion.intents if conversion else ())])
+    # torch's own collation does not stack lists, even if they are equally long.
+    feed = event.direct_feed if event.collator.kind == "torch" else None
+    has_lists = any(isinstance(cell, Seq) for cell in cells)
+    conversion = next(tensors_in_rows(feed), None) if feed and has_lists else None
+    for remedy in pad_when_tokenizing(sources, names, in_one_call=False):
+        yield _joined(remedy, conversion)
 
 
 def _by_collator(event: Collated, names: Names) -> Iterator[Remedy]:
-    feed = event.feed if event.is_direct else None
+    feed = event.direct_feed
     if feed is None or any(c.key not in (*PADDED_KEYS, *LABEL_KEYS) for c, _ in event.ragged()):
         return
     strings = [str(cell.key) for cell in event.strings()]
-    removal = next(columns_removed(feed, strings), None) if strings else None
-    for edit in padding_collator(event, feed, names) if removal or not strings else ():
-        yield edit._replace(intents=[*edit.intents, *(removal.intents if removal else ())])
+    removal = next(drop_columns(feed, strings), None) if strings else None
+    if strings and removal is None:
+        return
+    for remedy in use_padding_collator(event, feed, names):
+        yield _joined(remedy, removal)
+
+
+def _joined(remedy: Remedy, also: Remedy | None) -> Remedy:
+    return remedy._replace(intents=[*remedy.intents, *also.intents]) if also else remedy

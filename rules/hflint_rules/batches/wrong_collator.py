@@ -3,9 +3,9 @@
 - `DataCollatorWithPadding` and `DataCollatorForLanguageModeling` pad the inputs but not `labels`.
   The first is what a `Trainer` or `Seq2SeqTrainer` uses when it is only given a tokenizer. Labels
   that differ in length need `DataCollatorForSeq2Seq` or `DataCollatorForTokenClassification`.
-- Those two in turn need a list of labels in each row, not one class.
+- Those two need a list of labels in each row, not one class.
 - `DataCollatorForLanguageModeling` masks tokens unless it is given `mlm=False`, and the tokenizers
-  of GPT-2, Llama and T5 have no mask token. A masked language model, in turn, learns nothing
+  of GPT-2, Llama and T5 have no mask token. A masked language model, though, learns nothing
   with `mlm=False`.
 - It also replaces `labels` with a copy of `input_ids`, so a prompt that was masked with -100 is
   trained on after all, and a classifier gets tokens for labels.
@@ -72,7 +72,7 @@ def unsuited_to_the_labels(event: Collated, site: Site) -> Iterator[Report]:
         message, trace = problem
         yield _report(event, message, trace)
     elif event.collator.kind == "language-modeling" and not event.ragged() and not event.texts():
-        yield from list(_overwritten_labels(event)) or _other_objective(event)
+        yield from list(_overwritten_labels(event)) or _nothing_masked(event)
 
 
 @rule.on(CollatorMade)
@@ -100,7 +100,9 @@ def not_a_collator(event: NotACollator, site: Site) -> Iterator[Report]:
         message = f"{name} is a tokenizer, not a collator, so it fails on the first list of rows."
     else:
         message = f"{name} is a class, not an instance, so calling it on the rows makes no batch."
-    yield Report(message, at=[feed.collator_node], fixes=lambda names: fixes.instance(feed, names))
+    yield Report(
+        message, at=[feed.collator_node], fixes=lambda names: fixes.make_a_collator(feed, names)
+    )
 
 
 def _ragged_labels(event: Collated) -> tuple[str, Trace] | None:
@@ -125,7 +127,7 @@ def _single_labels(event: Collated) -> tuple[str, Trace] | None:
 
 
 def _overwritten_labels(event: Collated) -> Iterator[Report]:
-    model = model_of(event.feed) if event.feed and event.is_direct else None
+    model = model_of(event.direct_feed)
     own = next((cell for cell in event.cells() if cell.key in LABEL_KEYS), None)
     if own is None:
         return
@@ -146,8 +148,8 @@ def _overwritten_labels(event: Collated) -> Iterator[Report]:
             yield _report(event, message, layout.trace)._replace(severity="warning")
 
 
-def _other_objective(event: Collated) -> Iterator[Report]:
-    model = model_of(event.feed) if event.feed and event.is_direct else None
+def _nothing_masked(event: Collated) -> Iterator[Report]:
+    model = model_of(event.direct_feed)
     masks, call = event.collator.options.value("mlm"), event.collator.node
     if model is None or call is None or event.step is None or event.step.phase != "train":
         return
@@ -182,15 +184,13 @@ def _are_targets(labels: Value, inputs: Value) -> bool:
 
 
 def _report(event: Collated, message: str, trace: Trace) -> Report:
-    feed = event.feed if event.is_direct else None
     return Report(
         message,
-        at=[call_of(feed)],
+        at=[call_of(event.direct_feed)],
         trace=combine(trace, event.collator.trace, handed_over(event.feed)),
-        fixes=lambda names: fixes.suited(event, names),
+        fixes=lambda names: fixes.suit_the_labels(event, names),
     )
 
 
 def _name(event: Collated) -> str:
-    is_default = event.is_direct and event.feed and event.feed.collator_node is None
-    return f"{event.collator.name}{', the default with a tokenizer,' if is_default else ''}"
+    return f"{event.collator.name}{', the default with a tokenizer,' if event.is_default else ''}"

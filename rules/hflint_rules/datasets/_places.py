@@ -15,6 +15,7 @@ def receiver_of(node: ast.AST | None) -> ast.expr | None:
 
 
 def subject(node: ast.AST | None, otherwise: str = "the dataset") -> str:
+    """What the operation is applied to, for a message."""
     return quoted(node.left if isinstance(node, ast.BinOp) else receiver_of(node), otherwise)
 
 
@@ -24,7 +25,7 @@ def literal_of(name: Const) -> ast.Constant | None:
 
 
 def written_in(name: Const, failing: ast.AST) -> ast.AST:
-    """The string, if it stands in the statement that fails."""
+    """The place for a finding: the string if the failing statement holds it, else what fails."""
     literal = literal_of(name)
     return literal if literal and statement_of(literal) is statement_of(failing) else failing
 

@@ -2,6 +2,7 @@
 
 import ast
 import json
+import math
 from collections.abc import Iterator
 
 from hflint.edits.intents import Append, Remove, Rename, Replace, SetKeyword
@@ -18,6 +19,7 @@ from hflint_rules.datasets._places import literal_of, receiver_of, without_call
 
 _MADE_BY_TOKENIZERS = ("input_ids", "attention_mask", "token_type_ids", "offset_mapping")
 _OFTEN_TEXT = ("text", "sentence", "content", "review", "document")
+_MAX_OFFERED = 3
 _LABELS_FROM_IDS = (
     '.map(lambda row: {"labels": [token if kept else -100 for token, kept in '
     'zip(row["input_ids"], row["attention_mask"])]})'
@@ -26,17 +28,20 @@ _LABELS_FROM_IDS = (
 
 def similar(name: str, columns: Fields) -> str | None:
     if name in _MADE_BY_TOKENIZERS:
+        # These resemble one another, so only a slip of a letter or two counts.
         return nearest(name, columns.names, 0.85)
     longer = (other for other in columns.names if name.lower() in other.lower().split("_"))
     return nearest(name, columns.names) or next(longer, None)
 
 
 def missed_separator(name: str, columns: Fields) -> str | None:
+    """The file's real separator, if its whole header was read as the name of one column."""
     header = columns.names[0] if columns.names else ""
     return next((mark for mark in "\t;|" if mark in header and name in header.split(mark)), None)
 
 
 def when_read(name: Const, columns: Fields, removed: Fields = NO_FIELDS) -> Iterator[Remedy]:
+    """For a subscript."""
     if separator := missed_separator(name.value, columns):
         header = columns.get(columns.names[0])
         if header and isinstance(header.node, ast.Call):
@@ -47,12 +52,12 @@ def when_read(name: Const, columns: Fields, removed: Fields = NO_FIELDS) -> Iter
         yield from _keep(name.value, entry.node)
         return
     close = similar(name.value, columns)
-    yield from _renames(
-        name, [close] if close else _unread_first(name, _of_its_kind(name.value, columns))
-    )
+    candidates = [close] if close else _unread_first(name, _of_its_kind(name.value, columns))
+    yield from _renames(name, candidates[:_MAX_OFFERED])
 
 
 def when_hidden(name: Const, call: ast.AST | None) -> Iterator[Remedy]:
+    """For a column that the format leaves out. `call` set the format."""
     given = [k.value for k in getattr(call, "keywords", ()) if k.arg == "columns"]
     for shown in given or getattr(call, "args", [])[1:2]:
         if isinstance(shown, ast.List | ast.Tuple):
@@ -63,6 +68,7 @@ def when_hidden(name: Const, call: ast.AST | None) -> Iterator[Remedy]:
 
 
 def when_passed(event: ColumnMissing, call: ast.AST) -> Iterator[Remedy]:
+    """For a name that is given to a method."""
     name, columns = event.name, event.dataset.columns
     owner = name.node and parent_of(name.node)
     if event.elsewhere:
@@ -72,22 +78,27 @@ def when_passed(event: ColumnMissing, call: ast.AST) -> Iterator[Remedy]:
     elif event.method == "rename_column":
         yield from _when_renamed(event, call)
     elif isinstance(owner, ast.List | ast.Tuple | ast.Dict):
-        listed = [n.value for n in ast.iter_child_nodes(owner) if isinstance(n, ast.Constant)]
-        others = columns.without(*listed)
-        is_needed = name.value in _OFTEN_TEXT or "label" in name.value.lower()
-        is_needed = is_needed and name.value not in event.dataset.removed
-        if similar(name.value, others) or (is_needed and not similar(name.value, columns)):
-            yield from when_read(name, others)
-        if len(listed) > 1 and name.node:
-            yield Remedy(f"Leave out `{name.value}`", [Remove(name.node)])
-        else:
-            yield from _no_removal(event, call)
+        yield from _when_listed(event, owner, call)
     else:
         # Removing some other column on a guess would lose data.
         is_guess = event.method in ("remove_columns", "map") and not similar(name.value, columns)
         if name.value not in event.dataset.removed and not is_guess:
             yield from when_read(name, columns)
-        yield from _no_removal(event, call)
+        yield from _leave_the_step_out(event, call)
+
+
+def _when_listed(event: ColumnMissing, display: ast.AST, call: ast.AST) -> Iterator[Remedy]:
+    name, columns = event.name, event.dataset.columns
+    listed = [n.value for n in ast.iter_child_nodes(display) if isinstance(n, ast.Constant)]
+    unlisted = columns.without(*listed)
+    is_text_or_label = name.value in _OFTEN_TEXT or "label" in name.value.lower()
+    is_needed = is_text_or_label and name.value not in event.dataset.removed
+    if similar(name.value, unlisted) or (is_needed and not similar(name.value, columns)):
+        yield from when_read(name, unlisted)
+    if len(listed) > 1 and name.node:
+        yield Remedy(f"Leave out `{name.value}`", [Remove(name.node)])
+    else:
+        yield from _leave_the_step_out(event, call)
 
 
 def _when_renamed(event: ColumnMissing, call: ast.AST) -> Iterator[Remedy]:
@@ -117,7 +128,7 @@ def _keep(name: str, literal: ast.AST | None) -> Iterator[Remedy]:
         yield Remedy(f"Do not remove `{name}`", intents)
 
 
-def _no_removal(event: ColumnMissing, call: ast.AST) -> Iterator[Remedy]:
+def _leave_the_step_out(event: ColumnMissing, call: ast.AST) -> Iterator[Remedy]:
     keyword = event.argument and parent_of(event.argument)
     title = f"Leave out `{event.name.value}`"
     if isinstance(keyword, ast.keyword) and keyword.arg == "remove_columns":
@@ -128,9 +139,9 @@ def _no_removal(event: ColumnMissing, call: ast.AST) -> Iterator[Remedy]:
 
 def _renames(name: Const, candidates: list[str]) -> Iterator[Remedy]:
     if literal := literal_of(name):
-        yield from (Remedy(f"Use `{other}`", [Rename(literal, other)]) for other in candidates[:3])
+        yield from (Remedy(f"Use `{other}`", [Rename(literal, other)]) for other in candidates)
     elif isinstance(name.node, ast.Constant):
-        yield from _other_placeholders(name.node, name.value, candidates[:3])
+        yield from _other_placeholders(name.node, name.value, candidates)
 
 
 def _other_placeholders(template: ast.Constant, name: str, others: list[str]) -> Iterator[Remedy]:
@@ -157,7 +168,7 @@ def _of_its_kind(name: str, columns: Fields) -> list[str]:
         return []
     if "label" in name.lower():
         counts = {
-            column: len(cell.occurs) or 1000
+            column: len(cell.occurs) or math.inf
             for column, cell in cells.items()
             if isinstance(cell, Number) and column not in (*_MADE_BY_TOKENIZERS, "id", "idx")
         }

@@ -12,14 +12,15 @@ from hflint.source.syntax import parent_of, statement_of, syntax_of, text_of
 from hflint_rules._wording import nearest
 from hflint_rules.datasets._places import can_rebind, literal_of, receiver_of
 
-HELD_OUT = ("validation", "valid", "val", "dev", "eval", "test")
+_HELD_OUT = ("validation", "valid", "val", "dev", "eval", "test")
+SPLIT_NAMES = ("train", *_HELD_OUT)
 _SPLIT = ".train_test_split(test_size=0.2, seed=42)"
 
 
 def splits_meant(name: str, splits: Sequence[str]) -> list[str]:
     found = [nearest(name, splits), *(split for split in splits if split.startswith(name))]
-    if name in HELD_OUT:
-        found += [split for usual in HELD_OUT for split in splits if split.startswith(usual)]
+    if name in _HELD_OUT:
+        found += [split for usual in _HELD_OUT for split in splits if split.startswith(usual)]
     return [split for split in dict.fromkeys(found) if split]
 
 
@@ -30,18 +31,15 @@ def another_split(name: Const, splits: DatasetDict | PerSplit) -> Iterator[Remed
     meant = splits_meant(str(name.value), names) or list(names if name.value == "train" else ())
     yield from (Remedy(f"Use `{split}`", [Rename(literal, split)]) for split in meant)
     loaded = splits.node
-    if (
-        not meant
-        and names == ("train",)
-        and name.value in HELD_OUT
-        and isinstance(loaded, ast.Call)
-    ):
+    lacks_held_out = not meant and names == ("train",) and name.value in _HELD_OUT
+    if lacks_held_out and isinstance(loaded, ast.Call):
         intents: list[Intent] = [Wrap(loaded, after=f'["train"]{_SPLIT}')]
         intents += [Rename(literal, "test")] if name.value != "test" else []
         yield Remedy("Hold out a part of `train` as `test`", intents)
 
 
 def without_splits(subscript: ast.AST, trace: Trace) -> Iterator[Remedy]:
+    """For a split that is asked of a single Dataset."""
     dataset = receiver_of(subscript)
     if dataset is None:
         return
@@ -70,6 +68,6 @@ def _split_subscripts(dataset: ast.expr) -> list[ast.Subscript]:
         for other in (block if statement in block else [statement])
         for node in ast.walk(other)
         if isinstance(node, ast.Subscript)
-        and getattr(node.slice, "value", None) in ("train", *HELD_OUT)
+        and getattr(node.slice, "value", None) in SPLIT_NAMES
         and ast.dump(node.value) == ast.dump(dataset)
     ]

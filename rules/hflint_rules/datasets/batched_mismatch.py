@@ -35,7 +35,8 @@ from hflint.flow.sequences import Seq
 from hflint.flow.trace import assumptions, combine
 from hflint.flow.values import Value
 from hflint.libraries.arrays import layout_of
-from hflint.libraries.datasets.cells import Characters, FieldName, NumberCell, TextCell
+from hflint.libraries.datasets import callbacks
+from hflint.libraries.datasets.cells import FieldName, NumberCell, OverCharacters, TextCell
 from hflint.libraries.datasets.events import MapBatch, Mapped
 from hflint.libraries.python.patterns import TextExpected
 from hflint.libraries.transformers.tokenizers.state import Encoding, TokenId
@@ -110,8 +111,8 @@ def one_value_for_a_batch(event: Mapped, site: Site) -> Iterator[Report]:
                 at,
                 assumed,
                 lambda _: _row_by_row(site.node),
-                "error" if fails else "warning",
-                [site.node],
+                severity="error" if fails else "warning",
+                explains=[site.node],
             )
 
 
@@ -121,7 +122,9 @@ def loop_over_characters(event: Mapped, site: Site) -> Iterator[Report]:
     if event.batch is not None or not isinstance(returned, Dict):
         return
     if any(
-        _treats_characters_as_texts(entry.value, site.node, name in event.dataset.columns)
+        _treats_characters_as_texts(
+            entry.value, site.node, replaces_text=name in event.dataset.columns
+        )
         for name, entry in returned.fields.items()
     ):
         yield Report(
@@ -130,8 +133,8 @@ def loop_over_characters(event: Mapped, site: Site) -> Iterator[Report]:
             [node],
             event.arguments.assumed("batched"),
             lambda _: _in_batches(site.node),
-            "warning",
-            [site.node],
+            severity="warning",
+            explains=[site.node],
         )
 
 
@@ -151,13 +154,12 @@ def _is_single(value: Value) -> bool:
 def _is_one_text(ids: Value) -> bool:
     layout = layout_of(ids)
     token = layout.element
-    is_flat = isinstance(token, TokenId) and len(layout.shape) == 1
-    return is_flat and isinstance(token, TokenId) and not token.stored
+    return isinstance(token, TokenId) and len(layout.shape) == 1 and not token.stored
 
 
-def _treats_characters_as_texts(value: Value, call: ast.AST, replaces_text: bool) -> bool:
+def _treats_characters_as_texts(value: Value, call: ast.AST, *, replaces_text: bool) -> bool:
     shape, element, _ = layout_of(value)
-    if not shape or shape[0].key != Characters(call):
+    if not shape or shape[0].key != OverCharacters(call):
         return False
     if isinstance(element, TokenId):
         return bool(element.source and element.source.batched)
@@ -166,9 +168,8 @@ def _treats_characters_as_texts(value: Value, call: ast.AST, replaces_text: bool
         made_by = value.node if isinstance(value, Seq) else None
         if not isinstance(made_by, ast.ListComp) or not isinstance(made_by.elt, ast.Call):
             return False
-        return replaces_text or any(
-            getattr(n, "attr", "") == "strip" for n in ast.walk(made_by.elt)
-        )
+        strips = any(getattr(node, "attr", "") == "strip" for node in ast.walk(made_by.elt))
+        return replaces_text or strips
     return isinstance(element, Text) and element.words > 0
 
 
@@ -183,17 +184,16 @@ def _in_batches(call: ast.AST) -> Iterator[Remedy]:
 
 
 def _repeat_or_unbatch(event: Mapped, singles: list[Entry], call: ast.AST) -> Iterator[Remedy]:
-    parameters = (
-        [p.arg for p in event.function.args.args if p.arg != "self"] if event.function else []
-    )
+    batch = callbacks.first_parameter(event.function)
     columns = event.dataset.columns.names
     constants = [e.node for e in singles if isinstance(e.value, Const) and e.value.node is e.node]
     is_for_batches = isinstance(event.returned, Dict) and any(
         isinstance(entry.value, Seq) and entry.value.node
         for _, entry in event.returned.fields.items()
     )
-    if parameters and columns and len(constants) == len(singles):
-        after = f'] * len({parameters[0]}["{columns[0]}"])'
+    is_whole_batch = event.arguments.given("input_columns") is False
+    if batch and is_whole_batch and columns and len(constants) == len(singles):
+        after = f'] * len({batch}["{columns[0]}"])'
         yield Remedy(
             "Repeat it for each row", [Wrap(node, "[", after) for node in constants if node]
         )

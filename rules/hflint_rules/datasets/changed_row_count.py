@@ -67,7 +67,7 @@ def old_columns_kept(event: Mapped, site: Site) -> Iterator[Report]:
         if reason is not None:
             kept = listing(event.kept.names) if event.kept.names else "the old columns"
             yield Report(
-                f"{sentence(quoted(node, 'the function'))} returns another number of rows in "
+                f"{sentence(quoted(node, 'the function'))} returns a different number of rows in "
                 f"`{name}` than it is given, but `map` keeps {kept}, so it fails.",
                 [node],
                 combine(assumptions(event.dataset.trace), reason),
@@ -95,7 +95,7 @@ def new_columns_differ(event: Mapped, site: Site) -> Iterator[Report]:
     if changed and per_row:
         yield Report(
             f"{listing(per_row)} has one value for each row of the batch, but `{changed}` has "
-            "another number, so `map` fails.",
+            "a different number, so `map` fails.",
             [event.arguments.node_of("function")],
             combine(assumptions(event.dataset.trace), reasons[changed] or ()),
             lambda _: _repeat_for_windows(returned, list(per_row.values())),
@@ -120,9 +120,11 @@ def _repeat_for_windows(returned: Dict, values: list[ast.AST | None]) -> Iterato
 
 def _remove_old_columns(event: Mapped, call: ast.AST) -> Iterator[Remedy]:
     dataset, columns = receiver_of(call), event.dataset.columns
-    is_listable = event.dataset.streaming is False and not (event.on_splits and columns.exact)
-    if dataset and is_plain(dataset) and is_listable:
-        code = text_of(dataset) + '["train"]' * event.on_splits + ".column_names"
+    # A stream may not know its columns, and a DatasetDict may have no `train`.
+    asks_dataset = event.dataset.streaming is False and not (event.on_splits and columns.exact)
+    if dataset and is_plain(dataset) and asks_dataset:
+        split = '["train"]' if event.on_splits else ""
+        code = f"{text_of(dataset)}{split}.column_names"
     elif columns.exact:
         code = json.dumps(columns.names, ensure_ascii=False)
     else:

@@ -43,9 +43,8 @@ rule = Rule("column-is-not-a-list", __doc__)
 @rule.on(Misused)
 def used_as_a_list(event: Misused, site: Site) -> Iterator[Report]:
     column = event.value
-    if isinstance(column, Column) and isinstance(
-        site.node, ast.Attribute | ast.BinOp | ast.AugAssign
-    ):
+    is_written_out = isinstance(site.node, ast.Attribute | ast.BinOp | ast.AugAssign)
+    if isinstance(column, Column) and is_written_out:
         what = f".{event.detail}" if event.operation == "attribute" else event.detail
         yield Report(
             f"{sentence(quoted(column.node, 'this'))} is a lazy `Column`, which has no `{what}`, "

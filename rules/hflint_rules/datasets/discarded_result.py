@@ -31,7 +31,7 @@ import ast
 from collections.abc import Iterator
 
 from hflint.edits.intents import Rename, Wrap
-from hflint.libraries.datasets.events import CopyAssigned, FormatSet, ResultDropped
+from hflint.libraries.datasets.events import CopyAssigned, InPlaceResultUsed, ResultDropped
 from hflint.rule import Remedy, Report, Rule, Site
 from hflint.source.syntax import ancestors, text_of
 from hflint_rules._wording import quoted, sentence
@@ -65,8 +65,8 @@ def copy_changed(event: CopyAssigned, site: Site) -> Iterator[Report]:
     )
 
 
-@rule.on(FormatSet)
-def none_is_used(event: FormatSet, site: Site) -> Iterator[Report]:
+@rule.on(InPlaceResultUsed)
+def none_is_used(event: InPlaceResultUsed, site: Site) -> Iterator[Report]:
     def fixes() -> Iterator[Remedy]:
         if isinstance(site.node, ast.Call) and isinstance(site.node.func, ast.Attribute):
             method = _COPYING.get(event.method, "with_format")

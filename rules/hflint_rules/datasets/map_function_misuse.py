@@ -99,7 +99,7 @@ def other_parameters(event: SignatureUnsuited, site: Site) -> Iterator[Report]:
         f"{sentence(quoted(node, 'the function'))} {problem}",
         [node],
         given.assumed("with_indices", "with_rank", "input_columns", "fn_kwargs"),
-        lambda _: _pass_namesakes(event, site.node),
+        lambda _: _pass_variables(event, site.node),
     )
 
 
@@ -129,8 +129,8 @@ def _pass_uncalled(given: ast.AST | None, call: ast.AST) -> Iterator[Remedy]:
         yield Remedy(f"Pass `{name}` itself", [Replace(given, name)])
 
 
-def _pass_namesakes(event: SignatureUnsuited, call: ast.AST) -> Iterator[Remedy]:
-    """Variables that are assigned before the call, and named as the parameters are."""
+def _pass_variables(event: SignatureUnsuited, call: ast.AST) -> Iterator[Remedy]:
+    """Pass, for each unfilled parameter, the variable of its name that is assigned earlier."""
     if not event.unfilled or event.arguments.given("fn_kwargs") is not False:
         return
     statement = statement_of(call)
@@ -172,7 +172,7 @@ def _return_it(event: Mapped) -> Iterator[Remedy]:
     if not isinstance(function, ast.FunctionDef):
         return
     last = function.body[-1]
-    row = next((p.arg for p in function.args.args if p.arg != "self"), None)
+    row = callbacks.first_parameter(function)
     name = callbacks.unreturned_local(function) if event.lost == "local" else row
     if event.lost in ("expression", None) and isinstance(last, ast.Expr):
         yield Remedy("Return the result", [Wrap(last.value, "return ")])

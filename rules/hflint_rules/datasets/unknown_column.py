@@ -34,8 +34,7 @@ from hflint.flow.fields import NO_FIELDS, Fields
 from hflint.flow.mappings import Dict
 from hflint.flow.scalars import Const
 from hflint.flow.trace import combine
-from hflint.libraries.arrays import Tensor
-from hflint.libraries.batching.feed import Feed
+from hflint.libraries.batching.feed import feed_of
 from hflint.libraries.datasets.cells import DictCell
 from hflint.libraries.datasets.events import ColumnMissing
 from hflint.libraries.datasets.features import Features
@@ -58,7 +57,7 @@ def on_a_dataset(event: ColumnMissing, site: Site) -> Iterator[Report]:
     what = sentence(f"{'one split of ' if event.elsewhere else ''}{subject(site.node)}")
     failing = "this" if event.method == "[]" else f"`{event.method}`"
     yield Report(
-        f"{what} has no column `{name.value}`, so {failing} fails. {_instead(name, columns)}",
+        f"{what} has no column `{name.value}`, so {failing} fails. {_what_it_has(name, columns)}",
         [written_in(name, site.node)],
         combine(event.dataset.trace, name.trace),
         lambda _: (
@@ -74,7 +73,7 @@ def on_a_row_or_batch(event: KeyMissing, site: Site) -> Iterator[Report]:
     mapping, name = event.mapping, event.key
     if not isinstance(mapping, Dict) or not isinstance(name, Const) or type(name.value) is not str:
         return
-    feed = _feed_of(mapping)
+    feed = feed_of(entry.value for _, entry in mapping.fields.items())
     removed = mapping.removed if isinstance(mapping, Row) else NO_FIELDS
     if not feed and not isinstance(mapping, Row | Features | DictCell):
         return
@@ -92,7 +91,7 @@ def on_a_row_or_batch(event: KeyMissing, site: Site) -> Iterator[Report]:
         return
     yield Report(
         f"{sentence(what)} has no column `{name.value}`, so this raises KeyError. "
-        + _instead(name, mapping.fields),
+        + _what_it_has(name, mapping.fields),
         [written_in(name, site.node)],
         trace,
         lambda _: fixes.when_read(name, mapping.fields, removed),
@@ -107,17 +106,11 @@ def on_a_frame(event: KeyMissing, site: Site) -> Iterator[Report]:
     if not _is_meant_for_other_data(site.node, name, frame.columns):
         yield Report(
             f"{sentence(subject(site.node, 'the DataFrame'))} has no column `{name.value}`, so "
-            f"this raises KeyError. {_instead(name, frame.columns)}",
+            f"this raises KeyError. {_what_it_has(name, frame.columns)}",
             [written_in(name, site.node)],
             combine(frame.trace, name.trace),
             lambda _: fixes.when_read(name, frame.columns),
         )
-
-
-def _feed_of(batch: Dict) -> Feed | None:
-    values = (entry.value for _, entry in batch.fields.items())
-    origins = (value.origin for value in values if isinstance(value, Tensor))
-    return next((origin for origin in origins if isinstance(origin, Feed)), None)
 
 
 def _is_meant_for_other_data(read: ast.AST, name: Const, columns: Fields) -> bool:
@@ -145,7 +138,7 @@ def _keys_read(owner: ast.expr, arm: Sequence[ast.AST]) -> set[object]:
     }
 
 
-def _instead(name: Const, columns: Fields) -> str:
+def _what_it_has(name: Const, columns: Fields) -> str:
     if separator := fixes.missed_separator(name.value, columns):
         return f"Its file is separated by {separator!r}, and was read as one column."
     close = fixes.similar(name.value, columns)

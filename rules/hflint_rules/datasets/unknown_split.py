@@ -40,7 +40,7 @@ from hflint.source.syntax import text_of
 from hflint_rules._wording import listing, sentence
 from hflint_rules.datasets._places import literal_of, receiver_of, subject, written_in
 from hflint_rules.datasets._unknown_split_fixes import (
-    HELD_OUT,
+    SPLIT_NAMES,
     another_split,
     every_split,
     splits_meant,
@@ -82,7 +82,7 @@ def list_of_splits(event: Misused, site: Site) -> Iterator[Report]:
 @rule.on(Misused)
 def split_as_an_attribute(event: Misused, site: Site) -> Iterator[Report]:
     owner, name = receiver_of(site.node), event.detail
-    if isinstance(event.value, DatasetDict) and owner and name in ("train", *HELD_OUT):
+    if isinstance(event.value, DatasetDict) and owner and name in SPLIT_NAMES:
         code = f'{text_of(owner)}["{name}"]'
         yield Report(
             f"The splits of {subject(site.node, 'a DatasetDict')} are keys and not attributes, so "
@@ -130,7 +130,7 @@ def not_in_the_data(event: SplitMissing, site: Site) -> Iterator[Report]:
 
 @rule.on(ColumnMissing)
 def taken_from_a_split(event: ColumnMissing, site: Site) -> Iterator[Report]:
-    if event.method == "[]" and event.name.value in ("train", *HELD_OUT):
+    if event.method == "[]" and event.name.value in SPLIT_NAMES:
         trace = combine(event.dataset.trace, event.name.trace)
         yield _already_a_split(site.node, event.name.value, trace)
 
@@ -138,7 +138,7 @@ def taken_from_a_split(event: ColumnMissing, site: Site) -> Iterator[Report]:
 @rule.on(Misused)
 def column_used_as_a_split(event: Misused, site: Site) -> Iterator[Report]:
     column = event.value
-    if not isinstance(column, Column) or column.name not in ("train", *HELD_OUT):
+    if not isinstance(column, Column) or column.name not in SPLIT_NAMES:
         return
     if column.node and site.facts.exists(f"datasets.Dataset.{event.detail}"):
         yield _already_a_split(column.node, str(column.name), column.trace)

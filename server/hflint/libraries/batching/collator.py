@@ -22,8 +22,10 @@ IGNORED = -100
 """The label that losses skip."""
 LABEL_KEYS = ("label", "labels")
 PADDED_KEYS = ("input_ids", "attention_mask", "token_type_ids", "special_tokens_mask")
-# Some tokenizers and feature extractors pad these too, and those with a layout pad labels.
+"""What every tokenizer's `pad` evens out."""
+# The tokenizers that make these, those of LayoutLM and MarkupLM, pad labels too.
 _LAYOUT_KEYS = ("bbox", "xpath_tags_seq", "xpath_subs_seq")
+# Some tokenizers and feature extractors pad keys that start like this.
 _SPECIAL_PREFIXES = ("entity_", "input_", "global_attention", "pixel_", *_LAYOUT_KEYS)
 _FRAMEWORKS: dict[object, Framework] = {"pt": "pt", "np": "np", "tf": "tf"}
 
@@ -31,6 +33,7 @@ _FRAMEWORKS: dict[object, Framework] = {"pt": "pt", "np": "np", "tf": "tf"}
 @dataclass(frozen=True)
 class Collator(Value):
     kind: Kind | None
+    """`torch` is a DataLoader's default, `numpy` that of `to_tf_dataset`, `default` Trainer's."""
     name: str | None
     """For messages: `DataCollatorWithPadding`."""
     options: Fields = NO_FIELDS
@@ -55,8 +58,10 @@ class Collator(Value):
 
     @property
     def is_padding(self) -> bool | None:
-        if self.kind in ("torch", "numpy", "default", None):
-            return False if self.kind else None
+        if self.kind is None:
+            return None
+        if self.kind in ("torch", "numpy", "default"):
+            return False
         if self.options.has("padding") is False:
             return True
         padding = self.options.value("padding")
@@ -89,7 +94,7 @@ _FUNCTIONS = {
 }
 
 
-def described(flow: Flow, collator: Value) -> Value:
+def collator_snapshot(flow: Flow, collator: Value) -> Value:
     """A snapshot, which is a `Collator` for the libraries' functions too."""
     view = flow.snapshot(collator)
     if isinstance(view, Symbol):

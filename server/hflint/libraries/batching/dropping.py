@@ -67,7 +67,7 @@ def filtered(row: Value, keep: Keep) -> Value:
 
 @contextmanager
 def blaming_removal(flow: Flow, feed: Feed, *, by_transform: bool) -> Iterator[list[Const]]:
-    """Reword the failed reads of removed columns within, and give their keys."""
+    """Turn each failed read of a removed column into `DroppedColumnRead`, and collect its key."""
     mark, blamed = len(flow.occurrences), list[Const]()
     yield blamed
     defaulted = None

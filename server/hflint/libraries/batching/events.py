@@ -1,4 +1,4 @@
-"""What making a batch has to tell."""
+"""The events that making a batch emits."""
 
 from __future__ import annotations
 
@@ -46,6 +46,20 @@ class Collated(NamedTuple):
         return self.feed is not None and isinstance(self.feed.collator, Collator)
 
     @property
+    def direct_feed(self) -> Feed | None:
+        return self.feed if self.is_direct else None
+
+    @property
+    def is_default(self) -> bool:
+        """Whether the collator is in use because the program names none."""
+        return self.direct_feed is not None and self.direct_feed.collator_node is None
+
+    @property
+    def label_key(self) -> str:
+        """The key whose lists the collators for tags and for targets pad."""
+        return "label" if self.fields.has("label") else "labels"
+
+    @property
     def is_shuffled(self) -> bool:
         """Whether the rows are known to come in random order."""
         if self.step is not None:
@@ -54,6 +68,7 @@ class Collated(NamedTuple):
         return bool(given and given.flag("shuffle"))
 
     def cells(self) -> list[Cell]:
+        """Those that every row has. Only torch's own collation takes rows that are no dicts."""
         if isinstance(self.row, Dict):
             return [Cell(key, entry) for key, entry in self.row.fields.items() if entry.certain]
         if self.collator.kind != "torch":
@@ -81,7 +96,7 @@ class Collated(NamedTuple):
         """One number where the collator pads a list of labels."""
         if self.collator.kind not in ("seq2seq", "token-classification"):
             return None
-        key = "label" if self.fields.has("label") else "labels"
+        key = self.label_key
         cell = next((cell for cell in self.cells() if cell.key == key), None)
         layout = cell and layout_of(cell.entry.value)
         is_single = layout and isinstance(layout.element, Number) and not layout.shape
@@ -92,8 +107,8 @@ class Collated(NamedTuple):
         return [c for c in self.cells() if isinstance(layout_of(c.entry.value).element, Text)]
 
     def texts(self) -> list[Cell]:
-        """The cells of text that the collator tries to turn into a torch tensor."""
-        if self.collator.kind in ("torch", None) or self.collator.framework != "pt":
+        """Those of `strings` that the collator tries to turn into a torch tensor, and so fails."""
+        if not self._converts_every_cell:
             return []
         skips_strings = self.collator.kind == "default"
         return [
@@ -105,9 +120,13 @@ class Collated(NamedTuple):
 
     def records(self) -> list[Cell]:
         """The cells that hold a dict, which only torch's own collation takes apart."""
-        if self.collator.kind in ("torch", None) or self.collator.framework != "pt":
+        if not self._converts_every_cell:
             return []
         return [cell for cell in self.cells() if type(cell.entry.value) is Dict]
+
+    @property
+    def _converts_every_cell(self) -> bool:
+        return self.collator.kind not in ("torch", None) and self.collator.framework == "pt"
 
     def _uneven_axis(self, cell: Cell) -> Size | None:
         value = cell.entry.value
@@ -127,6 +146,8 @@ class Collated(NamedTuple):
 
 
 class CollatorMade(NamedTuple):
+    """One of the library's collator classes is called."""
+
     collator: Collator
 
 

@@ -3,16 +3,20 @@
 from __future__ import annotations
 
 import ast
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
 
 from hflint.flow.fields import ANY_FIELDS, Fields
 from hflint.flow.values import UNKNOWN, Value
 from hflint.libraries.arguments import Arguments
+from hflint.libraries.arrays import Tensor
 
 
 @dataclass(frozen=True)
 class Feed(Value):
+    """A dataset and a collator that were put together."""
+
     dataset: Value = UNKNOWN
     """A snapshot of the dataset."""
     dataset_node: ast.AST | None = None
@@ -29,6 +33,12 @@ class Feed(Value):
     """The call that put dataset and collator together: DataLoader, Trainer, `to_tf_dataset`."""
     collator_keyword: str | None = None
     """The keyword by which that call takes a collator."""
+
+
+def feed_of(values: Iterable[Value]) -> Feed | None:
+    """The feed of the batch that these values belong to, if a tensor among them tells it."""
+    origins = (value.origin for value in values if isinstance(value, Tensor))
+    return next((origin for origin in origins if isinstance(origin, Feed)), None)
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from hflint.flow.trace import assumptions, combine
 from hflint.flow.values import UNKNOWN, Either, Symbol, Value
 from hflint.libraries.arguments import Arguments
 from hflint.libraries.arrays import Tensor
-from hflint.libraries.batching.collator import Collator, described
+from hflint.libraries.batching.collator import Collator, collator_snapshot
 from hflint.libraries.batching.dropping import FilteredTransform, blaming_removal, filtered
 from hflint.libraries.batching.events import NotACollator
 from hflint.libraries.batching.feed import Feed
@@ -22,7 +22,13 @@ from hflint.libraries.datasets.state import Dataset
 from hflint.libraries.registry import canonical
 from hflint.libraries.transformers.tokenizers.state import Tokenizer
 
-MAX_NESTING = 3
+# How deep in a batch's dicts, lists and objects its tensors are sought.
+_MAX_NESTING = 3
+_COLLATOR_CLASSES = (
+    "transformers.DataCollatorFor",
+    "transformers.DataCollatorWith",
+    "transformers.DefaultDataCollator",
+)
 
 
 def fetch(
@@ -34,13 +40,11 @@ def fetch(
     collator_keyword: str,
     keep: Keep | None = None,
 ) -> Value:
-    """What the collator makes of some rows, without the columns that `keep` refuses.
-
-    Every tensor of the batch has a `Feed` as its origin. A batch that cannot be made is unknown.
-    """
-    return fetch_with_feed(flow, dataset, collator, batch_size, arguments, collator_keyword, keep)[
-        1
-    ]
+    """The batch of `fetch_with_feed`."""
+    _, batch = fetch_with_feed(
+        flow, dataset, collator, batch_size, arguments, collator_keyword, keep
+    )
+    return batch
 
 
 def fetch_with_feed(
@@ -50,33 +54,41 @@ def fetch_with_feed(
     batch_size: Size,
     arguments: Arguments,
     collator_keyword: str,
-    keep: Keep | None,
+    keep: Keep | None = None,
     *,
     transform_sees_all: bool = False,
 ) -> tuple[Feed, Value]:
+    """How a batch is made, and what the collator makes of some rows. Unknown if that fails.
+
+    The columns that `keep` refuses are removed before the dataset's transform runs or, with
+    `transform_sees_all`, after it. Every tensor of the batch has the feed as its origin.
+    """
     feed = Feed(
         dataset=flow.snapshot(dataset.value),
         dataset_node=dataset.node,
-        collator=_as_handed_over(described(flow, collator.value), collator),
+        collator=_as_handed_over(collator_snapshot(flow, collator.value), collator),
         collator_node=collator.node,
         arguments=arguments,
         collator_keyword=collator_keyword,
     )
     table = flow.view_as(dataset.value, Dataset)
     if keep and table and table.streaming is False and not transform_sees_all:
-        feed, row = _read_kept_columns(flow, dataset.value, table, feed, keep)
+        feed, row = _drop_then_read(flow, dataset.value, table, feed, keep)
     else:
-        feed, row = _read(flow, dataset.value, feed, keep)
+        feed, row = _read_then_drop(flow, dataset.value, feed, keep)
     if _is_no_collator(flow, feed.collator):
         return feed, flow.fail(NotACollator(feed))
-    rows = Seq("list", (), row, _first_batch(batch_size, row_count(flow, dataset.value)))
+    rows = Seq("list", (), row, _first_batch_size(batch_size, row_count(flow, dataset.value)))
     with flow.within(feed), blaming_removal(flow, feed, by_transform=False):
         batch = flow.invoke(collator.value, rows)
-    _stamp(flow, batch, feed, MAX_NESTING)
+    _set_origin(flow, batch, feed, _MAX_NESTING)
     return feed, batch
 
 
-def _read(flow: Flow, dataset: Value, feed: Feed, keep: Keep | None) -> tuple[Feed, Value]:
+def _read_then_drop(
+    flow: Flow, dataset: Value, feed: Feed, keep: Keep | None
+) -> tuple[Feed, Value]:
+    """The feed with its row filled in, and the row as the collator gets it."""
     row = any_row(flow, dataset)
     trimmed = kept(row, keep) if keep else row
     dropped = NO_FIELDS
@@ -85,9 +97,10 @@ def _read(flow: Flow, dataset: Value, feed: Feed, keep: Keep | None) -> tuple[Fe
     return replace(feed, row=row, dropped=dropped), trimmed
 
 
-def _read_kept_columns(
+def _drop_then_read(
     flow: Flow, dataset: Value, table: Dataset, feed: Feed, keep: Keep
 ) -> tuple[Feed, Value]:
+    """The same for a Dataset, whose columns Trainer removes before any row is read."""
     with flow.muted():
         feed = replace(feed, row=any_row(flow, dataset), dropped=refused(table.columns, keep))
     if table.format != "transform":
@@ -106,7 +119,7 @@ def _as_handed_over(snapshot: Value, collator: Entry) -> Value:
     return snapshot
 
 
-def _first_batch(wanted: Size, rows: Size) -> Size:
+def _first_batch_size(wanted: Size, rows: Size) -> Size:
     if wanted.high is None:
         return wanted._replace(low=max(wanted.low, 1))
     most = max(wanted.high if rows.high is None else min(wanted.high, rows.high), 1)
@@ -119,13 +132,7 @@ def _first_batch(wanted: Size, rows: Size) -> Size:
 
 def _is_no_collator(flow: Flow, collator: Value) -> bool:
     if isinstance(collator, Symbol):
-        return canonical(collator.path).startswith(
-            (
-                "transformers.DataCollatorFor",
-                "transformers.DataCollatorWith",
-                "transformers.Default",
-            )
-        )
+        return canonical(collator.path).startswith(_COLLATOR_CLASSES)
     if isinstance(collator, Class):
         # A class whose constructor takes the rows is a batch, and a proper collator.
         is_callable = collator.member(flow, "__call__") is not None
@@ -133,17 +140,17 @@ def _is_no_collator(flow: Flow, collator: Value) -> bool:
     return isinstance(collator, Tokenizer)
 
 
-def _stamp(flow: Flow, value: Value, feed: Feed, depth: int) -> None:
+def _set_origin(flow: Flow, value: Value, feed: Feed, depth: int) -> None:
     if isinstance(value, Either):
         for _, option in value.options:
-            _stamp(flow, option, feed, depth)
+            _set_origin(flow, option, feed, depth)
         return
     state = flow.view(value)
     if isinstance(state, Tensor):
         flow.update(value, replace(state, origin=feed))
     elif depth and isinstance(state, Dict | Instance):
         for _, entry in state.fields.items():
-            _stamp(flow, entry.value, feed, depth - 1)
+            _set_origin(flow, entry.value, feed, depth - 1)
     elif depth and isinstance(state, Seq):
         for member in (*state.items, state.others or UNKNOWN):
-            _stamp(flow, member, feed, depth - 1)
+            _set_origin(flow, member, feed, depth - 1)

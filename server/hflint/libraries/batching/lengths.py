@@ -8,10 +8,12 @@ from hflint.libraries.transformers.tokenizers.state import TokenId, Tokenization
 
 # Among this many truncated texts, one is likely to reach the limit.
 _MANY_ROWS = 32
+# An empty text gives at most these, as `[CLS]` and `[SEP]`.
 _SPECIAL_TOKENS = 2
 
 
 def uneven_axis(cell: Value, batch_size: Size, *, is_shuffled: bool) -> Size | None:
+    """The size that differs from row to row, with its trace. None if none is known."""
     layout = layout_of(cell)
     varying = next((size for size in layout.shape if size.varies), None)
     token = layout.element
@@ -30,7 +32,7 @@ def uneven_axis(cell: Value, batch_size: Size, *, is_shuffled: bool) -> Size | N
 
 
 def _of_word_lists(source: Tokenization, width: Size) -> Size | None:
-    """Sentences of which nothing is known, and that nothing has cut short since."""
+    """Sentences that come as lists of words are assumed to differ, unless they were cut since."""
     given = source.arguments
     if not given.flag("is_split_into_words") or given.given("max_length") is not False:
         return None
@@ -51,6 +53,7 @@ def _chunks_meet(source: Tokenization, batch_size: Size, *, is_shuffled: bool) -
 
 
 def _across_chunks(source: Tokenization, width: Size) -> Size | None:
+    """Each chunk is even, but the longest rows of two chunks are assumed to differ."""
     if not (source.rows.varies and source.unpadded.varies and source.arguments.node):
         return None
     if width.varies is False or width.peak == width.high:

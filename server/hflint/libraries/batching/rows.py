@@ -11,6 +11,7 @@ from hflint.flow.sizes import ANY_SIZE, Size
 from hflint.flow.values import UNKNOWN, Unknown, Value
 
 Keep = Callable[[str], bool | None]
+"""Whether the column of this name reaches the collator."""
 
 
 def any_row(flow: Flow, dataset: Value) -> Value:
@@ -34,7 +35,7 @@ def refused(fields: Fields, keep: Keep) -> Fields:
 
 
 def kept(row: Value, keep: Keep) -> Value:
-    """Trainer filters the rows that are dicts, which a `BatchEncoding` is not."""
+    """The row with only the keys to keep. Trainer filters a dict, not a `BatchEncoding`."""
     if not isinstance(row, Dict) or row.is_instance("builtins.dict") is False:
         return row
     entries = {}

@@ -24,6 +24,7 @@ class Unstacked(Seq):
     """A list in a batch: of strings, or with one tensor for each position of the rows' lists."""
 
     key: object = None
+    """The batch's key for it. None if the rows are no dicts."""
     feed: Feed | None = None
 
     @property
@@ -55,10 +56,9 @@ def _collated(flow: Flow, event: Collated, cell: Value, key: object) -> Value:
         return replace(cell, fields=Fields(entries, cell.fields.rest))
     if isinstance(cell, Number | Tensor):
         tensor = stacked(flow, cell, rows, "pt")
-        is_double = isinstance(cell, Number) and cell.kind == "float"
-        return (
-            replace(tensor, dtype="float64") if is_double and isinstance(tensor, Tensor) else tensor
-        )
+        if isinstance(cell, Number) and cell.kind == "float" and isinstance(tensor, Tensor):
+            return replace(tensor, dtype="float64")
+        return tensor
     if isinstance(cell, Text):
         members = Seq("list", (), cell, rows)
     elif isinstance(cell, Seq) and cell.kind in ("list", "tuple"):

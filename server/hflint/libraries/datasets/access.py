@@ -28,19 +28,18 @@ def rows_keeping(flow: Flow, dataset: Dataset, keep: Callable[[str], bool | None
         for name, entry in dataset.columns.items()
         if verdicts[name] is not False
     }
-    row = row_of(flow, replace(dataset, columns=Fields(kept, dataset.columns.rest)))
-    dropped = dataset.columns.without(*kept).with_rest(None)
-    return replace(row, dropped=dropped) if isinstance(row, Row) else row
+    return row_of(flow, replace(dataset, columns=Fields(kept, dataset.columns.rest)))
 
 
 def row_of(flow: Flow, dataset: Dataset) -> Value:
+    """One value for every row, in the dataset's format."""
     if dataset.format != "transform":
         return _taken(flow, dataset, None)
     # A DataLoader hands the transform all rows of a batch at once.
     batch = batch_of(flow, dataset, Size(1))
     if not isinstance(batch, Row):
         return UNKNOWN
-    return replace(batch, fields=batch.fields.mapped(lambda v: _first(flow, v)), rows=None)
+    return replace(batch, fields=batch.fields.mapped(lambda v: _any_member(flow, v)), rows=None)
 
 
 def batch_of(flow: Flow, dataset: Dataset, rows: Size) -> Value:
@@ -62,14 +61,17 @@ def indexed(flow: Flow, dataset: Dataset, index: Value) -> Value:
         if dataset.streaming and isinstance(widened(key), Number | Slice):
             flow.emit(IterableIndexed(dataset, key))
         return UNKNOWN
+    # A transform moves `flow.node`.
+    node = flow.node
     if isinstance(widened(key), Number):
-        # A running index reaches every row; a fixed one need not show what some row has.
-        one = replace(dataset, columns=dataset.columns.mapped(lambda cell: cell.thinned()))
-        node, row = flow.node, row_of(flow, one if isinstance(key, Const) else dataset)
+        if isinstance(key, Const):
+            # A running index reaches every row; a fixed one need not show what some row has.
+            dataset = replace(dataset, columns=cells.thinned(dataset.columns))
+        row = row_of(flow, dataset)
         return replace(row, copied_by=node) if isinstance(row, Row) else row
     if not isinstance(key, Slice | Seq):
         return UNKNOWN
-    node, rows = flow.node, count_taken(flow, dataset.rows, key)
+    rows = count_taken(flow, dataset.rows, key)
     taken = batch_of(flow, some_rows(flow, dataset, rows), rows)
     return replace(taken, taken_by=node) if isinstance(taken, Row) else taken
 
@@ -121,6 +123,7 @@ def count_taken(flow: Flow, rows: Size, key: Value) -> Size:
         return Size.of(len(range(rows.exact)[bounds]), combine(rows.trace, assumed))
     start, stop = bounds.start or 0, bounds.stop
     if bounds.step is None and stop is not None and 0 <= start < stop:
+        # The data is taken to have at least two rows there.
         return Size(high=stop - start, peak=min(stop - start, 2), trace=assumed)
     return Size(high=rows.high)
 
@@ -150,6 +153,7 @@ def _column(flow: Flow, dataset: Dataset, name: Const) -> Value:
 
 
 def _taken(flow: Flow, dataset: Dataset, rows: Size | None) -> Value:
+    """A row or, with `rows`, a batch, with the columns that the format shows."""
     if dataset.format == "table":
         return UNKNOWN
     if dataset.format is None or dataset.shown is None or dataset.shows_others is None:
@@ -182,6 +186,6 @@ def _taken(flow: Flow, dataset: Dataset, rows: Size | None) -> Value:
     )
 
 
-def _first(flow: Flow, values: Value) -> Value:
+def _any_member(flow: Flow, values: Value) -> Value:
     members = values.iterate(flow, values) if isinstance(values, Seq | Tensor) else None
     return members.member() if members else UNKNOWN

@@ -15,20 +15,20 @@ from hflint.flow.trace import Step, Trace, assumptions, combine
 from hflint.flow.values import UNKNOWN, Value
 from hflint.libraries.arguments import Arguments
 from hflint.libraries.datasets import cells, features
-from hflint.libraries.datasets.columns import present, quoted
+from hflint.libraries.datasets.columns import in_backticks, present
 from hflint.libraries.datasets.events import SplitsJoined
 from hflint.libraries.datasets.splits import DatasetDict
 from hflint.libraries.datasets.state import Dataset
 from hflint.libraries.registry import instantiates, models
 
-INDEX_COLUMN = "__index_level_0__"
+_INDEX_COLUMN = "__index_level_0__"
 
 
-def stacked(first: Dataset, second: Dataset) -> Dataset:
+def concatenated(first: Dataset, second: Dataset) -> Dataset:
     """The rows of both."""
     joined = ROWS.states(first, second)
     assert isinstance(joined, Dataset)
-    columns = cells.stacked(first.columns, second.columns)
+    columns = cells.concatenated(first.columns, second.columns)
     if columns.rest == OPEN:
         columns = columns.with_rest(joined.columns.rest)
     rows = first.rows.plus(second.rows)
@@ -57,7 +57,7 @@ def _from_list(flow: Flow, call: Call) -> Value:
     return _made(flow, arguments, columns, records.size, records.member().trace)
 
 
-def _from_generator(flow: Flow, call: Call) -> Dataset:
+def _generated(flow: Flow, call: Call) -> Dataset:
     arguments = Arguments.of(flow, call, "generator", "features")
     options = arguments.value("gen_kwargs")
     keywords = NO_FIELDS if flow.view(options).is_none() else fields_of(flow, options)
@@ -67,13 +67,13 @@ def _from_generator(flow: Flow, call: Call) -> Dataset:
     return _made(flow, arguments, cells.columns_of_records(flow, records), ANY_SIZE)
 
 
-models("datasets.Dataset.from_generator")(_from_generator)
+models("datasets.Dataset.from_generator")(_generated)
 
 
 @models("datasets.IterableDataset.from_generator")
 def _stream_from_generator(flow: Flow, call: Call) -> Value:
     # Nothing is stored on the way, so a tensor that is yielded stays a tensor.
-    dataset = _from_generator(flow, call)
+    dataset = _generated(flow, call)
     columns = dataset.columns.mapped(lambda cell: UNKNOWN if cells.is_list(cell) else cell)
     stream = replace(dataset, columns=columns, streaming=True)
     return stream.noting(call.node, "This makes an IterableDataset.")
@@ -87,18 +87,24 @@ def _from_pandas(flow: Flow, call: Call) -> Value:
     frame = arguments.view("df")
     if not isinstance(frame, DataFrame):
         return _made(flow, arguments, ANY_FIELDS, ANY_SIZE)
-    columns = frame.columns.mapped(cells.stored)
-    preserves = arguments.view("preserve_index")
-    if frame.index is None and (preserves.is_none() or preserves.truth() is not False):
-        columns = columns.with_rest(OPEN)
-    elif preserves.truth() is not False or (preserves.is_none() and frame.index != "range"):
-        is_certain = preserves.truth() is True or (
-            preserves.is_none() is True and frame.index == "shuffled"
-        )
-        columns = columns.put(
-            INDEX_COLUMN, Entry(cells.NumberCell("int"), call.node, None, is_certain)
-        )
+    columns = _with_index(frame.columns.mapped(cells.stored), frame.index, arguments)
     return _made(flow, arguments, columns, frame.rows, frame.trace)
+
+
+def _with_index(columns: Fields, index: str | None, arguments: Arguments) -> Fields:
+    """By default a frame's index becomes a column unless it is a range."""
+    choice = arguments.view("preserve_index")
+    if choice.is_none():
+        is_kept = {"range": False, "shuffled": True}.get(index or "")
+    else:
+        is_kept = choice.truth()
+    if is_kept is False:
+        return columns
+    if index is None:
+        # It may have any name, or several levels.
+        return columns.with_rest(OPEN)
+    entry = Entry(cells.NumberCell("int"), arguments.node, certain=is_kept is True)
+    return columns.put(_INDEX_COLUMN, entry)
 
 
 @models("datasets.DatasetDict")
@@ -115,7 +121,7 @@ def _concatenate(flow: Flow, call: Call) -> Value:
     datasets = _datasets_in(flow, arguments.value("dsets"))
     if not datasets or arguments.constant("axis", int, 0) != 0:
         return UNKNOWN
-    whole = reduce(stacked, datasets)
+    whole = reduce(concatenated, datasets)
     is_exact = flow.iterate(arguments.value("dsets")).is_exact
     return whole if is_exact else replace(whole, rows=ANY_SIZE)
 
@@ -125,7 +131,7 @@ def _interleave(flow: Flow, call: Call) -> Value:
     datasets = _datasets_in(flow, Arguments.of(flow, call, "datasets").value("datasets"))
     if not datasets:
         return UNKNOWN
-    whole = reduce(stacked, datasets)
+    whole = reduce(concatenated, datasets)
     columns = whole.columns.mapped(lambda cell: cells.sampled(cell, call.node, ANY_SIZE))
     is_plain = whole.format == "python"
     return replace(whole, columns=columns, rows=ANY_SIZE, format="python" if is_plain else None)
@@ -142,6 +148,7 @@ def _annotated(flow: Flow, name: str) -> Value | None:
 
 
 def _datasets_in(flow: Flow, collection: Value) -> list[Dataset]:
+    """Empty unless every member is known to be a Dataset."""
     members = flow.iterate(collection)
     views = [flow.view(member) for member in (*members.items, members.others) if member]
     if any(isinstance(view, DatasetDict) for view in views):
@@ -156,6 +163,10 @@ def _made(
     columns = features.with_features(columns, arguments.view("features"))
     if not columns.closed:
         columns = columns.with_rest(flow.token())
-    note = f"The dataset has {quoted(columns.names)}." if columns.exact else "The dataset is made."
+    note = (
+        f"The dataset has {in_backticks(columns.names)}."
+        if columns.exact
+        else "The dataset is made."
+    )
     steps = combine(assumptions(trace), (Step(flow.node, note),))
     return Dataset(columns, rows._replace(key=None), node=flow.node, trace=steps)

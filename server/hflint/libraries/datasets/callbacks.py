@@ -23,8 +23,8 @@ def is_data(function: Value) -> bool:
     return isinstance(widened(function), Dict | Seq | Text | Number) and function.is_none() is False
 
 
-def signature_mismatch(function: Value, call: Call) -> tuple[tuple[str, ...], int] | None:
-    """The parameters that a call leaves unfilled, and how many of its arguments have no place."""
+def signature_mismatch(function: Value, call: Call) -> tuple[str, ...] | None:
+    """The parameters that a call leaves unfilled, which may be none. None if the call may fit."""
     count, named = len(call.positional), set(call.keywords)
     while isinstance(function, Partial):
         count += len(function.positional)
@@ -36,8 +36,14 @@ def signature_mismatch(function: Value, call: Call) -> tuple[tuple[str, ...], in
     ordered, parameters = function.positional_names, function.node.args
     later = (*ordered[count:], *(parameter.arg for parameter in parameters.kwonlyargs))
     unfilled = tuple(name for name in later if name not in named)
-    spare = 0 if parameters.vararg else max(count - len(ordered), 0)
-    return (unfilled, spare) if unfilled or spare else None
+    has_too_many = parameters.vararg is None and count > len(ordered)
+    return unfilled if unfilled or has_too_many else None
+
+
+def first_parameter(definition: Definition | None) -> str | None:
+    """The function's name for the row or the batch."""
+    parameters = definition.args.args if definition else ()
+    return next((parameter.arg for parameter in parameters if parameter.arg != "self"), None)
 
 
 def strings_in(definition: Definition) -> list[str]:
@@ -75,8 +81,7 @@ def gives_one_bool(node: ast.AST | None, definition: Definition | None) -> bool:
         return all(gives_one_bool(operand, definition) for operand in node.values)
     if not isinstance(node, ast.Compare) or definition is None:
         return False
-    batch = next((p.arg for p in definition.args.args if p.arg != "self"), None)
-    changed = _assigned_names(definition)
+    batch, changed = first_parameter(definition), _assigned_names(definition)
 
     def is_list_or_length(operand: ast.expr) -> bool:
         if isinstance(operand, ast.Subscript):

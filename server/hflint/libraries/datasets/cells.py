@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 import math
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple, TypeGuard
 
@@ -24,10 +24,11 @@ from hflint.libraries.batching.collator import IGNORED
 from hflint.libraries.transformers.tokenizers.state import IdOrRow, TokenId
 
 _CONTAINERS = ("builtins.list", "builtins.tuple", "builtins.dict", "builtins.str")
+_DEFAULT_TEST_SHARE = 0.25
 
 
-class Characters(NamedTuple):
-    """The key of the size of a loop over a text that an unbatched `map` gave its function."""
+class OverCharacters(NamedTuple):
+    """The `Size.key` of a loop over a text that an unbatched `map` gave its function."""
 
     mapped_by: ast.AST
 
@@ -49,7 +50,7 @@ class NumberCell(Number):
         return False if name in _CONTAINERS else None
 
     def merged(self, other: Value, join: Join) -> Value | None:
-        """Tags take turns with -100 once they are aligned with tokens, and stay possible."""
+        """In `-100 if word is None else tags[word]`, each tag of the column stays possible."""
         number, filler = super().merged(other, join), widened(other)
         if not isinstance(number, Number) or not isinstance(filler, Number):
             return number
@@ -58,7 +59,7 @@ class NumberCell(Number):
         return replace(number, possible=number.possible | {n for n in self.occurs if n >= 0})
 
     def thinned(self) -> Value:
-        if is_uniform(self):
+        if _is_uniform(self):
             return self
         return replace(self, occurs=frozenset(), possible=frozenset(), complete=False)
 
@@ -80,7 +81,7 @@ class TextCell(Text):
         members = super().iterate(flow, me)
         if members is None or self.mapped_by is None:
             return members
-        return replace(members, size=Size(key=Characters(self.mapped_by)))
+        return replace(members, size=Size(key=OverCharacters(self.mapped_by)))
 
     def item(self, flow: Flow, me: Value, index: Value) -> Value:
         if isinstance(widened(flow.view(index)), Text):
@@ -108,10 +109,8 @@ class TextOrEmpty(TextCell):
 
 
 @dataclass(frozen=True, eq=False)
-class FieldName(Const):
-    """What a loop over a dict in one row gives, where the loop may have expected rows."""
-
-    mapped_by: ast.AST | None = None
+class Key(Const):
+    """What a loop over a dict gives. The loop may have expected rows, and ask it for a column."""
 
     def item(self, flow: Flow, me: Value, index: Value) -> Value:
         if isinstance(widened(flow.view(index)), Text):
@@ -119,8 +118,17 @@ class FieldName(Const):
         return super().item(flow, me, index)
 
 
+@dataclass(frozen=True, eq=False)
+class FieldName(Key):
+    """A key of a `DictCell`."""
+
+    mapped_by: ast.AST | None = None
+
+
 @dataclass(frozen=True)
 class DictCell(Dict):
+    """A dict in the row that an unbatched `map` gave its function."""
+
     mapped_by: ast.AST | None = None
 
     def iterate(self, flow: Flow, me: Value) -> Seq | None:
@@ -130,7 +138,8 @@ class DictCell(Dict):
         return self.keys().mapped(name)
 
 
-def is_uniform(cell: Value) -> bool:
+def _is_uniform(cell: Value) -> bool:
+    """Whether every row has the same number."""
     return isinstance(cell, NumberCell) and cell.complete and len(cell.occurs) == 1
 
 
@@ -146,8 +155,8 @@ def listed(cell: Value, size: Size = ANY_SIZE) -> Seq:
     return Seq("list", (), cell, size)
 
 
-def handed(cell: Value, call: ast.AST) -> Value:
-    """As the function of an unbatched `map` gets it."""
+def given_to_map(cell: Value, call: ast.AST) -> Value:
+    """The cell, marked with the `map` that gives it to a function, for a fix to add `batched=`."""
     if type(cell) is Dict:
         return DictCell(cell.fields, cell.node, call, trace=cell.trace)
     return replace(cell, mapped_by=call) if isinstance(cell, NumberCell | TextCell) else cell
@@ -217,6 +226,11 @@ def columns_of_records(flow: Flow, records: Seq) -> Fields:
     return Fields(entries, summary.fields.rest)
 
 
+def thinned(columns: Fields) -> Fields:
+    """The columns in some of the rows, which need not show what any one row has."""
+    return columns.mapped(lambda cell: cell.thinned())
+
+
 def sampled(cell: Value, node: ast.AST, rows: Size) -> Value:
     """The cell in some of the rows, which `node` picks with no regard to what they hold."""
     if rows.high == 1:
@@ -225,7 +239,7 @@ def sampled(cell: Value, node: ast.AST, rows: Size) -> Value:
         thin = cell.thinned()
         assert isinstance(thin, Seq)
         return replace(thin, items=(), others=sampled(cell.member(), node, rows))
-    if not isinstance(cell, Number) or not cell.occurs or is_uniform(cell):
+    if not isinstance(cell, Number) or not cell.occurs or _is_uniform(cell):
         return cell.thinned()
     chosen = assumption(node, "the chosen rows hold the same values as the others")
     return replace(cell, trace=combine(cell.trace, chosen))
@@ -237,27 +251,30 @@ def split_sizes(rows: Size, arguments: Arguments) -> tuple[Size, Size]:
     total = rows.exact
     if total is None or arguments.given("train_size") is not False:
         return unknown, unknown
-    share = arguments.constant("test_size", float, 0.25)
-    test = (
-        arguments.constant("test_size", int) if share is None else math.ceil(min(share, 1) * total)
-    )
+    test = arguments.constant("test_size", int)
+    if share := arguments.constant("test_size", float, _DEFAULT_TEST_SHARE):
+        test = math.ceil(min(share, 1) * total)
     if test is None or not 0 < test < total:
         return unknown, unknown
     trace = combine(rows.trace, arguments.assumed("test_size"))
     return Size.of(total - test, trace), Size.of(test, trace)
 
 
+def all_values(cell: Value) -> Sequence[object]:
+    """The different values of a column, in order. Empty unless all of them are known."""
+    if isinstance(cell, NumberCell) and cell.complete:
+        return sorted(cell.occurs)
+    return sorted(cell.values) if isinstance(cell, TextCell) else ()
+
+
 def distinct(cell: Value) -> Size:
     """How many different values a column has."""
-    if isinstance(cell, NumberCell) and cell.complete and cell.occurs:
-        return Size.of(len(cell.occurs), cell.trace)
-    if isinstance(cell, TextCell) and cell.values:
-        return Size.of(len(cell.values), cell.trace)
-    return ANY_SIZE
+    values = all_values(cell)
+    return Size.of(len(values), cell.trace) if values else ANY_SIZE
 
 
-def stacked(first: Fields, second: Fields) -> Fields:
-    """The columns of the rows of two tables. One that only one has is filled in for the other."""
+def concatenated(first: Fields, second: Fields) -> Fields:
+    """The columns of two tables, one below the other. A column of either is in the result."""
     joined = first.merged(second, ROWS)
     entries = {}
     for name, entry in joined.items():

@@ -14,7 +14,7 @@ from hflint.flow.sequences import Seq
 from hflint.flow.trace import Trace, assumptions, combine
 from hflint.flow.values import UNKNOWN, Unknown, Value
 from hflint.libraries.datasets import cells, features
-from hflint.libraries.datasets.cells import NumberCell, TextCell
+from hflint.libraries.datasets.cells import NumberCell
 from hflint.libraries.datasets.events import ColumnExists, ColumnMissing, SplitsAsColumns
 from hflint.libraries.datasets.methods import Request, copying
 from hflint.libraries.datasets.splits import PerSplit
@@ -64,6 +64,7 @@ def checked_names(flow: Flow, dataset: Dataset, request: Request, parameter: str
 
 
 def without(columns: Fields, names: Names) -> Fields:
+    """The columns that are left. Removing the `column_names` of unknown data closes the set."""
     left = columns.without(*names.strings)
     if names.others is None:
         return _with_other_rest(left, names.strings)
@@ -71,17 +72,19 @@ def without(columns: Fields, names: Names) -> Fields:
     if not isinstance(key, OtherKeys) or key.rest != columns.rest:
         return Fields(_doubted(left.items()), None if left.closed else OPEN)
     left = left.without(*key.doubtful)
-    # What was written since may have replaced one of the unknown columns. Lists are taken as new.
+    # A column that was written since may have had one of those names, and then goes too. A column
+    # of lists, such as `input_ids`, is taken to be new.
     rewritten = [item for item in left.items() if not isinstance(item[1].value, Seq)]
     return Fields({**dict(left.items()), **({} if left.closed else _doubted(rewritten))})
 
 
 def after_removing(dataset: Dataset, names: Names) -> Fields:
+    """What `Dataset.removed` becomes."""
     gone = {name.value: Entry(UNKNOWN, name.node) for name in names.known}
     return dataset.removed.updated(Fields(gone))
 
 
-def quoted(names: Iterable[object]) -> str:
+def in_backticks(names: Iterable[object]) -> str:
     return ", ".join(f"`{name}`" for name in names) or "no columns"
 
 
@@ -90,7 +93,7 @@ def _remove_columns(flow: Flow, dataset: Dataset, request: Request) -> Value:
     names = checked_names(flow, dataset, request, "column_names")
     if names is None:
         return UNKNOWN
-    note = f"This removes {'columns' if names.others else quoted(names.strings)}."
+    note = f"This removes {'columns' if names.others else in_backticks(names.strings)}."
     columns = without(dataset.columns, names)
     changed = replace(dataset, columns=columns, removed=after_removing(dataset, names))
     return changed.noting(request.node, note, names.assumed)
@@ -104,7 +107,7 @@ def _select_columns(flow: Flow, dataset: Dataset, request: Request) -> Value:
     entries = _doubted(dataset.columns.items()) if names.others else {}
     entries.update((name, present(dataset.columns, name)) for name in names.strings)
     rest = OPEN if names.others and not dataset.columns.closed else None
-    note = f"This keeps only {'some columns' if names.others else quoted(names.strings)}."
+    note = f"This keeps only {'some columns' if names.others else in_backticks(names.strings)}."
     left_out = Names(tuple(Const(name) for name in dataset.columns.names if name not in entries))
     kept = replace(
         dataset, columns=Fields(entries, rest), removed=after_removing(dataset, left_out)
@@ -154,9 +157,8 @@ def _cast_column(flow: Flow, dataset: Dataset, request: Request) -> Value:
     name = request.arguments.constant("column", str)
     feature = request.arguments.view("feature")
     # Features that are decoded, such as Image and Audio, are set without a check of the name.
-    if isinstance(feature, features.Feature) and not checked_names(
-        flow, dataset, request, "column"
-    ):
+    is_checked = isinstance(feature, features.Feature)
+    if is_checked and checked_names(flow, dataset, request, "column") is None:
         return UNKNOWN
     return _with_cell(dataset, name, features.cast(dataset.columns.value(name), feature))
 
@@ -173,10 +175,7 @@ def _class_encode_column(flow: Flow, dataset: Dataset, request: Request) -> Valu
     if checked_names(flow, dataset, request, "column") is None:
         return UNKNOWN
     old = dataset.columns.value(name)
-    values: Iterable[object] = old.values if isinstance(old, TextCell) else ()
-    if isinstance(old, NumberCell) and old.complete:
-        values = old.occurs
-    names = tuple(sorted(map(str, values)))
+    names = tuple(sorted(map(str, cells.all_values(old))))
     ids = frozenset(range(len(names)))
     cell = NumberCell("int", ids, complete=bool(names), names=names or None, trace=old.trace)
     return _with_cell(dataset, name, cell)
@@ -204,16 +203,12 @@ def _renamed(
 ) -> Value:
     known = [(old, new) for old, new in pairs if isinstance(old, Const) and isinstance(new, Const)]
     if len(known) < len(pairs):
-        doubtful = Fields(_doubted(dataset.columns.items()), OPEN)
-        for _, new in pairs:
-            doubtful = (
-                doubtful.put(new.value, Entry(UNKNOWN)) if isinstance(new, Const) else doubtful
-            )
-        return replace(dataset, columns=doubtful)
+        made = {new.value: Entry(UNKNOWN) for _, new in pairs if isinstance(new, Const)}
+        return replace(dataset, columns=Fields(_doubted(dataset.columns.items()) | made, OPEN))
     olds = tuple(old.value for old, _ in known)
     columns = _with_other_rest(dataset.columns.without(*olds), olds)
+    is_checked = request.method == "rename_column" and dataset.streaming is False
     for old, new in known:
-        is_checked = request.method == "rename_column" and dataset.streaming is False
         if is_checked and dataset.columns.has(new.value):
             return flow.fail(ColumnExists(dataset, new, request.method))
         if dataset.columns.has(old.value) is not False:
@@ -229,6 +224,7 @@ def _renamed(
 
 
 def _with_cell(dataset: Dataset, name: str | None, cell: Value) -> Dataset:
+    """A name that is not known may be that of any column."""
     if name is None:
         return replace(dataset, columns=dataset.columns.mapped(lambda _: UNKNOWN))
     entry = present(dataset.columns, name)._replace(value=cell)

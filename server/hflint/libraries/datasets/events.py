@@ -1,4 +1,4 @@
-"""What datasets have to tell."""
+"""The events that operations on datasets emit."""
 
 import ast
 from typing import Literal, NamedTuple
@@ -22,6 +22,8 @@ class ColumnsChanged(NamedTuple):
 
 
 class ColumnMissing(NamedTuple):
+    """A method or a subscript names a column that the dataset does not have."""
+
     dataset: Dataset
     name: Const
     method: str
@@ -58,6 +60,8 @@ class SplitsAsColumns(NamedTuple):
 
 
 class ItemAssigned(NamedTuple):
+    """As in `dataset["label"] = values`, which a Dataset does not support."""
+
     dataset: Dataset
     key: Value
     is_column: bool
@@ -84,18 +88,18 @@ class ResultDropped(NamedTuple):
     """What the chain of calls starts from."""
 
 
-class FormatSet(NamedTuple):
+class InPlaceResultUsed(NamedTuple):
     """A method that works in place and returns None is used for its value."""
 
     method: str
 
 
 class MapBatch(NamedTuple):
-    """The key of the size of the lists that a batched `map` or `filter` gives its function."""
+    """No event, but the `Size.key` of the lists that a batched `map` or `filter` passes on."""
 
     mapped_by: ast.AST
     assumed: Trace
-    """What it rests on that the call is batched."""
+    """The assumptions behind `batched=True`."""
 
 
 class Mapped(NamedTuple):
@@ -122,7 +126,7 @@ class SignatureUnsuited(NamedTuple):
     method: str
     arguments: Arguments
     unfilled: tuple[str, ...]
-    spare: int
+    """The parameters that get no argument. If there is none, it is given too many."""
 
 
 class FunctionUncallable(NamedTuple):
@@ -133,5 +137,7 @@ class FunctionUncallable(NamedTuple):
 
 
 class IterableIndexed(NamedTuple):
+    """As in `stream[0]`."""
+
     dataset: Dataset
     key: Value

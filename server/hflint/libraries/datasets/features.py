@@ -24,6 +24,8 @@ _SPLITS = {"TRAIN": "train", "TEST": "test", "VALIDATION": "validation", "ALL": 
 
 @dataclass(frozen=True)
 class Feature(Value):
+    """The type of one column: a `Value`, a `ClassLabel` or a list of them."""
+
     cell: Value
     """A cell of this type."""
 
@@ -49,7 +51,7 @@ class Features(Dict):
         return INERT
 
 
-def described(dataset: Dataset, name: str) -> Value:
+def property_of(dataset: Dataset, name: str) -> Value:
     """A property of a dataset. A stream may not know its features."""
     if dataset.streaming is not False:
         return INERT
@@ -83,6 +85,7 @@ def cast(cell: Value, feature: Value) -> Value:
 
 
 def recast(columns: Fields, features: Value) -> Fields:
+    """The same columns, each under the type that a snapshot of `Features` gives it."""
     wanted = features.fields if isinstance(features, Dict) else ANY_FIELDS
     entries = {
         name: entry._replace(value=cast(entry.value, wanted.value(name)))

@@ -37,9 +37,9 @@ class Contents(NamedTuple):
 
 
 def read(flow: Flow, path: Value, reader: Reader, options: Fields) -> Contents | None:
-    """`options` holds snapshots of the keywords that say how the file is read."""
+    """None if the file cannot be read. `options` holds snapshots of the keywords that say how."""
     name = path_in(path)
-    known = tuple(_known(options))
+    known = tuple(_constant_options(options))
     if name is None or not options.exact or len(known) < len(list(options)):
         return None
     if is_written(flow, name):
@@ -49,7 +49,7 @@ def read(flow: Flow, path: Value, reader: Reader, options: Fields) -> Contents |
         return None
     traces = [path.trace, *(entry.value.trace for _, entry in options.items())]
     contents = contents_of(table, flow.node, f"`{name}`", combine(*map(assumptions, traces)))
-    # The standard library gives an empty string for such a cell, or leaves its key out.
+    # For a missing text the standard library gives an empty string, or leaves the key out.
     if reader.format == "jsonl" or reader.library == "csv":
         return contents
     gaps = {
@@ -60,8 +60,8 @@ def read(flow: Flow, path: Value, reader: Reader, options: Fields) -> Contents |
     return contents._replace(columns=contents.columns.updated(Fields(gaps)))
 
 
-def write(flow: Flow, me: Value, state: Value, call: Call) -> Value:
-    """A method that saves data."""
+def save(flow: Flow, me: Value, state: Value, call: Call) -> Value:
+    """A method that saves data, so that what is on disk now is not what will be read."""
     for value in call.values():
         note_written(flow, flow.view(value))
     return INERT
@@ -79,11 +79,12 @@ def contents_of(table: Table, node: ast.AST, source: str, assumed: Trace) -> Con
 
 def path_in(snapshot: Value) -> str | None:
     """The text of a string or of a `pathlib.Path`."""
-    is_text = isinstance(snapshot, Const) and isinstance(snapshot.value, str)
-    return snapshot.value if isinstance(snapshot, Const) and is_text else None
+    if isinstance(snapshot, Const) and isinstance(snapshot.value, str):
+        return snapshot.value
+    return None
 
 
-def _known(options: Fields) -> Iterable[tuple[str, Option]]:
+def _constant_options(options: Fields) -> Iterable[tuple[str, Option]]:
     for name, entry in options.items():
         value = entry.value
         if isinstance(value, Symbol) and value.path in _SYMBOLS:
@@ -118,9 +119,9 @@ def _innermost(column: Column, trace: Trace, sampled: Trace) -> Value:
     if column.dtype == "str":
         words, peak = column.words or (0, 0)
         # Only a file that was read whole bounds every row.
-        least = words if column.characters is not None else 0
+        fewest = words if column.characters is not None else 0
         every = frozenset(v for v in values if isinstance(v, str) and column.all_values)
-        return TextCell(least, peak, column.characters, len(every) != 1, every, trace=trace)
+        return TextCell(fewest, peak, column.characters, len(every) != 1, every, trace=trace)
     if column.dtype in ("int", "float", "bool"):
         occurs = frozenset(value for value in values if isinstance(value, int | float))
         return NumberCell(

@@ -17,7 +17,7 @@ _SEVERAL_ROWS = 8
 
 def kept_by(condition: ast.AST | None, columns: Fields, rows: Size) -> Fields:
     """The columns after a filter. The condition is an expression about a row or a DataFrame."""
-    thinned = columns.mapped(lambda cell: cell.thinned())
+    thinned = cells.thinned(columns)
     is_small = rows.high is not None and rows.high < _SEVERAL_ROWS
     return (
         thinned.mapped(_maybe_alike)

@@ -11,8 +11,8 @@ from hflint.flow.machine import Flow
 from hflint.flow.scalars import NONE
 from hflint.flow.values import UNKNOWN, Value
 from hflint.libraries.datasets import splits, state
-from hflint.libraries.datasets.columns import checked_names, present, quoted
-from hflint.libraries.datasets.events import FormatSet
+from hflint.libraries.datasets.columns import checked_names, in_backticks, present
+from hflint.libraries.datasets.events import InPlaceResultUsed
 from hflint.libraries.datasets.methods import Request, copying, request_of
 from hflint.libraries.datasets.splits import DatasetDict
 from hflint.libraries.datasets.state import Dataset, Format
@@ -24,7 +24,7 @@ _TYPES: dict[str, Format] = {
     "pa": "table", "pyarrow": "table", "polars": "table", "pl": "table",
 }  # fmt: skip
 _OPTIONS = ("columns", "output_all_columns")
-_HARMLESS = frozenset({"type", "transform", "device", *_OPTIONS})
+_MODELLED_ARGUMENTS = frozenset({"type", "transform", "device", *_OPTIONS})
 
 
 @copying("with_format", "type", *_OPTIONS)
@@ -37,7 +37,7 @@ def _formatted(flow: Flow, dataset: Dataset, request: Request) -> Value:
     format = _TYPES.get(arguments.constant("type", str, "python") or "")
     if request.method.endswith("transform"):
         format = "transform" if arguments.given("transform") else None
-    elif format != "table" and not (arguments.fields.closed and set(arguments.fields) <= _HARMLESS):
+    elif format != "table" and not _are_modelled(arguments.fields):
         # `dtype=` and the like change the tensors.
         format = None
     columns, chosen = dataset.columns, None
@@ -56,12 +56,18 @@ def _formatted(flow: Flow, dataset: Dataset, request: Request) -> Value:
     )
     is_limited = chosen is not None and chosen.closed and changed.shows_others is False
     note = (
-        f"Rows now hold only {quoted(names.strings)}." if is_limited else "The format is set here."
+        f"Rows now hold only {in_backticks(names.strings)}."
+        if is_limited
+        else "The format is set here."
     )
     return changed.noting(request.node, note, (*names.assumed, *arguments.assumed("type")))
 
 
-def _in_place(method: str, *parameters: str) -> None:
+def _are_modelled(arguments: Fields) -> bool:
+    return arguments.closed and set(arguments) <= _MODELLED_ARGUMENTS
+
+
+def _register_in_place(method: str, *parameters: str) -> None:
     def run(flow: Flow, me: Value, receiver: Dataset | DatasetDict, call: Call) -> Value:
         request = request_of(flow, method, receiver, call, parameters)
         held = receiver.splits() if isinstance(receiver, DatasetDict) else [me]
@@ -70,15 +76,15 @@ def _in_place(method: str, *parameters: str) -> None:
             flow.update(split, changed if isinstance(changed, Dataset) else dataset.escaped(flow))
         if not _is_used(call.node, flow.callers):
             return NONE
-        return flow.fail(FormatSet(method))
+        return flow.fail(InPlaceResultUsed(method))
 
     state.METHODS(method)(run)
     splits.METHODS(method)(run)
 
 
-_in_place("set_format", "type", *_OPTIONS)
-_in_place("set_transform", "transform", *_OPTIONS)
-_in_place("reset_format")
+_register_in_place("set_format", "type", *_OPTIONS)
+_register_in_place("set_transform", "transform", *_OPTIONS)
+_register_in_place("reset_format")
 
 
 def _is_used(call: ast.AST, callers: tuple[ast.AST, ...]) -> bool:

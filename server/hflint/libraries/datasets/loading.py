@@ -19,9 +19,9 @@ from hflint.flow.sizes import Size
 from hflint.flow.trace import Step, Trace, assumptions, combine
 from hflint.flow.values import UNKNOWN, Unknown, Value
 from hflint.libraries.arguments import Arguments
-from hflint.libraries.datasets import access, features, files
-from hflint.libraries.datasets.building import stacked
-from hflint.libraries.datasets.columns import quoted
+from hflint.libraries.datasets import access, cells, features, files
+from hflint.libraries.datasets.building import concatenated
+from hflint.libraries.datasets.columns import in_backticks
 from hflint.libraries.datasets.events import SplitMissing
 from hflint.libraries.datasets.splits import DatasetDict
 from hflint.libraries.datasets.state import Dataset
@@ -43,6 +43,7 @@ _NEUTRAL = (
     "trust_remote_code", "num_proc", "keep_in_memory", "download_mode", "download_config",
     "verification_mode", "save_infos",
 )  # fmt: skip
+# As in `train`, `train[:100]` or `train[10%:20%]`.
 _SLICED = r"\s*([\w.]+)\s*(?:\[(-?\d*)(%?):(-?\d*)(%?)\])?\s*"
 
 
@@ -62,8 +63,9 @@ def _load_dataset(flow: Flow, call: Call) -> Value:
 def _load_from_disk(flow: Flow, call: Call) -> Value:
     path = Arguments.of(flow, call, "dataset_path").view("dataset_path")
     folder = files.path_in(path)
-    is_readable = folder and not is_written(flow, folder)
-    saved = facts_of(flow).saved_dataset(folder) if folder and is_readable else None
+    saved = None
+    if folder and not is_written(flow, folder):
+        saved = facts_of(flow).saved_dataset(folder)
     if saved is None:
         # A format is saved with the data.
         return replace(_unseen(flow, flow.token()), is_single=None, format=None)
@@ -99,6 +101,7 @@ def _from_hub(flow: Flow, arguments: Arguments) -> DatasetDict:
         tables = facts_of(flow).hub_dataset(name, config)
         if tables is not None:
             return _of_tables(flow, tables, f"`{name}`", arguments.assumed("path", "name"))
+    # Two loads of the same dataset have the same columns, even if those are not known.
     source = tuple(_identity(arguments.view(parameter)) for parameter in ("path", "name"))
     rest = source if is_plain and None not in source else flow.token()
     step = Step(flow.node, "Without `split=` this gives a DatasetDict.")
@@ -115,13 +118,13 @@ def _from_files(
         unseen = replace(unseen, columns=Fields.of({"text": Text(varies=True)}, flow.node))
 
     def split(paths: Value) -> Value:
+        if format is None:
+            return unseen
         listed = paths.items if isinstance(paths, Seq) and paths.is_exact else (paths,)
-        found = [
-            format and files.read(flow, p, Reader("datasets", format), options) for p in listed
-        ]
+        found = [files.read(flow, path, Reader("datasets", format), options) for path in listed]
         if not found or not all(found):
             return unseen
-        return reduce(stacked, [_dataset(flow, contents) for contents in found if contents])
+        return reduce(concatenated, [_dataset(flow, contents) for contents in found if contents])
 
     if isinstance(given, Dict):
         splits = given.fields.mapped(split)
@@ -129,12 +132,15 @@ def _from_files(
         splits = Fields.of({"train": split(given)}, flow.node)
     else:
         splits = Fields(rest=OPEN)
-    note = f"This gives a DatasetDict with {quoted(splits.names) if splits.exact else 'splits'}."
+    note = (
+        f"This gives a DatasetDict with {in_backticks(splits.names) if splits.exact else 'splits'}."
+    )
     trace = (*assumptions(given.trace if isinstance(given, Dict) else ()), Step(flow.node, note))
     return DatasetDict(splits, flow.node, unseen, trace=trace)
 
 
 def _configured(flow: Flow, splits: DatasetDict, arguments: Arguments) -> DatasetDict:
+    """The splits with `streaming=` and `features=` applied."""
     streaming = None if arguments.assumed("streaming") else arguments.flag("streaming")
     steps = (Step(flow.node, "`streaming=True` gives an IterableDataset."),) if streaming else ()
 
@@ -151,27 +157,28 @@ def _configured(flow: Flow, splits: DatasetDict, arguments: Arguments) -> Datase
 
 
 def _requested(flow: Flow, splits: DatasetDict, request: Value) -> Value:
+    """What `split=request` takes from them."""
     if request.is_none():
         return splits
     if isinstance(request, Seq):
         return request.mapped(lambda member: _requested(flow, splits, member))
     if isinstance(request, Text):
-        return _any_rows(flow, splits)
+        return _any_rows(splits)
     if not isinstance(request, Const) or not isinstance(request.value, str):
-        rows = _any_rows(flow, splits)
+        rows = _any_rows(splits)
         return replace(rows, is_single=None) if isinstance(rows, Dataset) else UNKNOWN
     parts = [_one_split(flow, splits, text, request) for text in request.value.split("+")]
     datasets = [part for part in parts if isinstance(part, Dataset)]
     if len(datasets) < len(parts):
         return UNKNOWN
     note = f"`split={request.value!r}` gives one Dataset."
-    return reduce(stacked, datasets).noting(flow.node, note, assumptions(request.trace))
+    return reduce(concatenated, datasets).noting(flow.node, note, assumptions(request.trace))
 
 
 def _one_split(flow: Flow, splits: DatasetDict, text: str, request: Const) -> Value:
     match = re.fullmatch(_SLICED, text)
     if match is None or match[1] == "all":
-        return _any_rows(flow, splits)
+        return _any_rows(splits)
     name, start, start_unit, stop, stop_unit = match.groups()
     if splits.fields.has(name) is False:
         trace = combine(splits.trace, request.trace)
@@ -189,12 +196,13 @@ def _one_split(flow: Flow, splits: DatasetDict, text: str, request: Const) -> Va
     return access.some_rows(flow, dataset, rows)
 
 
-def _any_rows(flow: Flow, splits: DatasetDict) -> Value:
+def _any_rows(splits: DatasetDict) -> Value:
+    """A dataset of rows from any of the splits."""
     datasets = [split for split in splits.splits() if isinstance(split, Dataset)]
     if not datasets:
         return UNKNOWN
-    whole = reduce(stacked, datasets)
-    return replace(whole, columns=whole.columns.mapped(lambda cell: cell.thinned()), rows=Size())
+    whole = reduce(concatenated, datasets)
+    return replace(whole, columns=cells.thinned(whole.columns), rows=Size())
 
 
 def _of_tables(flow: Flow, tables: Mapping[str, Table], source: str, assumed: Trace) -> DatasetDict:
@@ -202,7 +210,7 @@ def _of_tables(flow: Flow, tables: Mapping[str, Table], source: str, assumed: Tr
         name: _dataset(flow, files.contents_of(table, flow.node, source, assumed))
         for name, table in tables.items()
     }
-    step = Step(flow.node, f"This gives a DatasetDict with {quoted(splits)}.")
+    step = Step(flow.node, f"This gives a DatasetDict with {in_backticks(splits)}.")
     return DatasetDict(Fields.of(splits, flow.node), flow.node, trace=(*assumed, step))
 
 
@@ -211,6 +219,7 @@ def _dataset(flow: Flow, contents: files.Contents) -> Dataset:
 
 
 def _unseen(flow: Flow, rest: Hashable) -> Dataset:
+    """A dataset that could not be read. `rest` is the identity of its columns."""
     step = Step(flow.node, "The data is loaded here.")
     return Dataset(Fields(rest=rest), Size(1), node=flow.node, trace=(step,))
 

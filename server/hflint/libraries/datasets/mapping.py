@@ -18,23 +18,33 @@ from hflint.flow.sizes import ANY_SIZE, Size
 from hflint.flow.trace import assumptions, combine
 from hflint.flow.values import UNKNOWN, Value
 from hflint.libraries.datasets import access, callbacks, cells, features, filters, storing
-from hflint.libraries.datasets.columns import Names, after_removing, checked_names, quoted, without
+from hflint.libraries.datasets.columns import (
+    Names,
+    after_removing,
+    checked_names,
+    in_backticks,
+    without,
+)
 from hflint.libraries.datasets.events import FunctionUncallable, MapBatch, Mapped, SignatureUnsuited
 from hflint.libraries.datasets.methods import Request, copying
 from hflint.libraries.datasets.state import Dataset, Row
 
-DEFAULT_BATCH_SIZE = 1000
+_DEFAULT_BATCH_SIZE = 1000
 _SAME_ROWS = Size(key="as many as before")
+"""Stands for the number of rows in a result that several splits share."""
 _LEADING = ("function", "with_indices")
 
 
 class _Run(NamedTuple):
+    """One call of the user's function."""
+
     returned: Value
     """A snapshot."""
-    before: Fields
+    before: Fields = NO_FIELDS
     """The function's argument as it was given."""
-    after: Fields
-    is_own_argument: bool = False
+    after: Fields = NO_FIELDS
+    """The same as the function left it."""
+    returns_its_argument: bool = False
     discards_a_dict: bool = False
     """Its last statement is a call whose result would have served."""
 
@@ -51,10 +61,10 @@ def _map(flow: Flow, dataset: Dataset, request: Request) -> Value:
     batch = _batch_size(dataset, request) if batched else None
     # Splits that differ only in their number of rows give the same columns.
     key = (replace(dataset, rows=ANY_SIZE, trace=()), batch)
-    result = next((known for seen, known in request.results if seen == key), None)
+    result = next((known for seen, known in request.cache if seen == key), None)
     if result is None:
         result = _mapped(flow, dataset, request, removed, batch)
-        request.results.append((key, result))
+        request.cache.append((key, result))
     if not isinstance(result, Dataset):
         return result
     rows = dataset.rows
@@ -96,10 +106,7 @@ def _mapped(
     arguments = request.arguments
     run = _run(flow, dataset, request, batch)
     returned = run.returned
-    written = _changes(run.before, run.after)
-    made = returned.fields if isinstance(returned, Dict) else ANY_FIELDS
-    if run.is_own_argument:
-        made = without(written, removed) if removed.others is None else _new_in(written, dataset)
+    made = _columns_made(run, dataset, removed)
     old = without(_after_changes(flow, dataset, run, batch), removed)
     kept = old.keeping(lambda name: made.has(name) is False)
     flow.emit(_event(dataset, request, batch, run)._replace(kept=kept))
@@ -109,17 +116,12 @@ def _mapped(
     if not isinstance(returned, Dict) or arguments.flag("batched") is None:
         columns = _new_in(made, dataset).mapped(lambda _: UNKNOWN).with_rest(OPEN)
         return replace(dataset, columns=old.updated(columns), rows=ANY_SIZE)
-    columns = _typed(
-        _updated(old, storing.new_columns(flow, made, batch, dataset)), dataset, request
-    )
-    keeps_rows = batch is None or bool(kept.names) or _has_size(made, batch)
-    added = [name for name in columns.names if name not in dataset.columns]
-    note = f"`map` adds {quoted(added)}." if added else "`map` adds no column."
-    if removed != Names() and columns.exact:
-        note = f"`map` leaves {quoted(columns.names)}."
+    stored = storing.new_columns(flow, made, batch, dataset)
+    columns = _typed(_updated(old, stored), dataset, request)
+    keeps_rows = batch is None or bool(kept.names) or _has_one_for_each_row(made, batch)
     assumed = combine(removed.assumed, arguments.assumed("batched"), assumptions(returned.trace))
     is_new = bool(list(made)) or list(columns) != list(dataset.columns)
-    node = (returned.node if not run.is_own_argument else None) or request.node
+    node = (returned.node if not run.returns_its_argument else None) or request.node
     result = replace(
         dataset,
         columns=columns,
@@ -127,7 +129,22 @@ def _mapped(
         rows=_SAME_ROWS if keeps_rows else ANY_SIZE,
         node=node if is_new else dataset.node,
     )
-    return result.noting(request.node, note, assumed)
+    return result.noting(request.node, _note(dataset.columns, columns, removed), assumed)
+
+
+def _columns_made(run: _Run, dataset: Dataset, removed: Names) -> Fields:
+    """`remove_columns` spares the keys of a new dict, but not those of the function's argument."""
+    if not run.returns_its_argument:
+        return run.returned.fields if isinstance(run.returned, Dict) else ANY_FIELDS
+    written = _changes(run.before, run.after)
+    return without(written, removed) if removed.others is None else _new_in(written, dataset)
+
+
+def _note(before: Fields, after: Fields, removed: Names) -> str:
+    if removed != Names() and after.exact:
+        return f"`map` leaves {in_backticks(after.names)}."
+    added = [name for name in after.names if name not in before]
+    return f"`map` adds {in_backticks(added)}." if added else "`map` adds no column."
 
 
 def _typed(columns: Fields, dataset: Dataset, request: Request) -> Fields:
@@ -168,48 +185,52 @@ def _batch_size(dataset: Dataset, request: Request) -> Size:
     arguments, rows = request.arguments, dataset.rows
     key = MapBatch(request.node, arguments.assumed("batched"))
     is_given = arguments.entry("batch_size") is not None
-    limit = arguments.constant("batch_size", int, 0) if is_given else DEFAULT_BATCH_SIZE
+    limit = arguments.constant("batch_size", int, 0) if is_given else _DEFAULT_BATCH_SIZE
+    # Data of unknown size is taken to have more than one row.
     peak = rows.peak or (2 if rows.high is None else min(rows.high, 2))
     if limit is None or arguments.constant("num_proc", int, 1) != 1:
         return Size(1, peak=1, key=key)
     if limit <= 0 or (rows.high is not None and rows.high <= limit):
         return Size(max(rows.low, 1), rows.high, False, peak, key, rows.trace)
-    several = rows.low > limit or None
-    return Size(1, limit, several, min(peak, limit), key, arguments.assumed("batch_size"))
+    has_several_batches = rows.low > limit or None
+    return Size(
+        1, limit, has_several_batches, min(peak, limit), key, arguments.assumed("batch_size")
+    )
 
 
 def _run(flow: Flow, dataset: Dataset, request: Request, batch: Size | None) -> _Run:
     arguments = request.arguments
     if callbacks.is_data(arguments.view("function")):
-        return _Run(flow.fail(FunctionUncallable(request.method, arguments)), NO_FIELDS, NO_FIELDS)
-    # `set_format(columns=...)` hides nothing from the function.
-    visible = replace(dataset, shown="all" if dataset.shown is not None else None)
-    if arguments.flag("batched") is None:
-        given: Value = Row(ANY_FIELDS)
-    elif batch is None:
-        given = access.row_of(flow, visible)
-    else:
-        given = access.batch_of(flow, visible, batch)
-    if isinstance(given, Row):
-        fields = given.fields.mapped(lambda cell: cells.handed(cell, request.node))
-        given = replace(given, fields=fields, mapped_by=request.node)
-    row = flow.settle(given)
+        return _Run(flow.fail(FunctionUncallable(request.method, arguments)))
+    row = flow.settle(_argument(flow, dataset, request, batch))
     before = flow.snapshot(row)
     mark = len(flow.occurrences)
     call = _call(flow, row, request, batch)
-    if mismatch := callbacks.signature_mismatch(arguments.view("function"), call):
-        return _Run(
-            flow.fail(SignatureUnsuited(request.method, arguments, *mismatch)), NO_FIELDS, NO_FIELDS
-        )
+    unfilled = callbacks.signature_mismatch(arguments.view("function"), call)
+    if unfilled is not None:
+        return _Run(flow.fail(SignatureUnsuited(request.method, arguments, unfilled)))
     result = flow.call(arguments.value("function"), call)
     last = flow.occurrences[-1].event if flow.occurrences[mark:] else None
     discards = isinstance(last, Discarded) and isinstance(last.value, Dict)
     flow.node = request.node
     after = flow.snapshot(row)
     if not isinstance(before, Dict) or not isinstance(after, Dict):
-        return _Run(flow.snapshot(result), NO_FIELDS, NO_FIELDS)
+        return _Run(flow.snapshot(result))
     is_own = result is row and dataset.format == "python"
     return _Run(flow.snapshot(result), before.fields, after.fields, is_own, discards)
+
+
+def _argument(flow: Flow, dataset: Dataset, request: Request, batch: Size | None) -> Value:
+    """The row or the batch that the function is given."""
+    # `set_format(columns=...)` hides nothing from the function.
+    visible = replace(dataset, shown="all" if dataset.shown is not None else None)
+    if request.arguments.flag("batched") is None:
+        return Row(ANY_FIELDS, mapped_by=request.node)
+    row = access.row_of(flow, visible) if batch is None else access.batch_of(flow, visible, batch)
+    if not isinstance(row, Row):
+        return row
+    fields = row.fields.mapped(lambda cell: cells.given_to_map(cell, request.node))
+    return replace(row, fields=fields, mapped_by=request.node)
 
 
 def _call(flow: Flow, row: Value, request: Request, batch: Size | None) -> Call:
@@ -230,7 +251,9 @@ def _call(flow: Flow, row: Value, request: Request, batch: Size | None) -> Call:
     }
     flags = [arguments.flag(name) for name in extras]
     positional += [flow.settle(extra) for name, extra in extras.items() if arguments.flag(name)]
-    return Call(request.node, tuple(map(Entry, positional)), keywords, None in flags)
+    return Call(
+        request.node, tuple(map(Entry, positional)), keywords, more_positional=None in flags
+    )
 
 
 def _changes(before: Fields, after: Fields) -> Fields:
@@ -268,6 +291,6 @@ def _updated(old: Fields, new: Fields) -> Fields:
     return old.updated(new.with_rest(None)).with_rest(new.rest if old.closed else old.rest)
 
 
-def _has_size(made: Fields, batch: Size) -> bool:
+def _has_one_for_each_row(made: Fields, batch: Size) -> bool:
     sizes = [entry.value.size for _, entry in made.items() if isinstance(entry.value, Seq)]
     return not list(made) or any(size.key == batch.key for size in sizes)

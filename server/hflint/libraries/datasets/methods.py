@@ -33,8 +33,8 @@ class Request(NamedTuple):
     arguments: Arguments
     datasets: Sequence[Dataset]
     """All that it is applied to."""
-    results: list[tuple[object, Value]]
-    """For an operation to keep what it has worked out for an earlier split."""
+    cache: list[tuple[object, Value]]
+    """For an operation to keep, by key, what it has worked out for an earlier split."""
     on_splits: bool = False
 
 
@@ -45,11 +45,15 @@ _COPYING: set[str] = set()
 def copying(
     method: str, *parameters: str, on_splits: bool = True
 ) -> Callable[[Operation], Operation]:
-    """A method that leaves the dataset as it is and returns another."""
+    """Register a method that leaves the dataset as it is and returns another.
+
+    `parameters` names the leading positional ones. With `on_splits`, a DatasetDict has it too.
+    """
 
     def register(operation: Operation) -> Operation:
         def run(flow: Flow, me: Value, receiver: Dataset | DatasetDict, call: Call) -> Value:
             if not on_splits and isinstance(receiver, Dataset):
+                # A DatasetDict would not have got this far.
                 receiver = replace(receiver, is_single=True)
             request = request_of(flow, method, receiver, call, parameters)
             mark = flow.store.mark()
@@ -57,7 +61,9 @@ def copying(
             if UNKNOWN in results:
                 return UNKNOWN
             if results:
-                _announce(flow, me, request, results[0], mark)
+                _emit_changes(flow, request.datasets[0], results[0])
+                if _is_dropped(flow, request, results[0], mark):
+                    _note_dropped(flow, me, request)
             if isinstance(receiver, Dataset):
                 return results[0]
             remaining = iter(results)
@@ -87,10 +93,6 @@ def request_of(
     return Request(method, call.node, arguments, datasets, [], on_splits)
 
 
-def is_statement(node: ast.AST) -> bool:
-    return isinstance(parent_of(node), ast.Expr)
-
-
 def _applied(flow: Flow, operation: Operation, dataset: Dataset, request: Request) -> Value:
     flow.node = request.node
     result = operation(flow, dataset, request)
@@ -115,16 +117,25 @@ def _still_shown(shown: Fields, before: Fields, after: Fields) -> Fields:
     return shown if after.closed or after.rest == before.rest else shown.updated(ANY_FIELDS)
 
 
-def _announce(flow: Flow, me: Value, request: Request, result: Value, mark: int) -> None:
-    before = request.datasets[0]
-    if isinstance(result, Dataset) and list(result.columns) != list(before.columns):
-        flow.emit(ColumnsChanged(before.columns, result.columns))
-    last = _end_of_chain(request.node)
-    if not is_statement(last) or HANDLED in flow.path or _changed_data(flow, mark):
-        return
-    if request.method == "map" and isinstance(result, Dataset) and not _adds(before, result):
-        return
-    start = _start_of_chain(request.node)
+def _emit_changes(flow: Flow, before: Dataset, after: Value) -> None:
+    if isinstance(after, Dataset) and list(after.columns) != list(before.columns):
+        flow.emit(ColumnsChanged(before.columns, after.columns))
+
+
+def _is_dropped(flow: Flow, request: Request, result: Value, mark: int) -> bool:
+    """Whether the call stands as a statement, and was not run for an error or a side effect."""
+    if not isinstance(parent_of(_end_of_chain(request.node)), ast.Expr):
+        return False
+    if HANDLED in flow.path or _has_side_effects(flow, mark):
+        return False
+    if request.method == "map" and isinstance(result, Dataset):
+        return _changes_columns(request.datasets[0], result)
+    return True
+
+
+def _note_dropped(flow: Flow, me: Value, request: Request) -> None:
+    """The step in the dataset's trace lets this finding explain those that follow from it."""
+    start, last = _start_of_chain(request.node), _end_of_chain(request.node)
     if start is None:
         return
     if last is request.node:
@@ -136,13 +147,13 @@ def _announce(flow: Flow, me: Value, request: Request, result: Value, mark: int)
             flow.update(held, replace(old, trace=combine(old.trace, step)))
 
 
-def _adds(before: Dataset, after: Dataset) -> bool:
+def _changes_columns(before: Dataset, after: Dataset) -> bool:
     """Whether a `map` is known to give something new, so that it was not run for side effects."""
     has_fewer = any(after.columns.has(name) is False for name in before.columns.names)
     return after.node is not before.node or has_fewer
 
 
-def _changed_data(flow: Flow, mark: int) -> bool:
+def _has_side_effects(flow: Flow, mark: int) -> bool:
     """Whether the user's function has changed a list, a dict or a counter from outside it."""
     return any(
         isinstance(old, Seq | Dict | Const) and old != flow.store.data[key]

@@ -21,7 +21,7 @@ from hflint.source.syntax import parent_of, statement_of
 
 
 def count_change(values: Value, batch: Size, columns: Fields) -> Trace | None:
-    """What it rests on that these values are not one for each row. None if they may be."""
+    """The assumptions under which these values are not one for each row. None if they may be."""
     layout = layout_of(values)
     if not layout.shape or layout.shape[0].key == batch.key:
         return None
@@ -50,6 +50,7 @@ def _assuming(values: Value, clause: str) -> Trace | None:
 
 
 def _regroups(node: ast.AST | None, *, is_flat: bool) -> bool:
+    """Whether the list is built of pieces of the rows. `is_flat`: it holds lists of numbers."""
     if isinstance(node, ast.List) and not node.elts:
         return any(_adds_many(use) for use in _additions(node))
     if not isinstance(node, ast.ListComp):
@@ -111,19 +112,19 @@ def _name_given(display: ast.List, statement: ast.stmt) -> str | None:
 def _receiver(statement: ast.stmt) -> str | None:
     if isinstance(statement, ast.AugAssign):
         return ast.unparse(statement.target)
-    return ast.unparse(method.value) if (method := _method(statement)) else None
+    return ast.unparse(method.value) if (method := _adding_method(statement)) else None
 
 
-def _method(statement: ast.stmt) -> ast.Attribute | None:
-    call = statement.value if isinstance(statement, ast.Expr) else None
-    method = call.func if isinstance(call, ast.Call) else None
-    is_adding = isinstance(method, ast.Attribute) and method.attr in ("append", "extend")
-    return method if isinstance(method, ast.Attribute) and is_adding else None
+def _adding_method(statement: ast.stmt) -> ast.Attribute | None:
+    match statement:
+        case ast.Expr(ast.Call(ast.Attribute(_, "append" | "extend") as method)):
+            return method
+    return None
 
 
 def _adds_many(statement: ast.stmt) -> bool:
     """Whether, for each row of a loop over the batch, it adds any number of items."""
-    loop, method = parent_of(statement), _method(statement)
+    loop, method = parent_of(statement), _adding_method(statement)
     if not isinstance(loop, ast.For) or any(isinstance(n, ast.Break) for n in ast.walk(loop)):
         return False
     if method and method.attr == "append":

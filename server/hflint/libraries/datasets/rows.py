@@ -28,7 +28,7 @@ def _reordered(flow: Flow, dataset: Dataset, request: Request) -> Value:
 
 @copying("sort", "column_names")
 def _sort(flow: Flow, dataset: Dataset, request: Request) -> Value:
-    return dataset if checked_names(flow, dataset, request, "column_names") else UNKNOWN
+    return UNKNOWN if checked_names(flow, dataset, request, "column_names") is None else dataset
 
 
 @copying("select", "indices", on_splits=False)
@@ -65,7 +65,7 @@ def _repeat(flow: Flow, dataset: Dataset, request: Request) -> Value:
 def _add_item(flow: Flow, dataset: Dataset, request: Request) -> Value:
     item = request.arguments.view("item")
     added = item.fields.mapped(cells.stored) if isinstance(item, Dict) else ANY_FIELDS
-    columns = cells.stacked(dataset.columns, added)
+    columns = cells.concatenated(dataset.columns, added)
     return replace(dataset, columns=columns, rows=dataset.rows.plus(Size.of(1)))
 
 
@@ -100,8 +100,8 @@ def _unique(flow: Flow, me: Value, dataset: Dataset, call: Call) -> Value:
     return cells.listed(cell, cells.distinct(cell))
 
 
-METHODS("to_csv", "to_json", "to_parquet", "save_to_disk")(files.write)
-splits.METHODS("save_to_disk")(files.write)
+METHODS("to_csv", "to_json", "to_parquet", "save_to_disk")(files.save)
+splits.METHODS("save_to_disk")(files.save)
 
 
 @METHODS("iter")

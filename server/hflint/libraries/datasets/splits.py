@@ -13,12 +13,13 @@ from hflint.flow.joins import PATHS, Join
 from hflint.flow.machine import Flow
 from hflint.flow.mappings import METHODS as DICT_METHODS
 from hflint.flow.mappings import Dict
-from hflint.flow.scalars import Const, Number, Text, widened
+from hflint.flow.scalars import Const, Number
 from hflint.flow.sequences import Seq
 from hflint.flow.trace import Trace
 from hflint.flow.values import INERT, UNKNOWN, Method, Methods, Slice, Value
 from hflint.libraries.datasets import features
-from hflint.libraries.datasets.state import Dataset
+from hflint.libraries.datasets.cells import Key
+from hflint.libraries.datasets.state import USUAL_SPLITS, Dataset
 
 METHODS: Methods[DatasetDict] = Methods(DICT_METHODS)
 ONLY_ON_DATASETS = frozenset(
@@ -29,13 +30,8 @@ ONLY_ON_DATASETS = frozenset(
 
 
 @dataclass(frozen=True, eq=False)
-class SplitName(Const):
+class SplitName(Key):
     """What a loop over a DatasetDict gives. Its node is the expression that is looped over."""
-
-    def item(self, flow: Flow, me: Value, index: Value) -> Value:
-        if isinstance(widened(flow.view(index)), Text):
-            return flow.fail(Misused(self, "item"))
-        return super().item(flow, me, index)
 
 
 @dataclass(frozen=True)
@@ -51,6 +47,7 @@ class DatasetDict(Dict):
     methods: ClassVar[Methods[Any]] = METHODS
 
     def splits(self) -> list[Value]:
+        """Every split, in the order in which `mapped` visits them."""
         named = [entry.value for part in (self.fields, self.taken) for _, entry in part.items()]
         return named if self.fields.closed else [*named, self.any_split]
 
@@ -69,7 +66,7 @@ class DatasetDict(Dict):
 
         def describe(split: Value) -> Value:
             dataset = flow.view_as(split, Dataset)
-            return features.described(dataset, name) if dataset else UNKNOWN
+            return features.property_of(dataset, name) if dataset else UNKNOWN
 
         each = self.mapped(describe)
         fields = each.taken.updated(each.fields) if self.fields.closed else each._filled(each.taken)
@@ -80,8 +77,9 @@ class DatasetDict(Dict):
         flow.update(me, UNKNOWN)
 
     def has_attribute(self, flow: Flow, name: str) -> bool | None:
-        is_split = name in ("train", "validation", "test")
-        return False if is_split or name in ONLY_ON_DATASETS else hasattr(dict, name) or None
+        if name in USUAL_SPLITS or name in ONLY_ON_DATASETS:
+            return False
+        return hasattr(dict, name) or None
 
     def part(self, me: Value, name: str) -> Value:
         splits = self.splits()
@@ -118,9 +116,10 @@ class DatasetDict(Dict):
             others = replace(self, taken=self.taken.without(key.value))
             Dict.set_item(others, flow, me, index, value)
             return
-        weak = self.mapped(lambda split: PATHS(split, value))
-        any_split = value if self.fields.closed else weak.any_split
-        flow.update(me, replace(weak, fields=weak.fields.with_rest(OPEN), any_split=any_split))
+        # Under a name that is not known, it may replace any split or be a new one.
+        each = self.mapped(lambda split: PATHS(split, value))
+        any_split = value if self.fields.closed else each.any_split
+        flow.update(me, replace(each, fields=each.fields.with_rest(OPEN), any_split=any_split))
 
     def is_instance(self, name: str) -> bool | None:
         if name not in ("datasets.DatasetDict", "datasets.IterableDatasetDict"):
@@ -169,6 +168,7 @@ class PerSplit(Dict):
     """A property of a DatasetDict, such as `column_names`: one value for each split."""
 
     for_others: Value = UNKNOWN
+    """The value for a split that is not known by name."""
 
     def part(self, me: Value, name: str) -> Value:
         return self.for_others if name == "[]" else super().part(me, name)

@@ -26,6 +26,8 @@ NEED_RANDOM_ACCESS = frozenset(
     | {"set_format", "set_transform", "with_transform", "reset_format", "save_to_disk"}
     | {"to_tf_dataset", "flatten_indices", "add_item"}
 )
+"""Members of a Dataset that an IterableDataset lacks."""
+USUAL_SPLITS = ("train", "validation", "test")
 _ONLY_ON_DICTS = frozenset({"keys", "values", "items", "get", "pop", "update"})
 
 
@@ -40,9 +42,9 @@ class Dataset(Value):
     format: Format | None = "python"
     """`table` stands for pandas, Arrow and the other formats whose rows are not dicts."""
     shown: Fields | Literal["all"] | None = "all"
-    """The names that `set_format(columns=...)` chose."""
+    """The names that `set_format(columns=...)` chose. Their values mean nothing."""
     shows_others: bool | None = False
-    """`output_all_columns`."""
+    """`output_all_columns`: rows hold the other columns too, with no format."""
     transform: Value = UNKNOWN
     formatted_by: ast.AST | None = None
     """The call that set the format."""
@@ -57,6 +59,7 @@ class Dataset(Value):
     methods: ClassVar[Methods[Any]] = METHODS
 
     def noting(self, node: ast.AST, note: str, assumed: Trace = ()) -> Dataset:
+        """The dataset with one more step in its trace."""
         return replace(self, trace=combine(self.trace, assumed, (Step(node, note),)))
 
     def attribute(self, flow: Flow, me: Value, name: str) -> Value:
@@ -68,7 +71,7 @@ class Dataset(Value):
             return Method(me, name)
         if name.startswith("_") or name in ("formatted_as", "info", *_ONLY_ON_DICTS):
             return self.part(me, name)
-        return features.described(self, name)
+        return features.property_of(self, name)
 
     def has_attribute(self, flow: Flow, name: str) -> bool | None:
         if not self.is_single:
@@ -85,7 +88,8 @@ class Dataset(Value):
         if self.is_single:
             return access.indexed(flow, self, index)
         key = flow.view(index)
-        if not isinstance(key, Const) or key.value not in ("train", "validation", "test"):
+        if not isinstance(key, Const) or key.value not in USUAL_SPLITS:
+            # It may be a split, through which the format can be changed.
             return self.part(me, "formatted_as")
         # The split has no identity, so a format that is set on it could not be seen again.
         return replace(self, is_single=True, format=None, shown=None)
@@ -160,10 +164,8 @@ class Row(Dict):
     """The subscript that took one row, or the expression that iterated the dataset."""
     hidden: Fields = NO_FIELDS
     """Columns that the format leaves out. Their nodes are the call that set it."""
-    dropped: Fields = NO_FIELDS
-    """Columns that a Trainer removed."""
     removed: Fields = NO_FIELDS
-    """As in the dataset."""
+    """Columns that the program removed from the dataset by name."""
 
     def has_attribute(self, flow: Flow, name: str) -> bool | None:
         return None if self.mapped_by else hasattr(dict, name)

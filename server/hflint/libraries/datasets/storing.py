@@ -20,6 +20,7 @@ from hflint.libraries.transformers.tokenizers.state import TokenId
 
 
 def new_columns(flow: Flow, made: Fields, batch: Size | None, dataset: Dataset) -> Fields:
+    """The columns that a returned dict gives. Lists may be even in each batch, and not in all."""
     columns = made.mapped(lambda value: cell_of(flow, value, batch, dataset))
     if batch is None:
         return _with_comparisons(columns, dataset) if dataset.format == "python" else columns
@@ -83,6 +84,7 @@ def _in_type_of(old: Value, new: Value, step: Step) -> Value:
 
 
 def _kept_kind(old: NumberKind | None, new: Number) -> NumberKind | None:
+    """The kind of these numbers in a column that had the `old` one. None if it is not known."""
     if old in ("float", new.kind) or (old, new.kind) == ("int", "bool"):
         return old
     if old is None:

@@ -28,7 +28,7 @@ Change = Callable[[Flow, DataFrame, Arguments], DataFrame]
 
 
 def _changing(names: str, *parameters: str) -> Callable[[Change], Change]:
-    """Methods that give a new frame or, with `inplace=True`, change this one."""
+    """Register methods, named with spaces between, that give a new frame or work `inplace=`."""
 
     def register(change: Change) -> Change:
         @METHODS(*names.split())
@@ -203,7 +203,7 @@ def _to_dict(flow: Flow, me: Value, frame: DataFrame, call: Call) -> Value:
     return Dict(lists, call.node, trace=frame.trace)
 
 
-METHODS("to_csv", "to_json", "to_parquet")(files.write)
+METHODS("to_csv", "to_json", "to_parquet")(files.save)
 
 
 @METHODS("pop")
@@ -220,7 +220,7 @@ def _along_columns(arguments: Arguments) -> bool | None:
 
 
 def _for_columns(arguments: Arguments, labels: str) -> Value:
-    """What `columns=` gives, or `labels` with `axis=1`. None if the call is about rows."""
+    """What `columns=` gives, or `labels` with `axis=1`. `NONE` if the call is about rows."""
     along = _along_columns(arguments)
     if along is False:
         return arguments.view("columns")

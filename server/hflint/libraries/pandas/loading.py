@@ -93,7 +93,7 @@ def _concat(flow: Flow, call: Call) -> Value:
     is_plain = set(arguments.fields) <= {"objs", "ignore_index", "axis"} and arguments.fields.closed
     if len(frames) < len(views) or not is_plain or arguments.constant("axis", int, 0) != 0:
         return DataFrame(node=call.node)
-    columns = reduce(cells.stacked, [frame.columns for frame in frames])
+    columns = reduce(cells.concatenated, [frame.columns for frame in frames])
     rows = reduce(Size.plus, [frame.rows for frame in frames]) if parts.is_exact else ANY_SIZE
     whole = DataFrame(columns, rows, None, call.node, trace=combine(*(f.trace for f in frames)))
     if arguments.flag("ignore_index"):

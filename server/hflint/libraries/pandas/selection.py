@@ -6,7 +6,7 @@ import ast
 from dataclasses import replace
 
 from hflint.flow.events import KeyMissing
-from hflint.flow.fields import ANY_FIELDS, OPEN, Entry, Fields
+from hflint.flow.fields import ANY_FIELDS, NO_FIELDS, OPEN, Entry, Fields
 from hflint.flow.machine import Flow
 from hflint.flow.mappings import AnyMapping
 from hflint.flow.scalars import Const, Number, Text, widened
@@ -48,6 +48,7 @@ def subscript(flow: Flow, me: Value, frame: DataFrame, index: Value) -> Value:
 
 
 def located(flow: Flow, indexer: Indexer, key: Value) -> Value:
+    """What `.loc[key]` or `.iloc[key]` gives."""
     owner = flow.view(indexer.owner)
     if isinstance(owner, Series):
         return cells_at(flow, owner, key)
@@ -106,7 +107,7 @@ def filtered(frame: DataFrame, mask: ast.AST | None = None) -> DataFrame:
     if mask:
         columns = filters.kept_by(mask, frame.columns, frame.rows)
     else:
-        columns = frame.columns.mapped(lambda cell: cell.thinned())
+        columns = cells.thinned(frame.columns)
     rows = Size(high=frame.rows.high)
     return replace(frame, columns=columns, rows=rows, index=frame.index and "unnamed")
 
@@ -133,6 +134,7 @@ def sample_size(arguments: Arguments) -> Size:
 
 
 def assigned(flow: Flow, frame: DataFrame, key: Value, value: Value) -> DataFrame:
+    """The frame after `frame[key] = value`."""
     if not isinstance(key, Const):
         names = Names.of(key)
         if names.others:
@@ -146,10 +148,11 @@ def assigned(flow: Flow, frame: DataFrame, key: Value, value: Value) -> DataFram
         cell = UNKNOWN
     if isinstance(cell, Number) and isinstance(given, Const):
         cell = replace(cell, trace=(*cell.trace, Step(flow.node, f"Every row gets {given.value}.")))
+    is_first_column = frame.columns == NO_FIELDS
     return replace(
         frame,
         columns=frame.columns.put(key.value, Entry(cell, flow.assigned, key.node)),
-        rows=frame.rows if list(frame.columns) or not frame.columns.closed else rows,
+        rows=rows if is_first_column else frame.rows,
         trace=combine(frame.trace, assumptions(key.trace)),
     )
 
@@ -173,14 +176,13 @@ def assign_attribute(flow: Flow, me: Value, frame: DataFrame, name: str, value: 
     if name == "index":
         flow.update(me, replace(frame, index=None))
     elif name == "columns":
-        flow.update(
-            me, replace(frame, columns=renamed_in_order(frame.columns, flow.snapshot(value)))
-        )
+        columns = _renamed_in_order(frame.columns, flow.snapshot(value))
+        flow.update(me, replace(frame, columns=columns))
     elif frame.columns.has(name):
         flow.update(me, assigned(flow, frame, Const(name), value))
 
 
-def renamed_in_order(columns: Fields, given: Value) -> Fields:
+def _renamed_in_order(columns: Fields, given: Value) -> Fields:
     names = Names.of(given)
     if names.others or names.assumed:
         return ANY_FIELDS

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from hflint.flow.calls import Call
@@ -18,7 +17,6 @@ from hflint.flow.values import INERT, UNKNOWN, Symbol, Value
 from hflint.libraries.arguments import Arguments
 from hflint.libraries.arrays import Tensor
 from hflint.libraries.datasets import cells
-from hflint.libraries.datasets.cells import NumberCell, TextCell
 from hflint.libraries.indexing import as_number
 from hflint.libraries.pandas import selection
 from hflint.libraries.pandas.state import SERIES_METHODS as METHODS
@@ -63,8 +61,9 @@ def as_array(flow: Flow, series: Series) -> Value:
 def dtype_name(snapshot: Value) -> str | None:
     if isinstance(snapshot, Symbol):
         return snapshot.path.rpartition(".")[2]
-    is_name = isinstance(snapshot, Const) and isinstance(snapshot.value, str)
-    return snapshot.value.lower() if isinstance(snapshot, Const) and is_name else None
+    if isinstance(snapshot, Const) and isinstance(snapshot.value, str):
+        return snapshot.value.lower()
+    return None
 
 
 @METHODS("tolist", "to_list")
@@ -142,8 +141,9 @@ def _test(flow: Flow, me: Value, series: Series, call: Call) -> Value:
 
 @METHODS("unique")
 def _unique(flow: Flow, me: Value, series: Series, call: Call) -> Value:
-    # A missing value would count as one more.
-    rows = cells.distinct(series.cell) if _kind(series.cell) == "int" else Size()
+    # Integers cannot be missing. Elsewhere a missing value would count as one more.
+    is_integer = isinstance(series.cell, Number) and series.cell.kind == "int"
+    rows = cells.distinct(series.cell) if is_integer else Size()
     return as_array(flow, replace(series, rows=rows))
 
 
@@ -167,15 +167,9 @@ def _unless_in_place(flow: Flow, me: Value, call: Call, result: Value) -> Value:
     return INERT
 
 
-def _kind(cell: Value) -> str | None:
-    return cell.kind if isinstance(cell, Number) else None
-
-
 def _looked_up(cell: Value, mapping: Dict, call: Call) -> Value:
     """A value that the dict lacks becomes NaN, which turns integers into floats."""
-    keys: Sequence[object] = sorted(cell.values) if isinstance(cell, TextCell) else ()
-    if isinstance(cell, NumberCell) and cell.complete:
-        keys = sorted(cell.occurs)
+    keys = cells.all_values(cell)
     if keys and all(mapping.fields.has(key) for key in keys):
         result = cells.stored(summarise(mapping.fields.value(key) for key in keys))
         step = Step(call.node, "The values come from this dict.")

@@ -18,8 +18,10 @@ from hflint.source.syntax import parent_of
 
 FRAME_METHODS: Methods[DataFrame] = Methods()
 SERIES_METHODS: Methods[Series] = Methods()
+# These can change the object with no `inplace=`.
 _CHANGING = frozenset({"insert", "update", "pop", "at", "iat", "pipe", "isetitem"})
-_MEMBERS_AND_COLUMNS = frozenset(
+# Likely names of columns, for which `df.name` gives pandas' own member and not the column.
+_SHADOWED_COLUMNS = frozenset(
     {"index", "values", "count", "size", "rank", "style", "mode", "query", "shape", "items", "keys"}
     | {"mask", "filter", "product", "sum", "mean", "min", "max", "info", "where", "diff", "first"}
 )
@@ -31,7 +33,7 @@ class DataFrame(Value):
     """For each, a snapshot of the cell in any row."""
     rows: Size = ANY_SIZE
     index: Literal["range", "unnamed", "shuffled"] | None = None
-    """`unnamed`: row numbers that need no longer be a range. `shuffled`: they are none."""
+    """`unnamed`: row numbers that may no longer be a range. `shuffled`: they certainly are not."""
     node: ast.AST | None = None
 
     mutable: ClassVar[bool] = True
@@ -45,7 +47,7 @@ class DataFrame(Value):
             return Method(me, name)
         if name == "columns" and not _is_changed_through(flow.node):
             return Dict(self.columns, trace=self.trace).keys()
-        if self.columns.has(name) and name not in _MEMBERS_AND_COLUMNS:
+        if self.columns.has(name) and name not in _SHADOWED_COLUMNS:
             return self.column(flow, me, name)
         return _unmodelled(flow, self, me, name)
 

@@ -11,6 +11,7 @@ from hflint.flow.values import INERT, Symbol, Value
 from hflint.libraries.arguments import Arguments
 from hflint.libraries.registry import CallModel, models
 
+# These give one number. So do the averaged ones, unless they are given `average=None`.
 _SCORES = ("accuracy_score", "balanced_accuracy_score", "matthews_corrcoef", "cohen_kappa_score")
 _AVERAGED = ("f1_score", "fbeta_score", "precision_score", "recall_score", "jaccard_score")
 _OTHERS = (
@@ -30,7 +31,7 @@ class ClassesCompared(NamedTuple):
 
 
 def metric_name(value: Value) -> str | None:
-    """If the value is one of these functions."""
+    """The bare name of the metric, or None if the value is none of these functions."""
     module, _, name = value.path.rpartition(".") if isinstance(value, Symbol) else ("", "", "")
     return name if module == "sklearn.metrics" and name in _SCORES + _AVERAGED + _OTHERS else None
 

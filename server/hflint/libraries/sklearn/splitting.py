@@ -22,6 +22,7 @@ def _train_test_split(flow: Flow, call: Call) -> Value:
 
 
 def _part(flow: Flow, whole: Value, arguments: Arguments, at: int) -> Value:
+    """The part for training if `at` is 0, and for testing if it is 1."""
     from hflint.libraries.datasets import cells
     from hflint.libraries.pandas import selection
     from hflint.libraries.pandas.state import DataFrame, Series
@@ -31,15 +32,13 @@ def _part(flow: Flow, whole: Value, arguments: Arguments, at: int) -> Value:
 
     if isinstance(whole, DataFrame):
         part = selection.sampled(flow, whole, count(whole.rows))
-        is_sure = arguments.flag("shuffle", default=True) and not arguments.assumed(
-            "shuffle", "test_size"
-        )
-        return selection.shuffled(part, part.rows.low) if is_sure else part
+        if arguments.assumed("shuffle", "test_size") or not arguments.flag("shuffle", default=True):
+            return part
+        return selection.shuffled(part, part.rows.low)
     if isinstance(whole, Series):
         rows = count(whole.rows)
-        return Series(
-            cells.sampled(whole.cell, flow.node, rows), rows, whole.node, trace=whole.trace
-        )
+        cell = cells.sampled(whole.cell, flow.node, rows)
+        return Series(cell, rows, whole.node, trace=whole.trace)
     if cells.is_list(whole):
         rows = count(whole.size)
         member = cells.sampled(flow.snapshot(whole.member()), flow.node, rows)

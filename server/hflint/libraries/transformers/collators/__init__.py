@@ -1,1 +1,1 @@
-"""The collators of transformers."""
+"""The collators of transformers: `classes` makes them, `default` and `padding` make batches."""

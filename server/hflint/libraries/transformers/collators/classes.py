@@ -15,7 +15,7 @@ from hflint.flow.scalars import NONE, TRUE, Const
 from hflint.flow.trace import Step
 from hflint.flow.values import INERT, UNKNOWN, Method, Methods, Value
 from hflint.libraries.arguments import Arguments
-from hflint.libraries.batching.collator import TRANSFORMERS_DEFAULT, Collator, Kind
+from hflint.libraries.batching.collator import IGNORED, TRANSFORMERS_DEFAULT, Collator, Kind
 from hflint.libraries.batching.events import Collated, CollatorMade
 from hflint.libraries.batching.stacking import announce
 from hflint.libraries.registry import models, provides
@@ -23,8 +23,9 @@ from hflint.libraries.transformers.collators import default, padding
 
 METHODS: Methods[CollatorObject] = Methods()
 _PADDING = {"padding": TRUE, "max_length": NONE, "pad_to_multiple_of": NONE}
-_LABEL_PADDING = {"label_pad_token_id": Const(-100)}
+_LABEL_PADDING = {"label_pad_token_id": Const(IGNORED)}
 _TENSORS = {"return_tensors": Const("pt")}
+# For each class, its parameters in order, with their defaults.
 _CLASSES: Mapping[str, tuple[Kind, Mapping[str, Value]]] = {
     "DefaultDataCollator": ("default", _TENSORS),
     "DataCollatorWithPadding": ("padding", {"tokenizer": UNKNOWN, **_PADDING, **_TENSORS}),
@@ -44,8 +45,8 @@ _CLASSES: Mapping[str, tuple[Kind, Mapping[str, Value]]] = {
 _BATCHES: Mapping[Kind | None, Callable[[Flow, Collated, Collator], Value]] = {
     "default": default.batch,
     "padding": padding.padded_batch,
-    "token-classification": padding.token_classification_batch,
-    "seq2seq": padding.seq2seq_batch,
+    "token-classification": padding.labelled_batch,
+    "seq2seq": padding.labelled_batch,
     "language-modeling": padding.language_modeling_batch,
 }
 _HOOKS: Mapping[str | None, str] = {"pt": "torch_call", "np": "numpy_call", "tf": "tf_call"}
@@ -53,6 +54,8 @@ _HOOKS: Mapping[str | None, str] = {"pt": "torch_call", "np": "numpy_call", "tf"
 
 @dataclass(frozen=True)
 class CollatorObject(Collator):
+    """An instance of one of the library's classes, whose attributes the program may change."""
+
     subclass: Value | None = None
     """The user's instance, whose methods may replace the library's."""
 
@@ -72,6 +75,7 @@ class CollatorObject(Collator):
             options = self.options.put(name, Entry(value, flow.assigned))
             flow.update(me, replace(self, options=options))
         elif name.endswith(("_call", "_tokens")):
+            # A method such as `torch_call` or `torch_mask_tokens` is replaced.
             flow.update(me, UNKNOWN)
 
     def call(self, flow: Flow, me: Value, call: Call) -> Value:
@@ -106,6 +110,8 @@ METHODS("__call__", *_HOOKS.values())(_collate)
 
 @dataclass(frozen=True)
 class _DefaultFunction(Collator):
+    """`default_data_collator` as a value that is passed on."""
+
     def call(self, flow: Flow, me: Value, call: Call) -> Value:
         return _default_data_collator(flow, call)
 
@@ -126,16 +132,14 @@ def _function(flow: Flow, name: str) -> Value | None:
 def _construct(flow: Flow, call: Call, name: str) -> Value:
     kind, defaults = _CLASSES[name]
     # The later parameters of the language-modelling collator moved between releases.
-    given = Arguments.of(flow, call, *list(defaults)[: 2 if "mlm" in defaults else None])
-    options = {
-        option: entry._replace(value=given.value(option), certain=True)
-        if (entry := given.held.get(option))
-        else Entry(value)
-        for option, value in defaults.items()
-    }
+    positional = ("tokenizer", "mlm") if kind == "language-modeling" else tuple(defaults)
+    given = Arguments.of(flow, call, *positional)
+    options = Fields.of(defaults)
+    for option in defaults:
+        if entry := given.held.get(option):
+            options = options.put(option, entry._replace(value=given.value(option), certain=True))
     step = Step(call.node, f"The {name} is made here.")
-    collator = CollatorObject(kind, name, Fields(dict(options.items())), given, call.subclass)
-    collator = replace(collator, trace=(step,))
+    collator = CollatorObject(kind, name, options, given, call.subclass, trace=(step,))
     if call.subclass is None and isinstance(made := collator.frozen(flow), Collator):
         flow.emit(CollatorMade(made))
     return collator

@@ -16,6 +16,7 @@ from hflint.libraries.batching.events import Collated
 from hflint.libraries.batching.stacking import stacked
 
 _RENAMED = ("label", "label_ids")
+# These are taken to hold numbers, even if their type is not known.
 _NUMERIC = ("input_ids", "attention_mask", "token_type_ids", "pixel_values", "labels")
 
 
@@ -43,7 +44,7 @@ def batch(flow: Flow, event: Collated, collator: Collator) -> Value:
 
 
 def _labels(flow: Flow, event: Collated, key: str, cell: Value) -> Value:
-    """Whatever is no single integer is cast to float, a list of integers too."""
+    """A `label` that is not one integer is cast to float, even a list of integers."""
     tensor = stacked(flow, cell, event.batch_size, event.collator.framework)
     if not isinstance(tensor, Tensor):
         return UNKNOWN

@@ -1,4 +1,7 @@
-"""The batches of the collators that pad with a tokenizer."""
+"""The batches of the collators that pad with a tokenizer.
+
+`event.collator` is a snapshot. `collator` holds the program's own tokenizer, whose `pad` is called.
+"""
 
 from collections.abc import Hashable
 from dataclasses import replace
@@ -9,8 +12,8 @@ from hflint.flow.machine import Flow
 from hflint.flow.mappings import AnyMapping, Dict
 from hflint.flow.scalars import NONE, Const, Number
 from hflint.flow.sequences import Seq
-from hflint.flow.sizes import Size
-from hflint.flow.trace import Step, assumptions, combine
+from hflint.flow.sizes import ANY_SIZE, Size
+from hflint.flow.trace import Step, Trace, assumption, assumptions, combine
 from hflint.flow.values import UNKNOWN, Value
 from hflint.libraries.arrays import Tensor, layout_of
 from hflint.libraries.batching.collator import IGNORED, PADDED_KEYS, Collator
@@ -19,6 +22,7 @@ from hflint.libraries.batching.stacking import stacked
 from hflint.libraries.transformers.models.state import Model
 from hflint.libraries.transformers.tokenizers.state import Encoding, Tokenizer
 
+# These options may pad beyond the longest row.
 _WIDENING = ("max_length", "pad_to_multiple_of")
 
 
@@ -28,66 +32,75 @@ def padded_batch(flow: Flow, event: Collated, collator: Collator) -> Value:
         return UNKNOWN
     for key in ("label", "label_ids"):
         if key in fields and (entry := fields.get(key)):
-            labels = _noted(entry.value, event, flow, f"renames `{key}` to `labels`")
+            labels = _noted(flow, event, entry.value, f"renames `{key}` to `labels`")
             renamed = Fields({"labels": entry._replace(value=labels)})
             fields = fields.without(key).updated(renamed)
     return _encoding(event, fields)
 
 
-def token_classification_batch(flow: Flow, event: Collated, collator: Collator) -> Value:
-    key = "label" if event.fields.has("label") else "labels"
-    fields = _padded(flow, event, collator, event.fields.without(key))
-    if fields is None:
+def labelled_batch(flow: Flow, event: Collated, collator: Collator) -> Value:
+    """For tags and for targets: the tokenizer pads the inputs, and the collator the labels."""
+    inputs = _padded(flow, event, collator, event.fields.without(event.label_key))
+    if inputs is None:
         return UNKNOWN
-    if entry := event.fields.get(key):
-        ids = fields.value("input_ids")
-        width = ids.shape[1] if isinstance(ids, Tensor) and ids.shape and ids.shape[1:] else None
-        labels = _padded_labels(flow, event, entry.value, width)
-        fields = fields.put(key, entry._replace(value=labels))
-    return _encoding(event, fields)
-
-
-def seq2seq_batch(flow: Flow, event: Collated, collator: Collator) -> Value:
-    key = "label" if event.fields.has("label") else "labels"
-    fields = _padded(flow, event, collator, event.fields.without(key))
-    if fields is None:
-        return UNKNOWN
-    entry = event.fields.get(key)
-    if entry is None or entry.value.is_none():
-        is_sure = event.fields.has("label") is False or entry is not None
-        return _encoding(event, fields.put("labels", Entry(NONE if is_sure else UNKNOWN)))
-    labels = _padded_labels(flow, event, entry.value, None)
-    fields = fields.put("labels", entry._replace(value=labels, certain=True))
-    shifts = _shifts_labels(event.collator.options.value("model"))
-    if shifts is False:
-        return _encoding(event, fields)
-    shape = labels.shape if isinstance(labels, Tensor) else None
-    ids = Tensor(event.collator.framework, shape, Number("int"), "int64", False, flow.node)
-    shifted = Entry(ids, event.collator.node, certain=bool(shifts))
-    return _encoding(event, fields.updated(Fields({"decoder_input_ids": shifted})))
+    with_labels = _with_targets if collator.kind == "seq2seq" else _with_tags
+    return _encoding(event, with_labels(flow, event, inputs))
 
 
 def language_modeling_batch(flow: Flow, event: Collated, collator: Collator) -> Value:
-    is_bare = isinstance(event.row, Seq | Tensor)
-    fields = _padded(flow, event, collator, event.fields) if not is_bare else None
-    if is_bare:
-        fields = Fields({"input_ids": Entry(_evened(flow, event, event.row))})
-    if fields is None:
+    if isinstance(event.row, Seq | Tensor):
+        # The rows are token ids, with no keys.
+        ids = Fields.of({"input_ids": _evened(flow, event, event.row)})
+        return Dict(_with_inputs_as_labels(flow, event, ids))
+    inputs = _padded(flow, event, collator, event.fields)
+    if inputs is None:
         return UNKNOWN
-    ids = fields.value("input_ids")
+    fields = _with_inputs_as_labels(flow, event, inputs)
+    return _encoding(event, fields) if isinstance(event.row, Dict) else AnyMapping(fields)
+
+
+def _with_tags(flow: Flow, event: Collated, inputs: Fields) -> Fields:
+    """Tags keep their key, and are padded to the width of the inputs."""
+    entry = event.fields.get(event.label_key)
+    if entry is None:
+        return inputs
+    ids = inputs.value("input_ids")
+    width = ids.shape[1] if isinstance(ids, Tensor) and ids.shape and ids.shape[1:] else None
+    labels = _padded_labels(flow, event, entry.value, width)
+    return inputs.put(event.label_key, entry._replace(value=labels))
+
+
+def _with_targets(flow: Flow, event: Collated, inputs: Fields) -> Fields:
+    """Targets become `labels`, which is None without them. A model adds the decoder's inputs."""
+    entry = event.fields.get(event.label_key)
+    if entry is None or entry.value.is_none():
+        is_sure = event.fields.has("label") is False or entry is not None
+        return inputs.put("labels", Entry(NONE if is_sure else UNKNOWN))
+    labels = _padded_labels(flow, event, entry.value, None)
+    fields = inputs.put("labels", entry._replace(value=labels, certain=True))
+    shifts = _shifts_labels(event.collator.options.value("model"))
+    if shifts is False:
+        return fields
+    shape = labels.shape if isinstance(labels, Tensor) else None
+    ids = Tensor(event.collator.framework, shape, Number("int"), "int64", False, flow.node)
+    shifted = Entry(ids, event.collator.node, certain=bool(shifts))
+    return fields.updated(Fields({"decoder_input_ids": shifted}))
+
+
+def _with_inputs_as_labels(flow: Flow, event: Collated, inputs: Fields) -> Fields:
+    """-100 stands for the tokens that are not masked or, with `mlm=False`, for the padding."""
+    ids = inputs.value("input_ids")
     labels = ids if isinstance(ids, Tensor) else Tensor(event.collator.framework, dtype="int64")
+    lengths = _lengths(event.fields.value("input_ids"))
     if event.collator.options.value("mlm").truth():
-        labels = replace(labels, element=_with(labels.element, IGNORED))
-    elif (uneven := layout_of(event.fields.value("input_ids")).shape[:1]) and uneven[0].varies:
-        labels = _padding_ignored(labels, event, uneven[0])
+        labels = _holding(labels, IGNORED)
+    elif lengths.varies and event.batch_size.peak > 1:
+        reasons = combine(assumptions(lengths.trace), event.batch_size.trace)
+        labels = _holding(labels, IGNORED, reasons)
     entry = Entry(
-        _noted(labels, event, flow, "makes `labels` from `input_ids`"),
-        event.collator.node,
+        _noted(flow, event, labels, "makes `labels` from `input_ids`"), event.collator.node
     )
-    fields = fields.without("special_tokens_mask", "offset_mapping").put("labels", entry)
-    if not isinstance(event.row, Dict):
-        return Dict(fields) if is_bare else AnyMapping(fields)
-    return _encoding(event, fields)
+    return inputs.without("special_tokens_mask", "offset_mapping").put("labels", entry)
 
 
 def _padded(flow: Flow, event: Collated, collator: Collator, row: Fields) -> Fields | None:
@@ -127,6 +140,7 @@ def _tokenizer_pads(flow: Flow, event: Collated, collator: Collator, row: Fields
 
 
 def _evened(flow: Flow, event: Collated, cell: Value) -> Value:
+    """The lists of all rows as one tensor, padded to one length."""
     tensor = stacked(flow, cell, event.batch_size, event.collator.framework)
     if not isinstance(tensor, Tensor) or tensor.shape is None or len(tensor.shape) < 2:
         return tensor
@@ -148,39 +162,27 @@ def _padded_labels(flow: Flow, event: Collated, cell: Value, width: Size | None)
         return UNKNOWN
     shape = (event.batch_size, width) if width and len(layout.shape) == 1 else tensor.shape
     tensor = replace(tensor, shape=shape, dtype="int64")
-    filler = event.collator.options.value("label_pad_token_id")
-    is_even = bool(layout.shape) and layout.shape[0].varies is False
-    if is_even or event.batch_size.high == 1 or not event.collator.is_padding:
+    filler, lengths = event.collator.options.value("label_pad_token_id"), _lengths(cell)
+    if lengths.varies is False or event.batch_size.high == 1 or not event.collator.is_padding:
         return tensor
     if not isinstance(filler, Const) or type(filler.value) is not int:
         return tensor
-    lengths = layout.shape[0] if layout.shape else Size()
     doubt = assumptions(lengths.trace)
     if not lengths.varies:
-        doubt = (
-            Step(event.collator.node or flow.node, "the labels differ in length", assumed=True),
-        )
-    step = Step(
-        event.collator.node or flow.node,
-        f"{event.collator.name} pads the labels with {filler.value}.",
-    )
-    trace = combine(doubt, assumptions(filler.trace), (step,))
-    element = _with(tensor.element, filler.value)
-    return replace(tensor, element=replace(element, trace=combine(element.trace, trace)))
+        doubt = assumption(event.collator.node or flow.node, "the labels differ in length")
+    step = _step(flow, event, f"pads the labels with {filler.value}")
+    return _holding(tensor, filler.value, combine(doubt, assumptions(filler.trace), (step,)))
 
 
-def _padding_ignored(labels: Tensor, event: Collated, lengths: Size) -> Tensor:
-    if event.batch_size.peak < 2:
-        return labels
-    element = _with(labels.element, IGNORED)
-    trace = combine(element.trace, assumptions(lengths.trace), event.batch_size.trace)
-    return replace(labels, element=replace(element, trace=trace))
+def _lengths(cell: Value) -> Size:
+    return next(iter(layout_of(cell).shape), ANY_SIZE)
 
 
-def _with(element: Value, number: int) -> Number:
-    if not isinstance(element, Number):
-        return Number("int", frozenset([number]))
-    return replace(element, occurs=element.occurs | {number})
+def _holding(tensor: Tensor, number: int, reasons: Trace = ()) -> Tensor:
+    """The tensor, in which this number now occurs."""
+    old = tensor.element if isinstance(tensor.element, Number) else Number("int")
+    element = replace(old, occurs=old.occurs | {number}, trace=combine(old.trace, reasons))
+    return replace(tensor, element=element)
 
 
 def _shifts_labels(model: Value) -> bool | None:
@@ -192,11 +194,14 @@ def _shifts_labels(model: Value) -> bool | None:
     return False if model.encoder_decoder is False else None
 
 
-def _noted(value: Value, event: Collated, flow: Flow, what: str) -> Value:
+def _noted(flow: Flow, event: Collated, value: Value, action: str) -> Value:
     if not isinstance(value, Tensor):
         return value
-    step = Step(event.collator.node or flow.node, f"{event.collator.name} {what}.")
-    return replace(value, trace=combine(value.trace, (step,)))
+    return replace(value, trace=combine(value.trace, (_step(flow, event, action),)))
+
+
+def _step(flow: Flow, event: Collated, action: str) -> Step:
+    return Step(event.collator.node or flow.node, f"{event.collator.name} {action}.")
 
 
 def _encoding(event: Collated, fields: Fields) -> Value:
