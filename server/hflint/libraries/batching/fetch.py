@@ -81,6 +81,9 @@ def fetch_with_feed(
     rows = Seq("list", (), row, _first_batch_size(batch_size, row_count(flow, dataset.value)))
     with flow.within(feed), blaming_removal(flow, feed, by_transform=False):
         batch = flow.invoke(collator.value, rows)
+    if _may_be_none(flow, collator.value):
+        # On some path a default collator makes the batch, which may be another.
+        return feed, UNKNOWN
     _set_origin(flow, batch, feed, _MAX_NESTING)
     return feed, batch
 
@@ -128,6 +131,12 @@ def _first_batch_size(wanted: Size, rows: Size) -> Size:
     if fewest >= most:
         return Size.of(most, trace)
     return Size(fewest, most, peak=min(max(wanted.low, wanted.peak), most), trace=trace)
+
+
+def _may_be_none(flow: Flow, collator: Value) -> bool:
+    """A view of `collate if flag else None` leaves the None out, so the options are asked."""
+    held = flow.narrowed(collator)
+    return isinstance(held, Either) and any(flow.view(one).is_none() for _, one in held.options)
 
 
 def _is_no_collator(flow: Flow, collator: Value) -> bool:
