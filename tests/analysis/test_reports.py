@@ -80,3 +80,19 @@ def test_a_length_test_excuses_only_the_length(test, call, expected):
             {call}
     """
     assert [code for code, _ in codes(source)] == expected
+
+
+@pytest.mark.parametrize(
+    ("code", "expected"),
+    [
+        ("from transformers import TFPreTrainedModel", ["removed-api"]),
+        ("if typing.TYPE_CHECKING:\n from transformers import TFPreTrainedModel", []),
+        ("trainer.processing_class or trainer.tokenizer", ["removed-api"]),
+        ("getattr(trainer, 'processing_class', None) or trainer.tokenizer", []),
+    ],
+)
+def test_what_a_version_lacks_is_not_reported_where_the_program_asks_first(code, expected):
+    setup = (
+        "import typing, transformers\ntrainer = transformers.Trainer(model, processing_class=p)\n"
+    )
+    assert [code for code, _ in codes(setup + code)] == expected

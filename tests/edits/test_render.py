@@ -101,3 +101,9 @@ def test_a_node_from_an_older_text_is_refused():
     call = find(parser.parse(document("f(a)")), "f(a)")
     parser.parse(document("g(b)"))
     assert render([Replace(call, "c")]) is None
+
+
+@pytest.mark.parametrize("source", ["g = lambda d: f(d)\n", "g = [f(d) for d in ds]\n"])
+def test_no_line_is_hoisted_away_from_its_variables(source):
+    assert fixed(source, InsertBefore("f(d)", "use(d)")) is None
+    assert fixed(source, InsertBefore("f(d)", "use(e)")) == f"use(e)\n{source}"

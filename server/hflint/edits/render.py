@@ -22,11 +22,12 @@ from hflint.edits.intents import (
     Wrap,
 )
 from hflint.edits.lists import ListEdit
-from hflint.edits.scope import Scope
+from hflint.edits.scope import Scope, inner_names
 from hflint.edits.style import adapted
 from hflint.source.document import Document, TextEdit
 from hflint.source.parser import count_unparsed
 from hflint.source.syntax import Root, is_current, parent_of, root_of, statement_of
+from hflint.source.unparsed import variables_in
 
 _NAMED = re.compile(r"\*\*|\w+\s*(?::[^=]+)?=(?!=)")
 
@@ -101,9 +102,9 @@ class _Fix:
             case Append(owner, code):
                 self._append(owner, code)
             case InsertBefore(node, code):
-                self._before.setdefault(statement_of(node), []).append(code)
+                self._before.setdefault(_neighbour_of(node, code), []).append(code)
             case InsertAfter(node, code):
-                self._after.setdefault(statement_of(node), []).append(code)
+                self._after.setdefault(_neighbour_of(node, code), []).append(code)
             case Unnest(node):
                 self._unnest(node)
 
@@ -238,6 +239,13 @@ class _Fix:
         if owner not in self._lists:
             self._lists[owner] = ListEdit(self._draft(owner), owner)
         return self._lists[owner]
+
+
+def _neighbour_of(node: ast.AST, code: str) -> ast.stmt:
+    """The statement beside which the code goes, if the code means the same there as at the node."""
+    if not inner_names(node).isdisjoint(variables_in(code)):
+        raise Unsafe("the code uses a variable of a lambda or a comprehension")
+    return statement_of(node)
 
 
 def _parameter_index(parameters: list[str], code: str) -> int | None:

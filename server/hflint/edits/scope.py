@@ -87,6 +87,16 @@ class Scope:
                 pending += ast.iter_child_nodes(node)
 
 
+def inner_names(node: ast.AST) -> set[str]:
+    """Those that the lambdas and comprehensions around the node bind."""
+    binders: list[ast.AST] = []
+    for above in ancestors(node):
+        if isinstance(above, ast.Lambda):
+            binders.append(above.args)
+        binders += [clause.target for clause in getattr(above, "generators", ())]
+    return {name for binder in binders for part in ast.walk(binder) if (name := _bound_name(part))}
+
+
 def top_statement(node: ast.AST) -> ast.stmt:
     return statement_of([node, *ancestors(node)][-1])
 

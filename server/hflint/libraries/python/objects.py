@@ -95,10 +95,16 @@ def _getattr(flow: Flow, call: Call) -> Value:
     subject, name = call.at(0), _certain_name(flow, call.at(1))
     if name is None:
         return Unknown(owner=subject)
-    present = len(call.positional) < 3 or flow.view(subject).has_attribute(flow, name)
-    if present is None:
-        return Unknown(owner=subject, reached_by=name, probe=isinstance(subject, Symbol))
-    return flow.attribute(subject, name) if present else call.at(2)
+    if len(call.positional) < 3:
+        return flow.attribute(subject, name)
+    state = flow.view(subject)
+    present = state.has_attribute(flow, name)
+    if present is False:
+        return call.at(2)
+    value = flow.attribute(subject, name) if present else Unknown(owner=subject, reached_by=name)
+    # With a default, it is how programs ask which version of a library they have.
+    asks_a_library = isinstance(state, Symbol) or flow.libraries.matters(state)
+    return replace(value, probe=True) if asks_a_library and type(value) is Unknown else value
 
 
 @models("builtins.setattr")

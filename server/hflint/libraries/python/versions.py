@@ -12,7 +12,7 @@ from hflint.flow.scalars import Const
 from hflint.flow.sequences import Seq
 from hflint.flow.values import PROBE, Value
 from hflint.libraries.dispatch import facts_of
-from hflint.libraries.registry import models
+from hflint.libraries.registry import models, provides
 
 
 @dataclass(frozen=True)
@@ -53,6 +53,12 @@ def _installed(flow: Flow, call: Call) -> Value:
     name = flow.view(call.at(0))
     version = facts_of(flow).version(str(name.value)) if isinstance(name, Const) else None
     return PROBE if version is None else Const(version)
+
+
+@provides("typing")
+def _type_checking(flow: Flow, name: str) -> Value | None:
+    """Imports behind it never run, so they cannot fail. They still say what annotations mean."""
+    return PROBE if name == "TYPE_CHECKING" else None
 
 
 @models("inspect.signature", "inspect.getfullargspec", "dataclasses.fields", "builtins.dir")
