@@ -3,7 +3,8 @@ import pytest
 import hflint
 from hflint.checker import Checker
 from hflint.source.document import Document
-from tests.support.command import BROKEN, MENDED, RULE, notebook, write
+from tests.support.command import BROKEN, MENDED, RULE, notebook
+from tests.support.files import write
 
 
 @pytest.fixture(autouse=True)

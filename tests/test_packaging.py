@@ -9,7 +9,8 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.command import BROKEN, MENDED, RULE, notebook, write
+from tests.support.command import BROKEN, MENDED, RULE, notebook
+from tests.support.files import write
 
 pytestmark = pytest.mark.packaging
 

@@ -8,7 +8,8 @@ import sys
 import pytest
 
 from hflint.cli.parallel import FILES_PER_PROCESS
-from tests.support.command import SETUP, write
+from tests.support.command import SETUP
+from tests.support.files import write
 
 # Runs hflint as `python -m hflint` does. Forked processes inherit the hook.
 AUDITED = """

@@ -41,9 +41,9 @@ def function_of(node: ast.AST) -> ast.AST | None:
     return next((above for above in ancestors(node) if isinstance(above, _Function)), None)
 
 
-def assigned_to(value: ast.AST) -> str | None:
+def assigned_to(value: ast.AST | None) -> str | None:
     """The code of the variable or attribute to which this expression is directly assigned."""
-    statement = parent_of(value)
+    statement = value and parent_of(value)
     if isinstance(statement, ast.Assign):
         target = statement.targets[0]
     elif isinstance(statement, ast.AnnAssign):

@@ -61,7 +61,7 @@ def override_keyword(call: ast.AST, passed: Fields, name: str, code: str) -> Int
 
 def with_padding(source: Tokenization, site: Site, names: Names) -> list[Intent]:
     """`padding=True`, and all that it needs."""
-    arguments = source.latest
+    arguments = source.last_call
     intents = set_option(arguments, "padding", "True")
     # `max_length` truncates on its own only while there is no padding.
     if source.truncated and not source.padded_by and not arguments.given("truncation"):
@@ -75,8 +75,8 @@ def with_left_padding(source: Tokenization, site: Site, names: Names) -> list[In
     """Change only this call if it takes `padding_side`, and else the tokenizer."""
     takes_side = site.facts.at_least("transformers", "4.45") is not False
     is_chat = source.method == CHAT_METHOD and not source.padded_by
-    if takes_side and not is_chat and written_call(source.latest):
-        return set_option(source.latest, "padding_side", '"left"')
+    if takes_side and not is_chat and written_call(source.last_call):
+        return set_option(source.last_call, "padding_side", '"left"')
     side = source.tokenizer.assigned.get("padding_side")
     if side and side.node:
         return [Replace(side.node, '"left"')]

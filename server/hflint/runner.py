@@ -11,10 +11,10 @@ from hflint.analysis.directives import MARK
 from hflint.analysis.findings import Result
 from hflint.analysis.fixing import fix_all
 from hflint.checker import Checker, listed_rules
+from hflint.project.checked_files import describe_os_error, read_source, replace_source
 from hflint.project.discovery import find_sources
-from hflint.project.disk import describe, read_source, replace_source
 from hflint.project.environment import find_environment
-from hflint.project.reach import Reach
+from hflint.project.library_filter import LibraryFilter
 from hflint.project.settings import Overrides, Settings, SettingsError, check_rules, is_excluded
 from hflint.results import Finding, publish
 from hflint.source.document import Document, SourceError
@@ -73,7 +73,7 @@ class Runner:
         self._task = task
         self._checker = Checker()
         self._files = self._checker.workspace.files
-        self._reach = Reach(self._files)
+        self._filter = LibraryFilter(self._files)
         self._here = os.getcwd()
         check_rules(task.overrides, [rule.name for rule in listed_rules()])
         self._require_environment(self._here, task.overrides.python, None)
@@ -81,7 +81,9 @@ class Runner:
     def discover(self, paths: Iterable[str]) -> tuple[list[str], list[Problem]]:
         errors: list[OSError] = []
         found = find_sources(paths, self._is_excluded, errors.append)
-        return found, [Problem(self._name(error.filename), describe(error)) for error in errors]
+        return found, [
+            Problem(self._name(error.filename), describe_os_error(error)) for error in errors
+        ]
 
     def check(self, path: str, content: bytes | str | None = None) -> Outcome:
         """Never raises. `content` stands in for the file at this absolute path."""
@@ -126,7 +128,7 @@ class Runner:
         if is_excluded(self._files, settings, document.path):
             return False
         has_directive = any(MARK in cell.text for cell in document.cells)
-        return has_directive or self._reach.reaches_a_library(document, settings.python)
+        return has_directive or self._filter.reaches_a_library(document, settings.python)
 
     def _outcome(self, document: Document, result: Result) -> Outcome:
         name = self._name(document.path)

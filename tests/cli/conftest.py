@@ -7,7 +7,7 @@ from typing import NamedTuple
 import pytest
 
 from hflint.cli import main
-from tests.support.command import write
+from tests.support.files import write
 
 
 class Run(NamedTuple):

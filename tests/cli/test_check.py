@@ -14,9 +14,10 @@ from hflint.catalogue import all_rules
 from hflint.cli import parallel
 from hflint.flow import budget
 from hflint.libraries import registry
-from hflint.project import disk
+from hflint.project import checked_files
 from hflint.source import parser
-from tests.support.command import BROKEN, MENDED, RULE, SETUP, UNLABELLED, notebook, write
+from tests.support.command import BROKEN, MENDED, RULE, SETUP, UNLABELLED, notebook
+from tests.support.files import write
 
 posix = pytest.mark.skipif(os.name != "posix", reason="needs pipes and signals")
 
@@ -142,7 +143,7 @@ def test_an_unreadable_file_does_not_stop_the_others(check, monkeypatch):
             raise PermissionError(13, "Permission denied", path)
         return open(path, *rest)
 
-    monkeypatch.setattr(disk, "open", refusing, raising=False)
+    monkeypatch.setattr(checked_files, "open", refusing, raising=False)
     run = check(files={"a.py": BROKEN, "b.py": BROKEN})
     assert (run.status, filenames(run)) == (2, ["b.py"])
     assert "a.py: permission denied" in run.err

@@ -11,7 +11,8 @@ import textwrap
 import pytest
 
 from hflint import runner
-from tests.support.command import BROKEN, MENDED, RULE, SETUP, UNLABELLED, notebook, write
+from tests.support.command import BROKEN, MENDED, RULE, SETUP, UNLABELLED, notebook
+from tests.support.files import write
 
 COLAB = {"colab": {"provenance": []}, "kernelspec": {"name": "python3"}, "accelerator": "GPU"}
 KAGGLE = {"kaggle": {"isGpuEnabled": True}, "kernelspec": {"language": "python"}}

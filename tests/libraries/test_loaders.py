@@ -6,7 +6,7 @@ from hflint.flow.values import Unknown
 from hflint.libraries.batching.torch_default import Unstacked
 from hflint.libraries.events import LossNeeded
 from hflint.libraries.transformers.models.events import ModelCalled
-from tests.support.programs import events, infer
+from tests.support.programs import events, findings, infer
 
 START = """
 import torch
@@ -177,3 +177,17 @@ def test_a_prepared_model_may_run_in_another_precision():
     """
     assert infer(f"{source}model").dtype == "bfloat16"
     assert infer(f"{source}Accelerator().prepare(model)").dtype is None
+
+
+@pytest.mark.parametrize(("returned", "severity"), [("out.loss", "warning"), ("out", "error")])
+def test_lightning_skips_a_step_that_returns_none(returned, severity):
+    source = f"""
+    import lightning, torch, transformers
+    model = transformers.AutoModelForCausalLM.from_pretrained("distilgpt2")
+    class Module(lightning.LightningModule):
+        def training_step(self, batch):
+            out = model(input_ids=torch.tensor([[1, 2]]))
+            return {returned}
+    lightning.Trainer().fit(Module(), [0])
+    """
+    assert [(f.code, f.severity) for f in findings(source)] == [("missing-labels", severity)]

@@ -10,7 +10,8 @@ from hflint.facts import Reader
 from hflint.project.workspace import Workspace
 from hflint.source.document import Document
 from tests.support.fake_libraries import TRANSFORMERS, install, isolate, make_venv
-from tests.support.hub import cache_model, use_empty_cache, write
+from tests.support.files import write
+from tests.support.hub import cache_model, use_empty_cache
 
 PARQUET = (Path(__file__).parent / "data" / "from_pandas.parquet").read_bytes()
 INFO = {"features": {"a": {"_type": "Value", "dtype": "string"}}, "splits": {"train": {}}}

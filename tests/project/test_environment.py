@@ -3,7 +3,7 @@ import pytest
 from hflint.project.environment import find_environment
 from hflint.project.files import Files
 from tests.support.fake_libraries import isolate, make_venv
-from tests.support.hub import write
+from tests.support.files import write
 
 
 @pytest.fixture(autouse=True)

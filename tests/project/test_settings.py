@@ -2,7 +2,7 @@ import pytest
 
 from hflint.project.files import Files
 from hflint.project.settings import Overrides, SettingsError, is_excluded, resolve_settings
-from tests.support.hub import write
+from tests.support.files import write
 
 RULES = ("first-rule", "second-rule", "third-rule")
 

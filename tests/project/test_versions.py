@@ -8,7 +8,7 @@ from hflint.project.version_range import VersionRange
 from hflint.project.versions import resolve_versions
 from hflint.source.document import Document
 from tests.support.fake_libraries import install, isolate, make_venv
-from tests.support.hub import write
+from tests.support.files import write
 
 
 @pytest.fixture

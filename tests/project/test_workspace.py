@@ -8,7 +8,7 @@ import pytest
 from hflint.facts import Facts, Reader
 from hflint.project.workspace import Workspace
 from hflint.source.document import Document
-from tests.support.hub import write
+from tests.support.files import write
 
 SITE = "env/lib/python3.11/site-packages"
 

@@ -38,10 +38,3 @@ def notebook(*sources, indent=1, split=True, metadata=None):
     ]
     content = {"cells": cells, "metadata": metadata or {}, "nbformat": 4, "nbformat_minor": 4}
     return json.dumps(content, indent=indent, ensure_ascii=False)
-
-
-def write(folder, files):
-    for name, content in files.items():
-        path = folder / name
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(content if isinstance(content, bytes) else content.encode())

@@ -2,7 +2,7 @@
 
 from textwrap import dedent
 
-from tests.support.hub import write
+from tests.support.files import write
 
 TRANSFORMERS = {
     "__init__.py": """

@@ -61,7 +61,7 @@ def _padded_on_the_right(event: Generated, site: Site) -> Iterator[Report]:
     yield Report(
         f"The prompts are padded on the right, so {event.model.name} continues the short ones "
         "from a pad token and silently generates worse text. Pad on the left.",
-        at=[written_call(source.latest)],
+        at=[written_call(source.last_call)],
         trace=combine(source.tokenizer.assumed, source.padding_occurs, ids.trace),
         severity="warning",
         fixes=lambda names: _fixes(source, site, names),

@@ -15,7 +15,6 @@ from hflint.source.syntax import ancestors
 
 # The heads that give one prediction for each row.
 ROW_CLASSIFIERS = ("sequence-classification", "image-classification", "audio-classification")
-LANGUAGE_MODELS = ("causal-lm", "masked-lm", "seq2seq-lm")
 LABEL_COLUMNS = ("label", "label_ids", "labels")
 
 

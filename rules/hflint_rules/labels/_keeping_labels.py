@@ -12,6 +12,7 @@ from hflint.libraries.arrays import layout_of
 from hflint.libraries.batching.collator import Collator
 from hflint.libraries.datasets.state import Dataset, Row
 from hflint.libraries.transformers.models.events import ModelCalled
+from hflint.libraries.transformers.models.heads import LANGUAGE_MODELS
 from hflint.libraries.transformers.tokenizers.state import TokenId, token_in
 from hflint.rule import Remedy
 from hflint.source.syntax import ancestors, parent_of, start_of, statement_of, syntax_of, text_of
@@ -141,7 +142,7 @@ def _show_the_label_column(called: ModelCalled) -> Iterator[Remedy]:
 
 def _keep_the_label_column(called: ModelCalled) -> Iterator[Remedy]:
     dataset = called.feed and called.feed.dataset
-    if not isinstance(dataset, Dataset) or called.model.head in _batch.LANGUAGE_MODELS:
+    if not isinstance(dataset, Dataset) or called.model.head in LANGUAGE_MODELS:
         return
     name = next((key for key in _batch.LABEL_COLUMNS if dataset.removed.has(key)), None)
     if name is None or _batch.label_column(called):

@@ -6,6 +6,7 @@ from hflint.flow.values import Value
 from hflint.libraries.arrays import layout_of
 from hflint.libraries.batching.collator import PADDED_KEYS
 from hflint.libraries.transformers.models.events import ModelCalled
+from hflint.libraries.transformers.models.heads import LANGUAGE_MODELS
 from hflint.libraries.transformers.tokenizers.state import TokenId, token_in
 from hflint_rules.labels import _batch
 from hflint_rules.labels._batch import Column
@@ -41,7 +42,7 @@ def _suits_head(called: ModelCalled, name: str, value: Value, batch_axes: int) -
     head, layout = called.model.head, layout_of(value)
     if name.lower() in _batch.LABEL_COLUMNS or name == "lm_labels":
         return head != "question-answering"
-    if head in _batch.LANGUAGE_MODELS:
+    if head in LANGUAGE_MODELS:
         token = token_in(value)
         return token is not None and token.role in ("input_ids", "labels")
     number, rank = layout.element, len(layout.shape) - batch_axes

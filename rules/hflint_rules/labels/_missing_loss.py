@@ -4,6 +4,7 @@ from hflint.flow.events import Misused
 from hflint.libraries.events import LossNeeded
 from hflint.libraries.torch.events import Backward, TensorExpected
 from hflint.libraries.transformers.models.events import AbsentField, ModelCalled
+from hflint.libraries.transformers.models.heads import LANGUAGE_MODELS
 from hflint.libraries.transformers.models.outputs import Output
 from hflint_rules.labels import _batch
 
@@ -60,6 +61,6 @@ def _call_indexed_for_a_loss(event: Backward) -> ModelCalled | None:
     head = called.model.head
     if head == "base":
         return called if called.inputs.has("labels") else None
-    has_many_numbers = any(size.low > 1 for size in tensor.shape) or head in _batch.LANGUAGE_MODELS
+    has_many_numbers = any(size.low > 1 for size in tensor.shape) or head in LANGUAGE_MODELS
     lacks_labels = any(called.inputs.has(name) is False for name in called.model.label_names or ())
     return called if has_many_numbers and lacks_labels else None

@@ -58,6 +58,7 @@ from hflint.libraries.batching.events import Collated
 from hflint.libraries.batching.feed import Feed
 from hflint.libraries.events import LossNeeded
 from hflint.libraries.transformers.models.events import ModelCalled
+from hflint.libraries.transformers.models.heads import LANGUAGE_MODELS
 from hflint.libraries.transformers.tokenizers.state import token_in
 from hflint.rule import Report, Rule, Site
 from hflint_rules.labels import _batch
@@ -175,7 +176,7 @@ def _mismatch(called: ModelCalled, labels: Tensor) -> Mismatch | None:
     if labels.dtype in (None, "uint8"):
         return None
     classes = Mismatch("int64", "class numbers") if labels.dtype != "int64" else None
-    if head == "token-classification" or head in _batch.LANGUAGE_MODELS:
+    if head == "token-classification" or head in LANGUAGE_MODELS:
         return classes
     if head not in _batch.ROW_CLASSIFIERS or count in (None, 1) or problem in (None, "regression"):
         return None

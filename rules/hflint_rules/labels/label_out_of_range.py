@@ -53,6 +53,7 @@ from hflint.flow.trace import Trace, assumption, combine
 from hflint.libraries.arrays import Tensor, layout_of
 from hflint.libraries.batching.collator import IGNORED, Collator
 from hflint.libraries.transformers.models.events import ModelCalled
+from hflint.libraries.transformers.models.heads import LANGUAGE_MODELS
 from hflint.rule import Report, Rule, Site
 from hflint_rules._wording import listing
 from hflint_rules.labels import _batch
@@ -102,7 +103,7 @@ def _are_classes(called: ModelCalled, labels: Tensor) -> bool:
     if labels.dtype != "int64":
         return False
     if head not in _batch.ROW_CLASSIFIERS:
-        return head == "token-classification" or head in _batch.LANGUAGE_MODELS
+        return head == "token-classification" or head in LANGUAGE_MODELS
     is_single = _batch.problem_type(called) not in ("regression", "multi_label_classification")
     return is_single and _batch.class_count(called) != 1 and labels.rank == 1
 

@@ -120,13 +120,16 @@ def check(event: object, site: Site) -> Iterator[Report]:
     missing = [name for name in called.model.label_names if name not in held] or ["labels"]
     outcome = "has nothing to decode" if event is called else "returns no loss"
     failing = quoted(site.node, "this" if called.step is None else "the Trainer")
+    is_skipped = isinstance(event, LossNeeded) and event.skips_none
+    consequence = "skips every step, silently" if is_skipped else "fails"
     returned = item_return(called)
     yield Report(
         f"{_subject(called)} {listing(held)} but no {listing(missing, 'or')}, so "
-        f"{_batch.model_name(called)} {outcome} and {failing} fails.",
+        f"{_batch.model_name(called)} {outcome} and {failing} {consequence}.",
         [returned and returned.value, *_batch.data_places(called)],
         combine(_batch.data_trace(called), _batch.without_assumptions(called.model.trace)),
         lambda names: ways_to_add_labels(called, names),
+        "warning" if is_skipped else "error",
     )
 
 

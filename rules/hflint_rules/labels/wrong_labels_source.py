@@ -47,6 +47,7 @@ from hflint.libraries.events import LossNeeded
 from hflint.libraries.torch.events import Backward
 from hflint.libraries.torch.ignored import AllIgnored
 from hflint.libraries.transformers.models.events import ModelCalled, Score
+from hflint.libraries.transformers.models.heads import LANGUAGE_MODELS
 from hflint.libraries.transformers.tokenizers.state import TokenId
 from hflint.rule import Report, Rule, Site
 from hflint_rules.labels import _batch
@@ -70,7 +71,7 @@ def check(called: ModelCalled, site: Site) -> Iterator[Report]:
     trace = combine(
         _batch.without_assumptions(labels.trace), _batch.without_assumptions(called.model.trace)
     )
-    if head in _batch.LANGUAGE_MODELS and role in _MASKS:
+    if head in LANGUAGE_MODELS and role in _MASKS:
         yield Report(
             f"The labels are `{role}`, so {model} learns to predict 0 and 1 instead of the text.",
             places,

@@ -148,10 +148,10 @@ def _padding_breaks(run: _calls.Run, ids: Tensor) -> Trace | None:
     if run.model.model_type not in _NEED_A_BATCH or not isinstance(mask, Tensor) or mask.rank != 3:
         return None
     source = token and token.source
-    if not source or not source.latest.node or source.padding != "max_length":
+    if not source or not source.last_call.node or source.padding != "max_length":
         return None
     is_single = ids.shape is None or ids.shape[0].exact == 1
-    return None if is_single else assumption(source.latest.node, "some row is padded")
+    return None if is_single else assumption(source.last_call.node, "some row is padded")
 
 
 def _axes(ids: Tensor) -> list[str]:

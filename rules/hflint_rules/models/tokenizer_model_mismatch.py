@@ -33,11 +33,15 @@ from collections.abc import Iterator
 from hflint.edits.intents import Replace
 from hflint.facts import Checkpoint
 from hflint.flow.trace import combine
-from hflint.libraries.transformers.generation.events import Generated, Piped
-from hflint.libraries.transformers.models.config import SOURCE, Config
+from hflint.libraries.arrays import Tensor
+from hflint.libraries.transformers import CHECKPOINT_PARAMETER
+from hflint.libraries.transformers.generation.events import Generated, PipelineRan
+from hflint.libraries.transformers.generation.results import Generation
+from hflint.libraries.transformers.models.config import Config
 from hflint.libraries.transformers.models.events import ModelCalled, TokenizerLoaded
 from hflint.libraries.transformers.models.state import Model
 from hflint.libraries.transformers.models.tokenizer_classes import algorithm_of
+from hflint.libraries.transformers.tokenizers.events import Decoded
 from hflint.libraries.transformers.tokenizers.state import Tokenizer, token_in
 from hflint.rule import Remedy, Report, Rule, Site
 from hflint.source.syntax import text_of
@@ -48,8 +52,8 @@ rule = Rule("tokenizer-model-mismatch", __doc__, order=60)
 
 @rule.on(ModelCalled)
 @rule.on(Generated)
-@rule.on(Piped)
-def check_vocabulary(run: _calls.Run | Piped, site: Site) -> Iterator[Report]:
+@rule.on(PipelineRan)
+def check_vocabulary(run: _calls.Run | PipelineRan, site: Site) -> Iterator[Report]:
     model, token = run.model, token_in(run.inputs.value("input_ids"))
     if token is None or token.source is None or not _keeps_its_vocabulary(model):
         return
@@ -66,6 +70,24 @@ def check_vocabulary(run: _calls.Run | Piped, site: Site) -> Iterator[Report]:
         severity="warning",
         explains=[tokenizer.loaded.node] if tokenizer.loaded and tokenizer.loaded.node else [],
     )
+
+
+@rule.on(Decoded)
+def check_decoding(event: Decoded, site: Site) -> Iterator[Report]:
+    ids = event.ids.value
+    generation = ids.origin if isinstance(ids, Tensor) else None
+    model = generation.model if isinstance(generation, Generation) else None
+    # The two halves of an EncoderDecoderModel may each have a vocabulary.
+    if model is None or model.model_type == "encoder-decoder" or not _keeps_its_vocabulary(model):
+        return
+    of_tokenizer, of_model = event.tokenizer.checkpoint, model.checkpoint
+    if of_tokenizer and of_model and _vocabularies_differ(of_tokenizer, of_model):
+        yield Report(
+            f"The ids come from {of_model.name}, but the tokenizer of {of_tokenizer.name} has "
+            "another vocabulary, so it decodes them as other words.",
+            trace=combine(event.tokenizer.trace, model.trace),
+            severity="warning",
+        )
 
 
 @rule.on(TokenizerLoaded)
@@ -108,8 +130,15 @@ def _keeps_its_vocabulary(model: Model) -> bool:
 
 
 def _own_tokenizer(tokenizer: Tokenizer, model: Model) -> Iterator[Remedy]:
-    loaded, name = tokenizer.loaded, model.loaded and model.loaded.constant(SOURCE, str)
-    node = loaded and loaded.node and _calls.written_in(loaded.node, loaded.entry(SOURCE))
+    loaded, name = (
+        tokenizer.loaded,
+        model.loaded and model.loaded.constant(CHECKPOINT_PARAMETER, str),
+    )
+    node = (
+        loaded
+        and loaded.node
+        and _calls.written_in(loaded.node, loaded.entry(CHECKPOINT_PARAMETER))
+    )
     if not loaded or not isinstance(loaded.node, ast.Call) or not node or not name:
         return
     intents = [Replace(node, f'"{name}"')]

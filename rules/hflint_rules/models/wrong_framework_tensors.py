@@ -120,7 +120,7 @@ def _fixes(tensors: list[Tensor], wanted: str) -> Iterator[Remedy]:
     intents: list[Intent] = []
     for tensor in tensors:
         token = token_in(tensor)
-        asked = token.source.latest.view("return_tensors") if token and token.source else None
+        asked = token.source.last_call.view("return_tensors") if token and token.source else None
         if not isinstance(asked, Const) or asked.node is None or asked.value != tensor.framework:
             return
         intents.append(Replace(asked.node, f'"{wanted}"'))

@@ -28,7 +28,7 @@ from collections.abc import Iterator
 
 from hflint.facts import Facts
 from hflint.flow.trace import assumptions
-from hflint.libraries.transformers.models.config import SOURCE
+from hflint.libraries.transformers import CHECKPOINT_PARAMETER
 from hflint.libraries.transformers.models.events import ModelLoaded
 from hflint.libraries.transformers.models.heads import LANGUAGE_MODELS, auto_class_for
 from hflint.libraries.transformers.models.state import Model
@@ -54,10 +54,10 @@ def check(event: ModelLoaded, site: Site) -> Iterator[Report]:
     if not checkpoint or not saved or not model.loaded:
         return
     # A pipeline or a trainer that is given a name chooses the class itself.
-    if model.loaded.node_of(SOURCE) is None:
+    if model.loaded.node_of(CHECKPOINT_PARAMETER) is None:
         return
-    name = model.loaded.constant(SOURCE, str)
-    trace = model.loaded.assumed(SOURCE) or assumptions(model.trace)
+    name = model.loaded.constant(CHECKPOINT_PARAMETER, str)
+    trace = model.loaded.assumed(CHECKPOINT_PARAMETER) or assumptions(model.trace)
     if "AutoModel" in loader:
         if model.loaded.entry("config") is None and facts.auto_class(loader, saved) is False:
             yield Report(

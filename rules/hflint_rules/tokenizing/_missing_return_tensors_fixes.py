@@ -54,9 +54,9 @@ def unconverted(entry: Entry) -> Unconverted | None:
     if token is None or token.stored is not False or token.source is None:
         return None
     source = token.source
-    if not written_call(source.latest) or _holds_tensors(value):
+    if not written_call(source.last_call) or _holds_tensors(value):
         return None
-    return Unconverted(entry, source.latest if _is_whole(value, source) else None, source)
+    return Unconverted(entry, source.last_call if _is_whole(value, source) else None, source)
 
 
 def fixes(
@@ -113,8 +113,8 @@ def _wrapped(group: list[Unconverted], *, keeps_shape: bool) -> Iterator[Remedy]
 def _is_whole(value: Value, source: Tokenization) -> bool:
     """Whether it is a column as the tokenizer gave it, so that `return_tensors` replaces it."""
     if isinstance(value, Tensor):
-        return source.latest.constant("return_tensors", str) == "np"
-    if source.method == "convert_tokens_to_ids" or source.latest.given("return_tensors"):
+        return source.last_call.constant("return_tensors", str) == "np"
+    if source.method == "convert_tokens_to_ids" or source.last_call.given("return_tensors"):
         return False
     layout = layout_of(value)
     if isinstance(layout.element, IdOrRow):

@@ -39,7 +39,7 @@ from collections.abc import Iterator
 from hflint.flow.scalars import Const
 from hflint.flow.trace import Trace, assumption, assumptions, combine
 from hflint.flow.values import Value
-from hflint.libraries.transformers.generation.events import Generated, Piped
+from hflint.libraries.transformers.generation.events import Generated, PipelineRan
 from hflint.libraries.transformers.models.events import ModelCalled
 from hflint.libraries.transformers.models.state import Model
 from hflint.libraries.transformers.tokenizers.state import (
@@ -68,9 +68,9 @@ def _in_forward(event: ModelCalled, site: Site) -> Iterator[Report]:
             return
 
 
-@rule.on(Piped)
+@rule.on(PipelineRan)
 @rule.on(Generated)
-def _in_prompt(event: Piped | Generated, site: Site) -> Iterator[Report]:
+def _in_prompt(event: PipelineRan | Generated, site: Site) -> Iterator[Report]:
     yield from _check(event.model, event.inputs.value("input_ids"), site)
 
 

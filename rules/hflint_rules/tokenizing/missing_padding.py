@@ -46,7 +46,7 @@ def _ragged(event: RowsStacked, site: Site) -> Iterator[Report]:
         return
 
     def fixes(names: Names) -> Iterator[Remedy]:
-        if written_call(source.latest):
+        if written_call(source.last_call):
             yield Remedy("Add `padding=True`", with_padding(source, site, names))
 
     texts = quoted(source.text_node, "this batch")
@@ -54,7 +54,7 @@ def _ragged(event: RowsStacked, site: Site) -> Iterator[Report]:
     yield Report(
         f"The rows for {texts} are not padded to one length, so making a tensor of them fails."
         + note,
-        at=[written_call(source.latest)],
+        at=[written_call(source.last_call)],
         trace=combine(event.width.trace, event.arguments.assumed("return_tensors")),
         fixes=fixes,
     )

@@ -45,7 +45,7 @@ from hflint.flow.scalars import Const
 from hflint.flow.trace import assumptions, combine
 from hflint.flow.values import Unknown
 from hflint.libraries.arrays import Tensor
-from hflint.libraries.transformers.generation.events import Generated, Piped
+from hflint.libraries.transformers.generation.events import Generated, PipelineRan
 from hflint.libraries.transformers.models.events import ModelCalled
 from hflint.libraries.transformers.models.state import Model
 from hflint.libraries.transformers.tokenizers.events import RowsStacked
@@ -82,8 +82,8 @@ def _longer_than_the_padding(event: RowsStacked, site: Site) -> Iterator[Report]
 
 
 @rule.on(ModelCalled)
-@rule.on(Piped)
-def _in_forward(event: ModelCalled | Piped, site: Site) -> Iterator[Report]:
+@rule.on(PipelineRan)
+def _in_forward(event: ModelCalled | PipelineRan, site: Site) -> Iterator[Report]:
     yield from _beyond_positions(event.model, event.inputs, site, room=0)
 
 
@@ -114,7 +114,7 @@ def _beyond_positions(model: Model, inputs: Fields, site: Site, *, room: int) ->
     yield Report(
         f"The input {cause} and has {count}, but {model.name} has {positions} positions, so it "
         "fails in the embeddings.",
-        at=[written_call(source.latest), written_call(source.arguments)],
+        at=[written_call(source.last_call), written_call(source.arguments)],
         trace=combine(without_ragged(width.trace), assumptions(model.config.trace), ids.trace),
         fixes=lambda _: _shortened(source, positions - room),
     )

@@ -68,7 +68,7 @@ def check_scores(event: ClassesCompared, site: Site) -> Iterator[Report]:
             yield from _choose_classes(scores.node, scores.value, is_multi_label=is_multi_label)
 
     # `evaluate` calls `int` on each prediction, which works if that is a single number.
-    is_truncated = _is_from_evaluate(event) and layout.is_complete and len(layout.shape) == 1
+    is_truncated = event.library == "evaluate" and layout.is_complete and len(layout.shape) == 1
     outcome = "cuts them to whole numbers and is wrong" if is_truncated else "fails"
     yield Report(
         f"{sentence(quoted(scores.node, 'this argument'))} holds the model's scores, not classes, "
@@ -100,7 +100,7 @@ def check_argmax_down_the_rows(event: ClassesCompared, site: Site) -> Iterator[R
     arrays = [entry.value for entry in event.compared if isinstance(entry.value, Tensor)]
     picked = next((array for array in arrays if isinstance(array.element, RowPosition)), None)
     has_labels = any(isinstance(array.origin, Gathering) and array.rank == 1 for array in arrays)
-    is_row_by_row = has_labels or _is_from_evaluate(event)
+    is_row_by_row = has_labels or event.library == "evaluate"
     if picked and is_row_by_row and isinstance(call := picked.node, ast.Call):
         written = (*call.args, *(keyword.value for keyword in call.keywords))
         axes = [node for node in written if text_of(node) in ("0", "-2")][:1]
@@ -112,11 +112,6 @@ def check_argmax_down_the_rows(event: ClassesCompared, site: Site) -> Iterator[R
                 Remedy("Take a class for each row", [Replace(axis, "-1")]) for axis in axes
             ],
         )
-
-
-def _is_from_evaluate(event: ClassesCompared) -> bool:
-    """Its metrics tell only of their predictions, and scikit-learn's of both arguments."""
-    return len(event.compared) == 1
 
 
 def _holds_scores(value: Value) -> bool:

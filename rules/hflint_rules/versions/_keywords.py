@@ -10,6 +10,7 @@ from hflint.flow.scalars import Const
 from hflint.flow.trace import Trace, assumptions
 from hflint.flow.values import Value
 from hflint.source.syntax import parent_of, syntax_of, text_of
+from hflint_rules._placement import assigned_to
 
 
 class Keyword(NamedTuple):
@@ -102,17 +103,9 @@ def nodes_in_file(node: ast.AST) -> Iterator[ast.AST]:
         yield from ast.walk(statement)
 
 
-def target_of(call: ast.AST | None) -> str | None:
-    """The name or attribute to which the result of a call is assigned."""
-    match call and parent_of(call):
-        case ast.Assign([ast.Name() | ast.Attribute() as target]) | ast.AnnAssign(target):
-            return ast.unparse(target)
-    return None
-
-
 def attribute_reads(call: ast.AST | None, name: str) -> list[ast.Attribute]:
     """The places that read a keyword back from the object that this call makes."""
-    target = target_of(call)
+    target = assigned_to(call)
     if call is None or target is None:
         return []
     return [

@@ -14,8 +14,9 @@ from hflint.libraries.events import LibraryCalled
 from hflint.libraries.transformers.trainer.settings import Settings
 from hflint.rule import Remedy
 from hflint.source.syntax import statement_of, text_of
+from hflint_rules._placement import assigned_to
 from hflint_rules._wording import listing
-from hflint_rules.versions._keywords import Keyword, target_of
+from hflint_rules.versions._keywords import Keyword
 from hflint_rules.versions._release import families
 from hflint_rules.versions._retired_arguments import change_of
 
@@ -95,7 +96,7 @@ def _construction(given: ast.expr, config: Value) -> ast.Call | None:
         block = block_of(statement_of(given))
         earlier = block[: block.index(statement_of(given))]
         values = (getattr(statement, "value", None) for statement in reversed(earlier))
-        found = next((value for value in values if target_of(value) == ast.unparse(given)), None)
+        found = next((value for value in values if assigned_to(value) == ast.unparse(given)), None)
     return found if isinstance(found, ast.Call) and _is_config(found) else None
 
 

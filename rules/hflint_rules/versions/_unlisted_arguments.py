@@ -11,8 +11,9 @@ from hflint.libraries.transformers.models.state import Model
 from hflint.libraries.transformers.pipelines import PipelineUsed
 from hflint.rule import Names, Remedy, Report
 from hflint.source.syntax import parent_of, text_of
+from hflint_rules._placement import assigned_to
 from hflint_rules.versions._argument_fixes import QUANTIZING, advice, rewritten, usable
-from hflint_rules.versions._keywords import Keyword, keyword, keywords, target_of
+from hflint_rules.versions._keywords import Keyword, keyword, keywords
 from hflint_rules.versions._model_vocabularies import TEXT_HEADS, declared_settings
 from hflint_rules.versions._pipelines import GENERATING_TASKS, refusal
 from hflint_rules.versions._release import MODEL_LOADER, callee, knows_absence, release
@@ -130,7 +131,7 @@ def _kept_nested(call: ast.Call) -> Iterator[Wrap]:
 
 def _generation_settings(settings: list[Keyword], arguments: Arguments, facts: Facts) -> Report:
     def fixes(names: Names) -> Iterator[Remedy]:
-        call, model = arguments.node, target_of(arguments.node)
+        call, model = arguments.node, assigned_to(arguments.node)
         if not isinstance(call, ast.Call) or not model:
             return
         moved = [each for each in call.keywords if any(each is s.key for s in settings)]

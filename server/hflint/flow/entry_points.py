@@ -45,7 +45,7 @@ class _Coverage:
 
 
 def run_entry_points(flow: Flow, body: Sequence[ast.stmt]) -> None:
-    flow.detached = _changing_globals(body)
+    flow.changing_globals = _changing_globals(body)
     _run_all(flow, _Coverage(flow))
 
 

@@ -75,10 +75,10 @@ def _subscript(flow: Flow, node: ast.Subscript) -> Value:
 def _slice(flow: Flow, node: ast.Slice) -> Value:
     bounds = (node.lower, node.upper, node.step)
     lower, upper, step = (evaluate(flow, bound) if bound else NONE for bound in bounds)
-    return Slice(lower, upper, step, _span(flow, node))
+    return Slice(lower, upper, step, _slice_width(flow, node))
 
 
-def _span(flow: Flow, node: ast.Slice) -> int | None:
+def _slice_width(flow: Flow, node: ast.Slice) -> int | None:
     """The `n` of `[start : start + n]`, if it is certain."""
     match node:
         case ast.Slice(

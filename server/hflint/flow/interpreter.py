@@ -46,7 +46,7 @@ class _Checkpoint(NamedTuple):
         flow.store.forget_absent_and_reads()
         flow.occurrences = flow.occurrences[: self.occurrences]
         flow.steps, flow.path, flow.frame.redirects = self.steps, self.path, self.redirects
-        flow.detached = None
+        flow.changing_globals = None
         flow.place.resume(self.progress)
 
 

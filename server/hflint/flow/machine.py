@@ -34,7 +34,7 @@ class Situation(NamedTuple):
     contexts: tuple[Value, ...]
     assigned: ast.AST | None
     allowance_end: int | None
-    detached: frozenset[str] | None
+    changing_globals: frozenset[str] | None
 
 
 class Flow:
@@ -64,7 +64,7 @@ class Flow:
         """The calls that lead here, outermost first."""
         self.contexts: tuple[Value, ...] = ()
         """The context managers that are open, outermost first."""
-        self.detached: frozenset[str] | None = None
+        self.changing_globals: frozenset[str] | None = None
         """While a function that nothing calls is analysed, the globals that change over time."""
         self.steps = 0
         """The statements run so far."""
@@ -86,7 +86,7 @@ class Flow:
             self.contexts,
             self.assigned,
             self.allowance_end,
-            self.detached,
+            self.changing_globals,
         )
 
     def return_to(self, situation: Situation) -> None:
@@ -97,7 +97,7 @@ class Flow:
             self.contexts,
             self.assigned,
             self.allowance_end,
-            self.detached,
+            self.changing_globals,
         ) = situation
 
     # Objects

@@ -98,7 +98,7 @@ def remembered(
     outer, frame, store, steps = flow.place, flow.frame, flow.store, flow.steps
     place, is_long_run = outer.child(statement), budget.is_long_run(steps)
     surroundings = (
-        frame.scope, flow.path, flow.callers, flow.contexts, frame.redirects, flow.detached,
+        frame.scope, flow.path, flow.callers, flow.contexts, frame.redirects, flow.changing_globals,
         flow.import_depth, is_long_run, given,
     )  # fmt: skip
     if (record := place.record) and record.surroundings == surroundings and _replay(flow, record):

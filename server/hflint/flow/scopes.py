@@ -77,7 +77,7 @@ def load(flow: Flow, name: str) -> Value:
                 or Unknown(key=(scope.ref, name))
             )
         scope = scope.parent
-    if flow.detached is not None and scope.parent is None:
+    if flow.changing_globals is not None and scope.parent is None:
         return _at_any_time(flow, scope, name, value)
     return flow.narrowed(value)
 
@@ -105,7 +105,7 @@ def from_star_imports(flow: Flow, scope: Scope, name: str) -> Value | None:
 
 def _at_any_time(flow: Flow, scope: Scope, name: str, value: Value) -> Value:
     """A global as seen by a function that could be called at any moment."""
-    if flow.detached and name in flow.detached:
+    if flow.changing_globals and name in flow.changing_globals:
         return UNKNOWN
     if type(value) is Ref and flow.recall((value, "loosened")) is None:
         flow.remember((value, "loosened"), UNKNOWN)

@@ -110,8 +110,8 @@ class Seq(Value):
     def item(self, flow: Flow, me: Value, index: Value) -> Value:
         position, view = python_index(flow, index), flow.view(index)
         if isinstance(view, Slice):
-            if position is None and view.span and view.span > 0 and self.size.high != 0:
-                return replace(self.some(), size=Size(high=view.span))
+            if position is None and view.width and view.width > 0 and self.size.high != 0:
+                return replace(self.some(), size=Size(high=view.width))
             return self._sliced(position)
         if isinstance(view, Seq) or (isinstance(view, Const) and isinstance(view.value, str)):
             return flow.fail(Misused(flow.snapshot(self), "item"))

@@ -41,7 +41,10 @@ def _method(name: str) -> Callable[[Flow, Value, Value, Call], Value]:
         if name in _SPLIT:
             by_word = name == "split" and not list(call.values())
             size = Size(text.words, None, text.varies, text.peak_words) if by_word else Size()
-            return Seq("list", (), Text(varies=True), size)
+            # The fields of a record, such as its id, may be equally long in every record.
+            separator = flow.view(call.at(0))
+            by_line = name == "splitlines" or getattr(separator, "value", None) == "\n"
+            return Seq("list", (), Text(varies=by_word or by_line or None), size)
         return INERT if name in _OTHERS else Text(varies=text.varies or None)
 
     return method

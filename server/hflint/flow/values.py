@@ -315,5 +315,5 @@ class Slice(Value):
     lower: Value
     upper: Value
     step: Value
-    span: int | None = None
+    width: int | None = None
     """The `n` of `[start : start + n]`, where the bounds themselves are not known."""

@@ -46,7 +46,7 @@ def _load(flow: Flow, call: Call) -> Value:
 @METHODS("add_batch")
 def _add_batch(flow: Flow, me: Value, metric: Metric, call: Call) -> Value:
     if given := Arguments.of(flow, call).entry("predictions"):
-        flow.emit(ClassesCompared(metric.name or "compute", (given,)))
+        flow.emit(ClassesCompared(metric.name or "compute", (given,), library="evaluate"))
     return NONE
 
 
@@ -56,7 +56,7 @@ def _compute(flow: Flow, me: Value, metric: Metric, call: Call) -> Value:
     if given := arguments.entry("predictions"):
         is_binary = metric.name in _AVERAGED and arguments.entry("average") is None
         labels = arguments.view("references") if is_binary else None
-        flow.emit(ClassesCompared(metric.name or "compute", (given,), labels))
+        flow.emit(ClassesCompared(metric.name or "compute", (given,), labels, "evaluate"))
     if metric.name in _NAMED_AS_THEIR_RESULT:
         return Dict(Fields.of({metric.name: INERT}), call.node)
     return Dict(ANY_FIELDS, call.node)

@@ -26,6 +26,8 @@ class LossNeeded(NamedTuple):
     """A library is about to back-propagate this value."""
 
     loss: Value
+    skips_none: bool = False
+    """If the loss is None, the step is left out and nothing is raised."""
 
 
 class Unmodelled(NamedTuple):

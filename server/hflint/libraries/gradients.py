@@ -6,7 +6,7 @@ from hflint.flow.calls import Call
 from hflint.flow.classes import Instance
 from hflint.flow.functions import Function
 from hflint.flow.machine import Flow
-from hflint.flow.values import INERT, UNKNOWN, Unknown, Value
+from hflint.flow.values import INERT, Unknown, Value
 
 
 @dataclass(frozen=True)
@@ -21,7 +21,7 @@ class GradMode(Value):
         return INERT
 
     def call(self, flow: Flow, me: Value, call: Call) -> Value:
-        function = call.positional[0].value if call.positional else UNKNOWN
+        function = call.at(0)
         if not isinstance(function, Function):
             return Unknown(owner=function)
         return replace(function, contexts=(*function.contexts, self))
@@ -42,5 +42,5 @@ def is_recording(flow: Flow) -> bool | None:
     mode = flow.recall(GradMode)
     if mode is None:
         # Whoever calls a function that the file never calls may have turned them off.
-        return True if flow.detached is None else None
+        return True if flow.changing_globals is None else None
     return mode.enabled if isinstance(mode, GradMode) else None

@@ -2,7 +2,6 @@
 
 from hflint.flow.machine import Flow
 from hflint.flow.scalars import Const, Number, python_index
-from hflint.flow.scalars import as_number as as_number
 from hflint.flow.sequences import Seq
 from hflint.flow.sizes import ANY_SIZE, Size
 from hflint.flow.values import Slice, Value

@@ -103,7 +103,8 @@ def _fit(flow: Flow, me: Value, trainer: LightningTrainer, call: Call) -> Value:
     _hook(flow, run.module, "on_fit_start")
     returned = run.step(_TRAIN, "train_dataloaders")
     if _optimizes_automatically(flow, run.module):
-        back_propagate(flow, _loss_in(flow, returned))
+        is_bare = flow.view_as(returned, Dict) is None
+        back_propagate(flow, _loss_in(flow, returned), skips_none=is_bare)
     with flow.within(GradMode(enabled=False)):
         run.step(_VALIDATE, "val_dataloaders")
     return NONE

@@ -64,7 +64,7 @@ def instantiates(package: str) -> Callable[[NameModel], NameModel]:
     return _appender(INSTANCES[package])
 
 
-def bequeaths(package: str) -> Callable[[InheritedModel], InheritedModel]:
+def provides_inherited(package: str) -> Callable[[InheritedModel], InheritedModel]:
     """Give a member of a class, by dotted name, as read from a user's subclass. None passes."""
     return _appender(INHERITED[package])
 

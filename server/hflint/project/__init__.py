@@ -1,8 +1,8 @@
 """Everything that is read from disk, behind small cached interfaces. Start at `workspace`.
 
 reading     `files` bounds and watches every read; `json_files`; `locations` resolves paths
-checking    `discovery` finds the files to check, `reach` skips those without Hugging Face,
-            `disk` reads and replaces them, and `settings` says how they are checked
+checking    `discovery` finds the files to check, `library_filter` skips those without Hugging Face,
+            `checked_files` reads and replaces them, and `settings` says how they are checked
 imports     `modules` finds the user's own, with `editable`; `sources` parses them
 versions    `versions` decides from `environment`, `installs` and `pins`, as a `version_range`
 facts       `library_facts/`, `checkpoints/` and `data/`, with `hub_cache`

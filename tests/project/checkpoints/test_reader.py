@@ -6,7 +6,8 @@ from hflint.project.checkpoints import generate, token_filter
 from hflint.project.checkpoints.reader import Checkpoints
 from hflint.project.files import Files
 from hflint.project.locations import Location
-from tests.support.hub import cache_model, use_empty_cache, write
+from tests.support.files import write
+from tests.support.hub import cache_model, use_empty_cache
 
 WORDS = [f'w{index}":],' for index in range(2500)]
 IDS = {word: index for index, word in enumerate(WORDS)}

@@ -7,7 +7,8 @@ from hflint.project.data import shipped
 from hflint.project.data.hub import read_hub_dataset
 from hflint.project.data.saved import read_saved
 from hflint.project.files import Files
-from tests.support.hub import use_empty_cache, write
+from tests.support.files import write
+from tests.support.hub import use_empty_cache
 
 STRING = {"_type": "Value", "dtype": "string"}
 FEATURES = {

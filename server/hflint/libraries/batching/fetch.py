@@ -39,22 +39,6 @@ def fetch(
     arguments: Arguments,
     collator_keyword: str,
     keep: Keep | None = None,
-) -> Value:
-    """The batch of `fetch_with_feed`."""
-    _, batch = fetch_with_feed(
-        flow, dataset, collator, batch_size, arguments, collator_keyword, keep
-    )
-    return batch
-
-
-def fetch_with_feed(
-    flow: Flow,
-    dataset: Entry,
-    collator: Entry,
-    batch_size: Size,
-    arguments: Arguments,
-    collator_keyword: str,
-    keep: Keep | None = None,
     *,
     transform_sees_all: bool = False,
 ) -> tuple[Feed, Value]:

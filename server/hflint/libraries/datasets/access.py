@@ -112,8 +112,8 @@ def count_taken(flow: Flow, rows: Size, key: Value) -> Size:
     if isinstance(key, Seq):
         return key.size
     bounds = python_index(flow, key)
-    if bounds is None and isinstance(key, Slice) and key.span and key.span > 0:
-        return Size(high=min(key.span, rows.high or key.span))
+    if bounds is None and isinstance(key, Slice) and key.width and key.width > 0:
+        return Size(high=min(key.width, rows.high or key.width))
     if not isinstance(bounds, slice) or not isinstance(key, Slice):
         return Size(high=rows.high)
     if bounds == slice(None):

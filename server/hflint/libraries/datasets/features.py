@@ -8,7 +8,7 @@ from hflint.flow.calls import Call
 from hflint.flow.fields import ANY_FIELDS, Entry, Fields
 from hflint.flow.machine import Flow
 from hflint.flow.mappings import Dict, fields_of
-from hflint.flow.scalars import Const, Number
+from hflint.flow.scalars import Const, Number, as_number
 from hflint.flow.sequences import Seq
 from hflint.flow.trace import Step, assumptions
 from hflint.flow.values import INERT, UNKNOWN, Value
@@ -16,7 +16,6 @@ from hflint.libraries.arguments import Arguments
 from hflint.libraries.datasets import cells
 from hflint.libraries.datasets.cells import NumberCell, TextCell
 from hflint.libraries.datasets.state import Dataset
-from hflint.libraries.indexing import as_number
 from hflint.libraries.registry import models, provides
 
 _SPLITS = {"TRAIN": "train", "TEST": "test", "VALIDATION": "validation", "ALL": "all"}

@@ -11,13 +11,12 @@ from hflint.flow.fields import ANY_FIELDS, NO_FIELDS, OPEN, Fields
 from hflint.flow.joins import Join
 from hflint.flow.machine import Flow
 from hflint.flow.mappings import Dict
-from hflint.flow.scalars import Const
+from hflint.flow.scalars import Const, as_number
 from hflint.flow.sequences import Seq
 from hflint.flow.sizes import ANY_SIZE, Size
 from hflint.flow.trace import Step, Trace, combine
 from hflint.flow.values import INERT, UNKNOWN, Method, Methods, Value
 from hflint.libraries.datasets.lost_writes import is_lost
-from hflint.libraries.indexing import as_number
 
 Format = Literal["python", "pt", "np", "tf", "transform", "table"]
 METHODS: Methods[Dataset] = Methods()

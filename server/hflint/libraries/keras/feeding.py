@@ -17,7 +17,7 @@ from hflint.libraries.arguments import Arguments
 from hflint.libraries.arrays import Tensor
 from hflint.libraries.batching.collator import Collator
 from hflint.libraries.batching.feed import Feed
-from hflint.libraries.batching.fetch import fetch_with_feed
+from hflint.libraries.batching.fetch import fetch
 from hflint.libraries.batching.rows import Keep
 from hflint.libraries.batching.stacking import announce, stacked
 from hflint.libraries.datasets.state import Dataset
@@ -104,7 +104,7 @@ def _collated(
         collator = Entry(default)
     if given.given("collate_fn_args") is not False:
         collator = collator._replace(value=UNKNOWN)
-    feed, batch = fetch_with_feed(
+    feed, batch = fetch(
         flow, dataset, collator, size, given, "collate_fn", keep, transform_sees_all=True
     )
     made = flow.snapshot(batch)

@@ -9,7 +9,7 @@ from hflint.flow.functions import Function, Partial
 from hflint.flow.joins import summarise
 from hflint.flow.machine import Flow
 from hflint.flow.mappings import Dict
-from hflint.flow.scalars import Const, Number, Text
+from hflint.flow.scalars import Const, Number, Text, as_number
 from hflint.flow.sequences import Seq
 from hflint.flow.sizes import Size
 from hflint.flow.trace import Step, assumptions, combine
@@ -17,7 +17,6 @@ from hflint.flow.values import INERT, UNKNOWN, Symbol, Value
 from hflint.libraries.arguments import Arguments
 from hflint.libraries.arrays import Tensor
 from hflint.libraries.datasets import cells
-from hflint.libraries.indexing import as_number
 from hflint.libraries.pandas import selection
 from hflint.libraries.pandas.state import SERIES_METHODS as METHODS
 from hflint.libraries.pandas.state import Series

@@ -9,11 +9,10 @@ from typing import Any, ClassVar, Literal
 from hflint.flow.fields import ANY_FIELDS, Fields
 from hflint.flow.machine import Flow
 from hflint.flow.mappings import Dict
-from hflint.flow.scalars import Const, Number, Text
+from hflint.flow.scalars import Const, Number, Text, as_number
 from hflint.flow.sequences import Seq
 from hflint.flow.sizes import ANY_SIZE, Size
 from hflint.flow.values import INERT, UNKNOWN, Method, Methods, Value
-from hflint.libraries.indexing import as_number
 from hflint.source.syntax import parent_of
 
 FRAME_METHODS: Methods[DataFrame] = Methods()

@@ -12,7 +12,7 @@ from hflint.libraries.dispatch import facts_of
 from hflint.libraries.peft.configs import PeftConfig
 from hflint.libraries.peft.events import AdapterAdded
 from hflint.libraries.registry import models, models_family
-from hflint.libraries.transformers.models.config import SOURCE
+from hflint.libraries.transformers import CHECKPOINT_PARAMETER
 from hflint.libraries.transformers.models.heads import CLASSIFIERS
 from hflint.libraries.transformers.models.loading import is_unquantized, load_pretrained
 from hflint.libraries.transformers.models.state import METHODS, Adapter, Freeze, Model
@@ -131,7 +131,9 @@ def _from_pretrained(flow: Flow, name: str, call: Call) -> Value | None:
     if model := flow.view_as(me, Model):
         # It fits the embeddings to the tokenizer that was saved with the adapter.
         flow.update(me, replace(model, embedding_rows=UNKNOWN))
-    return _load_adapter(flow, me, Arguments.of(flow, call, SOURCE, *parameters), call)
+    return _load_adapter(
+        flow, me, Arguments.of(flow, call, CHECKPOINT_PARAMETER, *parameters), call
+    )
 
 
 def _load_adapter(flow: Flow, me: Value, arguments: Arguments, call: Call) -> Value:

@@ -7,7 +7,7 @@ from hflint.flow.calls import Call
 from hflint.flow.fields import ANY_FIELDS, NO_FIELDS
 from hflint.flow.machine import Flow
 from hflint.flow.mappings import AnyMapping, Dict, fields_of
-from hflint.flow.scalars import NONE, Const, Number
+from hflint.flow.scalars import NONE, Const, Number, Text
 from hflint.flow.sequences import MAX_ITEMS, Kind, Seq
 from hflint.flow.sizes import ANY_SIZE, Size
 from hflint.flow.trace import assumptions, combine
@@ -16,6 +16,8 @@ from hflint.libraries.registry import CallModel, models, models_family
 from hflint.source.syntax import parent_of
 
 _MOST_MAPPED_ONE_BY_ONE = 8
+# Of so few texts a filter may well leave one, whose length differs from no other's.
+_FEW_MEMBERS = 32
 
 
 def _collector(kind: Kind, *, ordered: bool = True) -> CallModel:
@@ -143,7 +145,11 @@ def _map(flow: Flow, call: Call) -> Value:
 @models("builtins.filter")
 def _filter(flow: Flow, call: Call) -> Value:
     members = flow.iterate(call.positional[-1].value if call.positional else UNKNOWN)
-    return replace(members.some(), kind="iterator")
+    kept = members.some()
+    is_few = members.size.high is not None and members.size.high <= _FEW_MEMBERS
+    if is_few and isinstance(kept.others, Text) and kept.others.varies:
+        kept = replace(kept, others=replace(kept.others, varies=None))
+    return replace(kept, kind="iterator")
 
 
 @models("itertools.islice", "itertools.cycle")

@@ -1,6 +1,6 @@
 """scikit-learn's metrics that compare classes."""
 
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from hflint.flow.calls import Call
 from hflint.flow.fields import Entry
@@ -28,6 +28,7 @@ class ClassesCompared(NamedTuple):
     """Snapshots of the arguments."""
     binary_labels: Value | None = None
     """The true classes, if the metric is left to its default of taking only two."""
+    library: Literal["sklearn", "evaluate"] = "sklearn"
 
 
 def metric_name(value: Value) -> str | None:

@@ -15,8 +15,8 @@ from hflint.libraries.torch.events import Backward
 from hflint.source.syntax import parent_of, statement_of
 
 
-def back_propagate(flow: Flow, loss: Value) -> None:
-    flow.emit(LossNeeded(flow.snapshot(loss)))
+def back_propagate(flow: Flow, loss: Value, *, skips_none: bool = False) -> None:
+    flow.emit(LossNeeded(flow.snapshot(loss), skips_none))
     if tensor := flow.view_as(loss, Tensor):
         flow.emit(Backward(tensor))
 

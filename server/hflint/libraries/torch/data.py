@@ -10,12 +10,11 @@ from hflint.flow.fields import Entry
 from hflint.flow.joins import summarise
 from hflint.flow.machine import Flow
 from hflint.flow.mappings import Dict
-from hflint.flow.scalars import Const, Number
+from hflint.flow.scalars import Const, Number, as_number
 from hflint.flow.sequences import Seq
 from hflint.flow.sizes import ANY_SIZE, Size
 from hflint.flow.trace import Step
 from hflint.flow.values import INERT, UNKNOWN, Symbol, Unknown, Value
-from hflint.libraries import indexing
 from hflint.libraries.arguments import Arguments
 from hflint.libraries.batching import torch_default
 from hflint.libraries.batching.fetch import fetch
@@ -57,7 +56,7 @@ class DataLoader(Value):
         dataset = Entry(given.value("dataset"), given.node_of("dataset"))
         if isinstance(flow.view(dataset.value), DatasetDict):
             flow.item(dataset.value, Const(0))
-        batch = fetch(
+        _, batch = fetch(
             flow, dataset, collator or _DEFAULT_COLLATE, self._batch_size(), given, "collate_fn"
         )
         return flow.sequence(flow.snapshot(batch), Size(1))
@@ -115,7 +114,7 @@ class Wrapper(Value):
         return flow.sequence(self._row(flow), self.rows)
 
     def length(self, flow: Flow, me: Value) -> Value | None:
-        return indexing.as_number(self.rows)
+        return as_number(self.rows)
 
     def is_instance(self, name: str) -> bool | None:
         return name in ("torch.utils.data.Dataset", f"torch.utils.data.{self.name}")

@@ -222,7 +222,7 @@ def _has_a_row_of_scores_each(tensor: Tensor) -> bool:
 
 @METHODS("eq", "ne", "gt", "ge", "lt", "le")
 def _compare(flow: Flow, me: Value, tensor: Tensor, call: Call) -> Value:
-    other = call.positional[0].value if call.positional else UNKNOWN
+    other = call.at(0)
     return tensor.operate(flow, me, "==", other) or INERT
 
 

@@ -5,13 +5,12 @@ from dataclasses import replace
 
 from hflint.flow.calls import Call
 from hflint.flow.machine import Flow
-from hflint.flow.scalars import Const, Number
+from hflint.flow.scalars import Const, Number, as_number
 from hflint.flow.sequences import Seq
 from hflint.flow.sizes import ANY_SIZE, Size
 from hflint.flow.trace import combine
 from hflint.flow.values import INERT, Value
 from hflint.libraries.arrays import METHODS, Tensor
-from hflint.libraries.indexing import as_number
 
 Shape = tuple[Size, ...]
 

@@ -4,3 +4,6 @@ A program's data passes through `tokenizers/`, `collators/` and `models/`, drive
 `generation/` or `pipelines`. `keras_methods` has what TensorFlow models add, and `legacy` the calls
 that version 5 changed or removed.
 """
+
+CHECKPOINT_PARAMETER = "pretrained_model_name_or_path"
+"""The first parameter of every `from_pretrained`."""

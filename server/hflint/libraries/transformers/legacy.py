@@ -8,7 +8,7 @@ from hflint.libraries.arguments import Arguments
 from hflint.libraries.dispatch import facts_of
 from hflint.libraries.events import LibraryCalled, NameMissing
 from hflint.libraries.registry import models
-from hflint.libraries.transformers.models.config import SOURCE
+from hflint.libraries.transformers import CHECKPOINT_PARAMETER
 from hflint.libraries.transformers.models.loading import load_pretrained
 from hflint.libraries.transformers.models.state import METHODS, Model
 
@@ -30,7 +30,7 @@ def lm_head_class(facts: Facts, name: str) -> str | None:
 
 @models("transformers.AutoModelWithLMHead.from_pretrained")
 def _with_lm_head(flow: Flow, call: Call) -> Value:
-    name = Arguments.of(flow, call, SOURCE).constant(SOURCE, str)
+    name = Arguments.of(flow, call, CHECKPOINT_PARAMETER).constant(CHECKPOINT_PARAMETER, str)
     auto = lm_head_class(facts_of(flow), name) if name else None
     return load_pretrained(flow, auto or "AutoModelWithLMHead", call)
 

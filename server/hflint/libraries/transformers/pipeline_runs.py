@@ -10,7 +10,7 @@ from hflint.flow.trace import assumption
 from hflint.flow.values import UNKNOWN, Method, Value
 from hflint.libraries.arguments import Arguments
 from hflint.libraries.dispatch import facts_of
-from hflint.libraries.transformers.generation.events import Generated, Piped
+from hflint.libraries.transformers.generation.events import Generated, PipelineRan
 from hflint.libraries.transformers.generation.settings import GenerationConfig, is_setting
 from hflint.libraries.transformers.models.state import Model
 from hflint.libraries.transformers.tokenizers.events import PaddingAsked, TemplateApplied
@@ -53,7 +53,7 @@ def run(
         return
     prompts = Fields.of({"input_ids": ids})
     if task != _GENERATION:
-        flow.emit(Piped(loaded, prompts))
+        flow.emit(PipelineRan(loaded, prompts))
     elif loaded.head == "causal-lm":
         arguments = _as_arguments(flow, options.held.keeping(is_setting))
         settings = _settings(flow, loaded, options)

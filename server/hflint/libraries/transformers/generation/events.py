@@ -22,7 +22,7 @@ class Generated(NamedTuple):
     node: ast.AST
 
 
-class Piped(NamedTuple):
+class PipelineRan(NamedTuple):
     """A pipeline that does not generate hands a text to its model."""
 
     model: Model

@@ -42,7 +42,7 @@ def _generate(flow: Flow, me: Value, state: Model, call: Call) -> Value:
     is_plain = model.head in TEXT_HEADS and model.remote_code is False
     if not is_plain or "custom_generate" in arguments.fields:
         return INERT
-    return _result(model, inputs, Generation(call.node, settings), call)
+    return _result(model, inputs, Generation(call.node, settings, model), call)
 
 
 def _result(model: Model, inputs: Fields, generation: Generation, call: Call) -> Value:

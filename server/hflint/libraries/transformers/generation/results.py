@@ -12,6 +12,7 @@ from hflint.flow.scalars import Const
 from hflint.flow.sequences import Seq
 from hflint.flow.values import INERT, Value
 from hflint.libraries.transformers.models.outputs import TENSOR_MEMBERS
+from hflint.libraries.transformers.models.state import Model
 
 REQUESTS = {"scores": "output_scores", "logits": "output_logits"}
 """The optional fields of the output, and the setting that fills each."""
@@ -23,6 +24,7 @@ class Generation(Value):
 
     node: ast.AST | None
     settings: Fields
+    model: Model | None
 
 
 @dataclass(frozen=True, eq=False)

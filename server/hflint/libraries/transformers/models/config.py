@@ -17,9 +17,9 @@ from hflint.flow.values import INERT, UNKNOWN, Method, Methods, Unknown, Value
 from hflint.libraries.arguments import Arguments
 from hflint.libraries.dispatch import facts_of
 from hflint.libraries.registry import instantiates, models, models_family
+from hflint.libraries.transformers import CHECKPOINT_PARAMETER
 
 METHODS: Methods[Config] = Methods()
-SOURCE = "pretrained_model_name_or_path"
 # What `PretrainedConfig` has for settings that few checkpoints state.
 _DEFAULTS = {
     "output_hidden_states": False,
@@ -117,7 +117,7 @@ class Config(Value):
         return True
 
 
-def load_config(flow: Flow, arguments: Arguments, source: str = SOURCE) -> Config:
+def load_config(flow: Flow, arguments: Arguments, source: str = CHECKPOINT_PARAMETER) -> Config:
     """The checkpoint's own configuration, without the keywords of the call."""
     name = arguments.constant(source, str)
     if name is None or any(arguments.fields.has(key) for key in ("subfolder", "gguf_file")):
@@ -153,10 +153,10 @@ def _is_config_class(flow: Flow, name: str) -> bool:
 
 @models("transformers.AutoConfig.from_pretrained")
 def _from_pretrained(flow: Flow, call: Call) -> Value:
-    arguments = Arguments.of(flow, call, SOURCE)
+    arguments = Arguments.of(flow, call, CHECKPOINT_PARAMETER)
     if arguments.fields.has("return_unused_kwargs"):
         return INERT
-    return load_config(flow, arguments).changed(flow, arguments.held.without(SOURCE))
+    return load_config(flow, arguments).changed(flow, arguments.held.without(CHECKPOINT_PARAMETER))
 
 
 @models_family("transformers")

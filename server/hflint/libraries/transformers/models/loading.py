@@ -16,9 +16,10 @@ from hflint.flow.values import UNKNOWN, Ref, Symbol, Value
 from hflint.libraries.arguments import Arguments
 from hflint.libraries.dispatch import facts_of
 from hflint.libraries.dtypes import dtype_of
-from hflint.libraries.registry import bequeaths, instantiates, models_family
+from hflint.libraries.registry import instantiates, models_family, provides_inherited
+from hflint.libraries.transformers import CHECKPOINT_PARAMETER
 from hflint.libraries.transformers.models import heads
-from hflint.libraries.transformers.models.config import SOURCE, Config, label_count, load_config
+from hflint.libraries.transformers.models.config import Config, label_count, load_config
 from hflint.libraries.transformers.models.events import ModelLoaded
 from hflint.libraries.transformers.models.state import Model
 
@@ -26,7 +27,7 @@ _ROOTS = ("PreTrainedModel", "TFPreTrainedModel")
 _QUANTIZING = ("quantization_config", "load_in_4bit", "load_in_8bit")
 
 
-def load_pretrained(flow: Flow, loader: str, call: Call, source: str = SOURCE) -> Ref:
+def load_pretrained(flow: Flow, loader: str, call: Call, source: str = CHECKPOINT_PARAMETER) -> Ref:
     """`from_pretrained` of the Auto or concrete class with this bare name."""
     arguments = Arguments.of(flow, call, source)
     config = saved = load_config(flow, arguments, source)
@@ -125,7 +126,7 @@ def _construct(flow: Flow, loader: str, call: Call) -> Value:
     )
 
 
-@bequeaths("transformers")
+@provides_inherited("transformers")
 def _inherited_loader(flow: Flow, name: str, cls: Class) -> Value | None:
     _, loader, *method = name.split(".")
     is_loader = method == ["from_pretrained"] and not _is_auto(loader)
@@ -144,7 +145,7 @@ class _SubclassLoader(Value):
 
 def _load_subclass(flow: Flow, cls: Class, call: Call) -> Value:
     """The user's constructor runs on the checkpoint's config."""
-    arguments = Arguments.of(flow, call, SOURCE)
+    arguments = Arguments.of(flow, call, CHECKPOINT_PARAMETER)
     config = arguments.value("config", UNKNOWN)
     if arguments.entry("config") is None and not cls.member(flow, "config_class"):
         config = flow.new(load_config(flow, arguments).changed(flow, call.keywords))

@@ -76,7 +76,7 @@ def assigned(flow: Flow, model: Model, name: str, value: Value) -> Value:
     flow.escape(value)
     if name == "generate":
         return model.escaped(flow)
-    if name == "__class__" or model.methods.find(name):
+    if name in ("__class__", "loss_function") or model.methods.find(name):
         # What is modelled of the library's method does not hold for the program's own.
         return UNKNOWN
     return touched(flow, model, name)

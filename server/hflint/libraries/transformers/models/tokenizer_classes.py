@@ -5,7 +5,8 @@ from hflint.flow.machine import Flow
 from hflint.flow.values import Value
 from hflint.libraries.arguments import Arguments
 from hflint.libraries.registry import CallModel, models
-from hflint.libraries.transformers.models.config import SOURCE, load_config
+from hflint.libraries.transformers import CHECKPOINT_PARAMETER
+from hflint.libraries.transformers.models.config import load_config
 from hflint.libraries.transformers.models.events import TokenizerLoaded
 from hflint.libraries.transformers.tokenizers.loading import loaded_tokenizer
 
@@ -23,7 +24,7 @@ def algorithm_of(cls: str) -> str | None:
 
 def _loader(cls: str) -> CallModel:
     def load(flow: Flow, call: Call) -> Value:
-        arguments = Arguments.of(flow, call, SOURCE)
+        arguments = Arguments.of(flow, call, CHECKPOINT_PARAMETER)
         config = load_config(flow, arguments)
         if config.checkpoint:
             flow.emit(TokenizerLoaded(cls, config.checkpoint, config.trace))

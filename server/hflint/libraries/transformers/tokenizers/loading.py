@@ -14,8 +14,9 @@ from hflint.flow.values import UNKNOWN, Value
 from hflint.libraries.arguments import Arguments
 from hflint.libraries.dispatch import facts_of
 from hflint.libraries.registry import instantiates, models_family
+from hflint.libraries.transformers import CHECKPOINT_PARAMETER
 from hflint.libraries.transformers.tokenizers import attributes, vocabulary
-from hflint.libraries.transformers.tokenizers.state import CHECKPOINT_PARAMETER, Tokenizer
+from hflint.libraries.transformers.tokenizers.state import Tokenizer
 
 # These say nothing of the vocabulary or of the keys that are returned.
 _GENERIC = frozenset(

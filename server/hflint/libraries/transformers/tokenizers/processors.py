@@ -17,9 +17,10 @@ from hflint.flow.values import INERT, UNKNOWN, Method, Methods, Value
 from hflint.libraries.arguments import Arguments
 from hflint.libraries.arrays import Tensor
 from hflint.libraries.registry import models_family
+from hflint.libraries.transformers import CHECKPOINT_PARAMETER
 from hflint.libraries.transformers.tokenizers.encoding import container_of
 from hflint.libraries.transformers.tokenizers.loading import checkpoint_of
-from hflint.libraries.transformers.tokenizers.state import CHECKPOINT_PARAMETER, Encoding, Tokenizer
+from hflint.libraries.transformers.tokenizers.state import Encoding, Tokenizer
 
 Modality = Literal["image", "waveform", "spectrogram", "text-and-image"]
 METHODS: Methods[Processor] = Methods()

@@ -21,9 +21,9 @@ from hflint.flow.trace import Trace, assumptions
 from hflint.flow.values import INERT, UNKNOWN, Either, Method, Methods, Ref, Slice, Value
 from hflint.libraries.arguments import Arguments
 from hflint.libraries.arrays import Tensor
+from hflint.libraries.transformers import CHECKPOINT_PARAMETER
 
 Padding = Literal["none", "longest", "max_length"]
-CHECKPOINT_PARAMETER = "pretrained_model_name_or_path"
 CHAT_METHOD = "apply_chat_template"
 METHODS: Methods[Tokenizer] = Methods()
 ENCODING_METHODS: Methods[Encoding] = Methods(DICT_METHODS)
@@ -168,7 +168,7 @@ class Tokenization(Value):
     """A later call of `pad`. If it changed the rows, the fields on padding describe that call."""
 
     @property
-    def latest(self) -> Arguments:
+    def last_call(self) -> Arguments:
         """The call that decided between lists and tensors."""
         return self.padded_by or self.arguments
 

@@ -72,7 +72,7 @@ def stock_batch(flow: Flow, trainer: Trainer, dataset: Entry, step: TrainerStep)
     collator_node = trainer.arguments.node_of("data_collator") if has_own_collator else None
     collator = Entry(trainer.collator, collator_node)
     with flow.within(step):
-        batch = fetch(
+        _, batch = fetch(
             flow, dataset, collator, _batch_size(step), trainer.arguments, "data_collator", keep
         )
     flow.node = node

@@ -181,4 +181,4 @@ def _inherited_loss(flow: Flow, me: Value, trainer: Trainer, call: Call) -> Valu
 
 @METHODS("_prepare_inputs", "_prepare_input")
 def _prepare_inputs(flow: Flow, me: Value, trainer: Trainer, call: Call) -> Value:
-    return flow.view(call.positional[0].value) if call.positional else UNKNOWN
+    return flow.view(call.at(0))

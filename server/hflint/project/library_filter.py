@@ -21,7 +21,7 @@ Import = tuple[str, int]
 """A module's name and the number of dots before it."""
 
 
-class Reach:
+class LibraryFilter:
     """It errs towards yes: a word in a comment or a string is enough."""
 
     def __init__(self, files: Files) -> None:

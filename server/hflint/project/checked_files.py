@@ -20,7 +20,7 @@ def read_source(path: str) -> bytes:
         with open(path, "rb") as stream:
             return stream.read()
     except OSError as error:
-        raise SourceError(describe(error)) from None
+        raise SourceError(describe_os_error(error)) from None
 
 
 def replace_source(path: str, old: bytes, new: bytes) -> None:
@@ -47,10 +47,10 @@ def replace_source(path: str, old: bytes, new: bytes) -> None:
             with suppress(FileNotFoundError):
                 os.unlink(draft)
     except OSError as error:
-        raise SourceError(describe(error)) from None
+        raise SourceError(describe_os_error(error)) from None
 
 
-def describe(error: OSError) -> str:
+def describe_os_error(error: OSError) -> str:
     return (error.strerror or str(error)).lower()
 
 
