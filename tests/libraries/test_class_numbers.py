@@ -27,3 +27,18 @@ def test_only_the_classes_that_occur_are_numbered(number, expected):
 def test_a_label_encoder_counts_from_zero():
     labels = infer(SETUP + "LabelEncoder().fit_transform(data['level'])")
     assert (labels.dtype, labels.element.occurs) == ("int64", {0, 1, 2})
+
+
+@pytest.mark.parametrize(
+    ("fitting", "expected"),
+    [
+        ("encoder.fit(data['level'])", {0, 1, 2}),
+        ("encoder.fit_transform(['high', 'least', 'low', 'mid'])", {0, 2, 3}),
+        ("encoder = encoder.fit(names); encoder.classes_ = load()", set()),
+        ("encoder.fit(names); refit(encoder)", set()),
+        ("encoder.fit(names)\nif unknown(): encoder.fit(['high', 'least', 'low', 'mid'])", set()),
+    ],
+)
+def test_a_label_encoder_remembers_its_classes(fitting, expected):
+    labels = infer(f"{SETUP}encoder = LabelEncoder()\n{fitting}\nencoder.transform(data['level'])")
+    assert labels.element.occurs == expected
