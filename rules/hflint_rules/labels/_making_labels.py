@@ -4,7 +4,7 @@ import ast
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from hflint.edits.intents import InsertBefore, Intent, Replace, SetKeyword
+from hflint.edits.intents import InsertBefore, Intent, Rename, Replace, SetKeyword
 from hflint.edits.spelling import spell
 from hflint.flow.classes import Instance
 from hflint.flow.fields import Fields
@@ -18,6 +18,7 @@ from hflint.libraries.transformers.models.events import ModelCalled
 from hflint.libraries.transformers.tokenizers.state import Tokenization, token_in
 from hflint.rule import Names, Remedy
 from hflint.source.syntax import parent_of, statement_of, text_of
+from hflint_rules._wording import listing, nearest
 from hflint_rules.labels import _batch
 from hflint_rules.labels._keeping_labels import unused_before, ways_to_keep_labels
 
@@ -59,6 +60,8 @@ def ways_to_add_labels(called: ModelCalled, names: Names) -> Iterator[Remedy]:
         yield from _from_an_attribute(called)
     if head == "seq2seq-lm" and in_row:
         yield from _from_unused_targets(in_row)
+    if head == "question-answering":
+        yield from _from_misspelled_keys(called)
     yield from _in_own_collator(called)
 
 
@@ -94,6 +97,23 @@ def _from_an_attribute(called: ModelCalled) -> Iterator[Remedy]:
         labels = f"{me}.{name}[{index}]"
         if intents := _setting_labels(returned, labels):
             yield Remedy(f"Add `{labels}` as `labels`", intents)
+
+
+def _from_misspelled_keys(called: ModelCalled) -> Iterator[Remedy]:
+    """The program writes keys such as `start_position`, which the Trainer drops."""
+    if called.feed is None or called.step is None:
+        return
+    dropped = called.feed.dropped
+    missing = [name for name in called.model.label_names or () if name not in called.inputs]
+    renames: list[Intent] = []
+    for name in missing:
+        written = nearest(name, dropped.names, cutoff=0.85)
+        entry = dropped.get(written) if written else None
+        if entry is None or entry.key_node is None:
+            return
+        renames.append(Rename(entry.key_node, name))
+    if renames:
+        yield Remedy(f"Write {listing(missing)}", renames)
 
 
 def _from_unused_targets(source: Tokenization) -> Iterator[Remedy]:
