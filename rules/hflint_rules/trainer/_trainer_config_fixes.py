@@ -41,6 +41,12 @@ def match_steps(settings: Settings, beside: str) -> Iterator[Remedy]:
         yield from _set(settings, {"save_steps": steps}, beside)
 
 
+def choose_precision(settings: Settings) -> Iterator[Remedy]:
+    """fp16 is kept first, as older GPUs lack bf16."""
+    yield from _set(settings, {"bf16": "False"})
+    yield from _set(settings, {"fp16": "False"})
+
+
 def pass_function(arguments: Arguments) -> Iterator[Remedy]:
     entry = arguments.entry("model_init")
     if entry is None or entry.node is None:

@@ -10,6 +10,7 @@
 - A streamed dataset has no length, so it needs `max_steps`.
 - `Seq2SeqTrainer` needs `Seq2SeqTrainingArguments`.
 - `model_init` takes a function that makes a model, not the model.
+- `fp16` and `bf16` exclude each other.
 
 ```text error
 You have set `args.eval_strategy` to ... but you didn't pass an `eval_dataset` to `Trainer`
@@ -106,6 +107,19 @@ def check_best_model(event: SettingsMade, site: Site) -> Iterator[Report]:
             [settings.arguments.node_of("save_steps"), *at],
             combine(trace, settings.trace_of("save_steps", steps)),
             lambda names: fixes.match_steps(settings, steps),
+        )
+
+
+@rule.on(SettingsMade)
+def check_precision(event: SettingsMade, site: Site) -> Iterator[Report]:
+    settings = event.settings
+    if settings.arguments.flag("fp16") and settings.arguments.flag("bf16"):
+        yield Report(
+            "`fp16` and `bf16` are both on, but a run has one precision, so building the "
+            "arguments fails.",
+            [settings.arguments.node_of("bf16")],
+            settings.trace_of("fp16", "bf16"),
+            lambda names: fixes.choose_precision(settings),
         )
 
 
