@@ -5,9 +5,11 @@ from collections.abc import Iterator
 
 from hflint.edits.intents import Rename, Replace, SetKeyword, Wrap
 from hflint.edits.spelling import spell
+from hflint.flow.fields import Entry
 from hflint.flow.mappings import Dict
 from hflint.flow.values import Value
 from hflint.libraries.arrays import Tensor
+from hflint.libraries.batching.collator import IGNORED
 from hflint.libraries.transformers.trainer.events import MetricsComputed, MetricsUncallable
 from hflint.rule import Remedy
 from hflint.source.syntax import ancestors, text_of
@@ -96,3 +98,18 @@ def use_axis(call: ast.AST) -> Iterator[Remedy]:
 def choose_average(call: ast.AST) -> Iterator[Remedy]:
     for average in ("macro", "weighted", "micro"):
         yield Remedy(f"Take the {average} average", [SetKeyword(call, "average", f'"{average}"')])
+
+
+def keep_tagged_tokens(true: Entry, predicted: Entry) -> Iterator[Remedy]:
+    has_classes = isinstance(predicted.value, Tensor) and predicted.value.rank == 2
+    if has_classes and predicted.node and isinstance(true.node, ast.Name | ast.Attribute):
+        mask = f"[{text_of(true.node)} != {IGNORED}]"
+        masked = [Wrap(true.node, after=mask), Wrap(predicted.node, after=mask)]
+        yield Remedy("Compare the tokens that have a tag", masked)
+
+
+def take_margin(scores: ast.AST | None) -> Iterator[Remedy]:
+    """Unlike the second logit alone, the difference ranks the rows as the probability does."""
+    if isinstance(scores, ast.Name | ast.Attribute):
+        margin = f"{text_of(scores)}[:, 1] - {text_of(scores)}[:, 0]"
+        yield Remedy("Take the lead of class 1 over class 0", [Replace(scores, margin)])

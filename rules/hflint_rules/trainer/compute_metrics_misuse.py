@@ -6,7 +6,9 @@ several outputs, as encoder-decoders do, `predictions` is a tuple that starts wi
 result must be a dict from names to numbers, and `evaluate` returns those names after `eval_`.
 
 NumPy arrays have no `.cpu()` or `.softmax()`, and take `axis` where torch takes `dim`. F1,
-precision and recall need an `average` if there are more than two classes.
+precision and recall need an `average` other than "binary" if there are more than two classes.
+`roc_auc_score` takes one score for each row unless it is given `multi_class`. scikit-learn's
+metrics take a tagger's labels only as one flat array, from which -100 should be left out.
 
 ```text error
 'EvalPrediction' object has no attribute
@@ -49,10 +51,15 @@ from hflint.edits.intents import Replace, Wrap
 from hflint.flow.events import Misused
 from hflint.flow.scalars import Const, Number, Text
 from hflint.flow.sequences import Seq
-from hflint.flow.trace import assumptions, combine
+from hflint.flow.trace import assumption, assumptions, combine
 from hflint.flow.values import Value
 from hflint.libraries.arrays import Tensor
-from hflint.libraries.sklearn.metrics import ClassesCompared, metric_name
+from hflint.libraries.sklearn.metrics import (
+    ClassesCompared,
+    ScoresRanked,
+    TwoClassesExpected,
+    metric_name,
+)
 from hflint.libraries.torch.events import ArrayMade, TensorExpected
 from hflint.libraries.transformers.models.outputs import TENSOR_MEMBERS
 from hflint.libraries.transformers.trainer.events import MetricsComputed, MetricsUncallable
@@ -164,18 +171,62 @@ def check_torch_keyword(event: Misused, site: Site) -> Iterator[Report]:
         )
 
 
-@rule.on(ClassesCompared)
-def check_binary_average(event: ClassesCompared, site: Site) -> Iterator[Report]:
-    labels = event.binary_labels
-    if not isinstance(labels, Tensor) or not _is_gathered(labels) or labels.rank != 1:
+@rule.on(TwoClassesExpected)
+def check_binary_average(event: TwoClassesExpected, site: Site) -> Iterator[Report]:
+    labels = event.labels
+    if not isinstance(labels, Tensor) or not isinstance(labels.origin, Gathering):
+        return
+    # A test since the evaluation, such as `len(set(labels)) == 2`, may keep more classes away.
+    if labels.rank != 1 or event.path != labels.origin.path:
         return
     classes = labels.element.occurs if isinstance(labels.element, Number) else frozenset()
     if len(classes) > 2:
         yield Report(
-            f"`{event.metric}` has no `average`, so it takes two classes, but the labels have "
-            f"{len(classes)}, and evaluation fails.",
+            f"`{event.metric}` takes two classes unless `average` says how to combine more, but "
+            f"the labels have {len(classes)}, so evaluation fails.",
             trace=combine(labels.trace, labels.element.trace),
             fixes=lambda names: fixes.choose_average(site.node),
+        )
+
+
+@rule.on(ClassesCompared)
+def check_rows_of_tags(event: ClassesCompared, site: Site) -> Iterator[Report]:
+    """scikit-learn takes a table only if it holds two values, which it reads as flags."""
+    if event.library != "sklearn" or len(event.compared) != 2:
+        return
+    predicted, true = event.compared
+    labels = true.value
+    if not isinstance(labels, Tensor) or not isinstance(labels.origin, Gathering):
+        return
+    tags = labels.element
+    is_table = labels.rank == 2 and labels.origin.head == "token-classification"
+    if not is_table or not isinstance(tags, Number) or len(tags.occurs | tags.possible) <= 2:
+        return
+    doubt = assumption(site.node, "the labels hold more than two different numbers")
+    yield Report(
+        f"{sentence(quoted(true.node, 'this'))} has a row of tags for each text, but "
+        f"`{event.metric}` takes one flat array, so evaluation fails.",
+        [true.node],
+        combine(labels.trace, tags.trace, doubt if len(tags.occurs) <= 2 else ()),
+        lambda names: fixes.keep_tagged_tokens(true, predicted),
+    )
+
+
+@rule.on(ScoresRanked)
+def check_scores_for_auc(event: ScoresRanked, site: Site) -> Iterator[Report]:
+    labels, scores = event.labels, event.scores.value
+    if not isinstance(labels, Tensor) or not _is_gathered(labels) or labels.rank != 1:
+        return
+    if not isinstance(scores, Tensor) or scores.shape is None or scores.rank != 2:
+        return
+    columns = scores.shape[1]
+    if columns.exact is not None and columns.exact > 1:
+        yield Report(
+            "Without `multi_class`, `roc_auc_score` takes one score for each row, but "
+            f"{quoted(event.scores.node, 'this')} has {columns.exact}, so evaluation fails.",
+            [event.scores.node],
+            combine(scores.trace, columns.trace),
+            lambda names: fixes.take_margin(event.scores.node) if columns.exact == 2 else (),
         )
 
 

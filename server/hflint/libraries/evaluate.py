@@ -13,7 +13,7 @@ from hflint.flow.scalars import NONE
 from hflint.flow.values import INERT, Method, Methods, Value
 from hflint.libraries.arguments import Arguments
 from hflint.libraries.registry import models
-from hflint.libraries.sklearn.metrics import ClassesCompared
+from hflint.libraries.sklearn.metrics import ClassesCompared, TwoClassesExpected, takes_two_classes
 
 METHODS: Methods[Metric] = Methods()
 _AVERAGED = ("f1", "precision", "recall")
@@ -54,9 +54,9 @@ def _add_batch(flow: Flow, me: Value, metric: Metric, call: Call) -> Value:
 def _compute(flow: Flow, me: Value, metric: Metric, call: Call) -> Value:
     arguments = Arguments.of(flow, call)
     if given := arguments.entry("predictions"):
-        is_binary = metric.name in _AVERAGED and arguments.entry("average") is None
-        labels = arguments.view("references") if is_binary else None
-        flow.emit(ClassesCompared(metric.name or "compute", (given,), labels, "evaluate"))
+        flow.emit(ClassesCompared(metric.name or "compute", (given,), library="evaluate"))
+    if metric.name in _AVERAGED and takes_two_classes(arguments, by_default=True):
+        flow.emit(TwoClassesExpected(metric.name, arguments.view("references"), flow.path))
     if metric.name in _NAMED_AS_THEIR_RESULT:
         return Dict(Fields.of({metric.name: INERT}), call.node)
     return Dict(ANY_FIELDS, call.node)

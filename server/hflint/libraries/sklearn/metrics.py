@@ -1,4 +1,4 @@
-"""scikit-learn's metrics that compare classes."""
+"""scikit-learn's metrics for classifiers."""
 
 from typing import Literal, NamedTuple
 
@@ -7,7 +7,7 @@ from hflint.flow.fields import Entry
 from hflint.flow.machine import Flow
 from hflint.flow.scalars import Number, Text
 from hflint.flow.sequences import Seq
-from hflint.flow.values import INERT, Symbol, Value
+from hflint.flow.values import INERT, Guard, Symbol, Value
 from hflint.libraries.arguments import Arguments
 from hflint.libraries.registry import CallModel, models
 
@@ -26,9 +26,33 @@ class ClassesCompared(NamedTuple):
     metric: str
     compared: tuple[Entry, ...]
     """Snapshots of the arguments."""
-    binary_labels: Value | None = None
-    """The true classes, if the metric is left to its default of taking only two."""
     library: Literal["sklearn", "evaluate"] = "sklearn"
+
+
+class TwoClassesExpected(NamedTuple):
+    """Event: a metric's `average` is "binary"."""
+
+    metric: str
+    labels: Value
+    """A snapshot of the true classes."""
+    path: Guard
+    """The undecided tests that lead to the call."""
+
+
+class ScoresRanked(NamedTuple):
+    """Event: `roc_auc_score` is called in its default mode, which is for two classes."""
+
+    labels: Value
+    scores: Entry
+    """A snapshot, and the argument."""
+
+
+def takes_two_classes(arguments: Arguments, *, by_default: bool) -> bool:
+    """Whether a metric's `average` is "binary"."""
+    if arguments.entry("average") is None:
+        return by_default
+    is_assumed = bool(arguments.assumed("average"))
+    return arguments.constant("average", str) == "binary" and not is_assumed
 
 
 def metric_name(value: Value) -> str | None:
@@ -41,9 +65,9 @@ def _metric(name: str) -> CallModel:
     def compare(flow: Flow, call: Call) -> Value:
         arguments = Arguments.of(flow, call, "y_true", "y_pred")
         given = (arguments.entry("y_pred"), arguments.entry("y_true"))
-        is_binary = name in _AVERAGED and arguments.entry("average") is None
-        labels = arguments.view("y_true") if is_binary else None
-        flow.emit(ClassesCompared(name, tuple(entry for entry in given if entry), labels))
+        flow.emit(ClassesCompared(name, tuple(entry for entry in given if entry)))
+        if takes_two_classes(arguments, by_default=name in _AVERAGED):
+            flow.emit(TwoClassesExpected(name, arguments.view("y_true"), flow.path))
         return _result(name, arguments)
 
     return compare
@@ -61,3 +85,11 @@ def _result(name: str, arguments: Arguments) -> Value:
 
 for _name in (*_SCORES, *_AVERAGED, *_OTHERS):
     models(f"sklearn.metrics.{_name}")(_metric(_name))
+
+
+@models("sklearn.metrics.roc_auc_score")
+def _roc_auc(flow: Flow, call: Call) -> Value:
+    arguments = Arguments.of(flow, call, "y_true", "y_score")
+    if (scores := arguments.entry("y_score")) and arguments.entry("multi_class") is None:
+        flow.emit(ScoresRanked(arguments.view("y_true"), scores))
+    return INERT

@@ -115,7 +115,7 @@ def _evaluate(
 
 def _prediction_step(flow: Flow, trainer: Trainer, batch: Value, step: TrainerStep) -> Evaluation:
     inputs, stock = fields_of(flow, batch), stock_model(flow, trainer.model)
-    origin = Gathering(step, trainer.cls, stock.head if stock else None)
+    origin = Gathering(step, trainer.cls, stock.head if stock else None, flow.path)
     generates = trainer.cls == SEQ2SEQ_TRAINER and step.settings.flag("predict_with_generate")
     names = label_names(flow, trainer.model, settings_of(flow, trainer.settings))
     has_labels = _has_labels(flow, inputs, ("labels",) if generates else names)

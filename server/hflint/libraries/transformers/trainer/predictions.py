@@ -14,7 +14,7 @@ from hflint.flow.scalars import Const, Number, python_index
 from hflint.flow.sequences import Seq
 from hflint.flow.sizes import ANY_SIZE, Size
 from hflint.flow.trace import Step, combine
-from hflint.flow.values import INERT, UNKNOWN, Value
+from hflint.flow.values import INERT, UNKNOWN, Guard, Value
 from hflint.libraries.arrays import Tensor
 from hflint.libraries.batching.feed import TrainerStep
 from hflint.libraries.transformers.models.config import Config
@@ -150,6 +150,8 @@ class Gathering(Value):
     step: TrainerStep
     trainer_class: str | None
     head: str | None
+    path: Guard | None
+    """The undecided tests that lead to the evaluation."""
 
 
 @dataclass(frozen=True)
