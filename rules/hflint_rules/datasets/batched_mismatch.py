@@ -4,6 +4,9 @@ With `batched=True`, each column reaches the function as a list, and each value 
 be a list with an item for each row. Without it the function gets one row, so a loop over a text
 column silently runs over the characters.
 
+A batch, like a slice of a dataset, is a dict of columns and not a list of rows. A loop over it
+gives the names of the columns, and it has no item `0`.
+
 ## Example
 
 ```python
@@ -27,17 +30,24 @@ import ast
 from collections.abc import Iterator
 
 from hflint.edits.intents import Remove, SetKeyword, Wrap
-from hflint.flow.events import Misused
+from hflint.flow.events import KeyMissing, Misused
 from hflint.flow.fields import Entry
 from hflint.flow.mappings import Dict
-from hflint.flow.scalars import Character, Const, Number, Text
+from hflint.flow.scalars import Character, Const, Number, Text, widened
 from hflint.flow.sequences import Seq
-from hflint.flow.trace import assumptions, combine
+from hflint.flow.trace import Step, assumptions, combine
 from hflint.flow.values import Value
 from hflint.libraries.arrays import layout_of
 from hflint.libraries.datasets import callbacks
-from hflint.libraries.datasets.cells import FieldName, NumberCell, OverCharacters, TextCell
+from hflint.libraries.datasets.cells import (
+    ColumnName,
+    FieldName,
+    NumberCell,
+    OverCharacters,
+    TextCell,
+)
 from hflint.libraries.datasets.events import MapBatch, Mapped
+from hflint.libraries.datasets.state import Row
 from hflint.libraries.python.patterns import TextExpected
 from hflint.libraries.transformers.tokenizers.state import Encoding, TokenId
 from hflint.rule import Remedy, Report, Rule, Site
@@ -77,6 +87,32 @@ def cell_used_as_a_list(event: Misused, site: Site) -> Iterator[Report]:
             f"works on one {what} and raises TypeError.",
             trace=assumptions(cell.trace),
             fixes=lambda _: _in_batches(call),
+        )
+
+
+@rule.on(Misused)
+def column_name_used_as_a_row(event: Misused, site: Site) -> Iterator[Report]:
+    name = event.value
+    if not isinstance(name, ColumnName) or not name.looped_by or event.operation != "item":
+        return
+    yield Report(
+        f"A loop over a dict of columns gives their names and not rows, so "
+        f"{subject(site.node, 'this')} is a string and this raises TypeError. Loop over a column, "
+        "or `zip` several.",
+        trace=(Step(name.looped_by, "This takes the names of the columns."),),
+        explains=[node for node in (name.looped_by, name.mapped_by) if node],
+    )
+
+
+@rule.on(KeyMissing)
+def batch_indexed_by_position(event: KeyMissing, site: Site) -> Iterator[Report]:
+    batch = event.mapping
+    if isinstance(batch, Row) and batch.rows and isinstance(widened(event.key), Number):
+        yield Report(
+            f"{sentence(subject(site.node, 'the batch'))} is a dict of columns and not a list of "
+            "rows, so a position raises KeyError. Take the column first.",
+            trace=assumptions(event.key.trace),
+            explains=[batch.mapped_by] if batch.mapped_by else [],
         )
 
 

@@ -125,6 +125,15 @@ class FieldName(Key):
     mapped_by: ast.AST | None = None
 
 
+@dataclass(frozen=True, eq=False)
+class ColumnName(Key):
+    """A key of a row or a batch."""
+
+    looped_by: ast.AST | None = None
+    mapped_by: ast.AST | None = None
+    """The `map` or `filter` that handed over the row or the batch."""
+
+
 @dataclass(frozen=True)
 class DictCell(Dict):
     """A dict in the row that an unbatched `map` gave its function."""

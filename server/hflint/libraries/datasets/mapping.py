@@ -225,12 +225,14 @@ def _argument(flow: Flow, dataset: Dataset, request: Request, batch: Size | None
     # `set_format(columns=...)` hides nothing from the function.
     visible = replace(dataset, shown="all" if dataset.shown is not None else None)
     if request.arguments.flag("batched") is None:
-        return Row(ANY_FIELDS, mapped_by=request.node)
+        return Row(ANY_FIELDS, mapped_by=request.node, may_be_lazy=True)
     row = access.row_of(flow, visible) if batch is None else access.batch_of(flow, visible, batch)
     if not isinstance(row, Row):
         return row
     fields = row.fields.mapped(lambda cell: cells.given_to_map(cell, request.node))
-    return replace(row, fields=fields, mapped_by=request.node)
+    is_dict = dataset.streaming or dataset.format in ("pt", "np", "tf")
+    is_dict = is_dict or (request.method == "filter" and batch is None)
+    return replace(row, fields=fields, mapped_by=request.node, may_be_lazy=not is_dict)
 
 
 def _call(flow: Flow, row: Value, request: Request, batch: Size | None) -> Call:

@@ -3,19 +3,21 @@
 from __future__ import annotations
 
 import ast
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Literal
 
-from hflint.flow.events import Misused
+from hflint.flow.events import KeyMissing, Misused
 from hflint.flow.fields import ANY_FIELDS, NO_FIELDS, OPEN, Fields
 from hflint.flow.joins import Join
 from hflint.flow.machine import Flow
 from hflint.flow.mappings import Dict
-from hflint.flow.scalars import Const, as_number
+from hflint.flow.scalars import Const, Number, as_number
 from hflint.flow.sequences import Seq
 from hflint.flow.sizes import ANY_SIZE, Size
 from hflint.flow.trace import Step, Trace, combine
 from hflint.flow.values import INERT, UNKNOWN, Method, Methods, Value
+from hflint.libraries.datasets.cells import ColumnName
 from hflint.libraries.datasets.lost_writes import is_lost
 
 Format = Literal["python", "pt", "np", "tf", "transform", "table"]
@@ -28,6 +30,7 @@ NEED_RANDOM_ACCESS = frozenset(
 """Members of a Dataset that an IterableDataset lacks."""
 USUAL_SPLITS = ("train", "validation", "test")
 _ONLY_ON_DICTS = frozenset({"keys", "values", "items", "get", "pop", "update"})
+_NO_MAPPINGS = ("builtins.list", "builtins.tuple", "builtins.str")
 
 
 @dataclass(frozen=True)
@@ -156,7 +159,9 @@ class Row(Dict):
     is_plain: bool | None = False
     """Its values are Python objects, so in a batch even an unknown column is a list."""
     mapped_by: ast.AST | None = None
-    """The `map` or `filter` that handed it to a function. It is then a lazy mapping."""
+    """The `map` or `filter` that handed it to a function."""
+    may_be_lazy: bool | None = False
+    """Without a format, that function may get a mapping that is no dict."""
     taken_by: ast.AST | None = None
     """The subscript that took a slice."""
     copied_by: ast.AST | None = None
@@ -167,10 +172,29 @@ class Row(Dict):
     """Columns that the program removed from the dataset by name."""
 
     def has_attribute(self, flow: Flow, name: str) -> bool | None:
-        return None if self.mapped_by else hasattr(dict, name)
+        if self.may_be_lazy is False:
+            return hasattr(dict, name)
+        return hasattr(Mapping, name) or None
 
     def is_instance(self, name: str) -> bool | None:
-        return None if self.mapped_by else super().is_instance(name)
+        if self.may_be_lazy is False or name in _NO_MAPPINGS:
+            return super().is_instance(name)
+        return None
+
+    def iterate(self, flow: Flow, me: Value) -> Seq | None:
+        def name(key: Value) -> Value:
+            if not isinstance(key, Const):
+                return key
+            return ColumnName(key.value, key.node, flow.node, self.mapped_by)
+
+        return self.keys().mapped(name)
+
+    def item(self, flow: Flow, me: Value, index: Value) -> Value:
+        key = flow.view(index)
+        has_only_names = self.fields.rest != OPEN and all(type(k) is str for k in self.fields)
+        if isinstance(key, Number) and has_only_names:
+            return flow.fail(KeyMissing(flow.snapshot(self), key))
+        return super().item(flow, me, index)
 
     def set_item(self, flow: Flow, me: Value, index: Value, value: Value) -> None:
         from hflint.libraries.datasets.events import CopyAssigned
