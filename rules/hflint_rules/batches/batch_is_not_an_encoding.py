@@ -4,6 +4,8 @@ A tokenizer and the padding collators return a `BatchEncoding`, which has `.to(d
 as attributes. A `DataLoader`'s default collation and `default_data_collator` return a plain dict,
 which has neither. The batches of a `TensorDataset` are lists, which have no keys at all.
 
+Nor is a dict such a list: it has no item `0`, and unpacking it or looping over it gives its keys.
+
 ## Example
 
 ```python
@@ -31,18 +33,20 @@ import ast
 from collections.abc import Iterator
 
 from hflint.edits.intents import Replace
-from hflint.flow.events import Misused
+from hflint.flow.events import KeyMissing, Misused
 from hflint.flow.mappings import Dict
+from hflint.flow.scalars import Const
 from hflint.flow.sequences import Seq
-from hflint.flow.trace import assumptions, combine
+from hflint.flow.trace import Step, assumptions, combine
 from hflint.libraries.arrays import Tensor
 from hflint.libraries.batching.feed import feed_of
 from hflint.libraries.batching.torch_default import Unstacked
+from hflint.libraries.datasets.cells import ColumnName
 from hflint.libraries.transformers.tokenizers.state import Encoding
 from hflint.rule import Remedy, Report, Rule, Site
 from hflint.source.syntax import parent_of, text_of
-from hflint_rules._wording import quoted, sentence
-from hflint_rules.batches._feeds import dataset_name, handed_over
+from hflint_rules._wording import listing, quoted, sentence
+from hflint_rules.batches._feeds import dataset_name, handed_over, later_batches
 
 rule = Rule("batch-is-not-an-encoding", __doc__)
 _MOVES = ("to", "cuda", "cpu")
@@ -82,6 +86,37 @@ def plain_list(event: Misused, site: Site) -> Iterator[Report]:
             f"and {uses[event.operation]} fails on it.",
             trace=combine(feed.row.trace, handed_over(feed)),
             fixes=lambda _: _list_fixes(site.node),
+        )
+
+
+@rule.on(Misused)
+def key_moved(event: Misused, site: Site) -> Iterator[Report]:
+    key = event.value
+    if not isinstance(key, Const) or event.detail not in _MOVES:
+        return
+    loop = key.looped_by if isinstance(key, ColumnName) else None
+    # Only the keys of a dataset's rows tell where they come from. Of other dicts, this one does.
+    if loop or key.value == "input_ids":
+        subject = quoted(getattr(site.node, "value", None), "this")
+        yield Report(
+            f"{sentence(subject)} is a string, because unpacking a dict or looping over it gives "
+            f"its keys, so `.{event.detail}` raises AttributeError.",
+            trace=(Step(loop, "This takes the keys."),) if loop else assumptions(key.trace),
+            explains=[loop] if loop else [],
+        )
+
+
+@rule.on(KeyMissing)
+def dict_indexed_by_position(event: KeyMissing, site: Site) -> Iterator[Report]:
+    batch, key = event.mapping, event.key
+    if not isinstance(batch, Dict) or not isinstance(key, Const) or type(key.value) is not int:
+        return
+    if feed := feed_of(entry.value for _, entry in batch.fields.items()):
+        yield Report(
+            f"Each batch of {dataset_name(feed)} is a dict with {listing(batch.fields.names)}, "
+            "so a position raises KeyError.",
+            trace=combine(assumptions(batch.trace), handed_over(feed)),
+            explains=later_batches(feed),
         )
 
 
