@@ -16,8 +16,10 @@ from hflint.libraries.datasets.state import Dataset
 from hflint.libraries.transformers.models.state import Model
 from hflint.libraries.transformers.tokenizers.state import TokenId, Tokenization, Tokenizer
 from hflint.rule import Names, Remedy
-from hflint.source.syntax import parent_of
+from hflint.source.syntax import parent_of, text_of
 from hflint_rules._wording import listing, quoted
+
+_PADDING_OPTIONS = ("padding", "max_length", "pad_to_multiple_of")
 
 
 def dataset_name(feed: Feed | None) -> str:
@@ -79,6 +81,8 @@ def use_collator(feed: Feed, tokenizer: Value, cls: str, names: Names) -> Iterat
     model_name = model and model.encoder_decoder and names.of(model.ref, place)
     if model_name and cls == "DataCollatorForSeq2Seq":
         arguments.append(f"model={model_name}")
+    keywords = replaced.keywords if isinstance(replaced, ast.Call) else []
+    arguments += [text_of(keyword) for keyword in keywords if keyword.arg in _PADDING_OPTIONS]
     if isinstance(feed.collator, Collator) and feed.collator.framework in ("np", "tf"):
         arguments.append('return_tensors="np"')
     code = f"{spelled}({', '.join(arguments)})"

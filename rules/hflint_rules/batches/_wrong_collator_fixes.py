@@ -1,8 +1,9 @@
 """The fixes of wrong-collator."""
 
+import ast
 from collections.abc import Iterator
 
-from hflint.edits.intents import Wrap
+from hflint.edits.intents import Replace, Wrap
 from hflint.flow.classes import Class
 from hflint.flow.mappings import Dict
 from hflint.flow.values import Symbol
@@ -10,6 +11,7 @@ from hflint.libraries.batching.events import Collated
 from hflint.libraries.batching.feed import Feed
 from hflint.libraries.transformers.tokenizers.state import Tokenizer
 from hflint.rule import Names, Remedy
+from hflint.source.syntax import text_of
 from hflint_rules.batches._feeds import (
     drop_columns,
     model_of,
@@ -65,6 +67,20 @@ def make_a_collator(feed: Feed, names: Names) -> Iterator[Remedy]:
         yield Remedy(
             "Make an instance of it", [*pad_token_edits(source.tokenizer, name, node), made]
         )
+
+
+def pass_the_tokenizer(event: Collated, given: ast.AST | None, names: Names) -> Iterator[Remedy]:
+    """The one that made the rows."""
+    source = tokenization_of(event.fields.value("input_ids"))
+    name = source and given and names.of(source.tokenizer.ref, given)
+    if not (source and given and name):
+        return
+    intents = [*pad_token_edits(source.tokenizer, name, given), Replace(given, name)]
+    model = event.collator.options.get("model")
+    if model and model.node and isinstance(model.value, Tokenizer):
+        # The two arguments were swapped.
+        intents.append(Replace(model.node, text_of(given)))
+    yield Remedy(f"Pass `{name}`", intents)
 
 
 def _takes_nothing(cls: Class) -> bool:

@@ -9,7 +9,8 @@
   with `mlm=False`.
 - It also replaces `labels` with a copy of `input_ids`, so a prompt that was masked with -100 is
   trained on after all, and a classifier gets tokens for labels.
-- A collator's class, or a tokenizer, is not a collator.
+- A collator's class, or a tokenizer, is not a collator. Nor can a collator pad with a model or a
+  checkpoint's name in place of its tokenizer.
 
 ```text error
 ValueError: This tokenizer does not have a mask token which is necessary
@@ -51,12 +52,13 @@ ValueError: Unable to create tensor, you should probably activate truncation and
 from collections.abc import Iterator
 
 from hflint.edits.intents import SetKeyword
-from hflint.flow.scalars import Number, Text
+from hflint.flow.scalars import Number, Text, widened
 from hflint.flow.trace import Trace, combine
 from hflint.flow.values import Value
 from hflint.libraries.arrays import layout_of
 from hflint.libraries.batching.collator import IGNORED, LABEL_KEYS
 from hflint.libraries.batching.events import Collated, CollatorMade, NotACollator
+from hflint.libraries.transformers.models.state import Model
 from hflint.libraries.transformers.tokenizers.state import TokenId, Tokenizer
 from hflint.rule import Remedy, Report, Rule, Site
 from hflint_rules._wording import quoted
@@ -73,6 +75,22 @@ def unsuited_to_the_labels(event: Collated, site: Site) -> Iterator[Report]:
         yield _report(event, message, trace)
     elif event.collator.kind == "language-modeling" and not event.ragged() and not event.texts():
         yield from list(_overwritten_labels(event)) or _nothing_masked(event)
+
+
+@rule.on(Collated)
+def no_tokenizer(event: Collated, site: Site) -> Iterator[Report]:
+    collator, entry = event.collator, event.collator.options.get("tokenizer")
+    if entry is None or not isinstance(widened(entry.value), Text | Model):
+        return
+    given, node = entry.value, entry.node
+    yield Report(
+        f"{collator.name} pads with a tokenizer, but {quoted(node, 'its `tokenizer`')} is a "
+        f"{'model' if isinstance(given, Model) else 'string'}, so it raises AttributeError.",
+        at=[node],
+        trace=collator.trace,
+        fixes=lambda names: fixes.pass_the_tokenizer(event, node, names),
+        explains=[collator.node] if collator.node else [],
+    )
 
 
 @rule.on(CollatorMade)
