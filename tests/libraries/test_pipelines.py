@@ -77,3 +77,18 @@ def test_an_unknown_model_without_a_tokenizer_can_only_be_a_name():
     source = "from transformers import pipeline\npipeline('fill-mask', model=mystery{}).model"
     assert infer(source.format("")).head == "masked-lm"
     assert not hasattr(infer(source.format(", tokenizer=other")), "head")
+
+
+@pytest.mark.parametrize(
+    ("change", "expected"),
+    [
+        ("print(write.task)", ["invalid-generation-setting"]),
+        ("write.generation_config.do_sample = False", []),
+        ("write.generation_config = GenerationConfig(do_sample=False)", []),
+        ("write._forward_params.update(do_sample=False)", []),
+    ],
+)
+def test_its_options_may_be_changed_after_it_is_made(change, expected):
+    source = f'write = pipeline("text-generation", "distilgpt2")\n{change}\n'
+    found = findings(f'{IMPORTS}{source}write("Hi", temperature=0.0)', "4")
+    assert [each.code for each in found] == expected

@@ -85,9 +85,11 @@ def _tokenized(
 ) -> Value:
     """The ids of any one text: a pipeline tokenizes them one by one."""
     text = flow.snapshot(given.value)
+    # A pipeline does not go through a Series, and hands it to the tokenizer as one text.
+    is_series = text.is_instance("pandas.Series")
     text = text.member() if isinstance(text, Seq) else text
     is_plain = all(options.given(name) is False for name in _OTHER_WAYS_TO_TRUNCATE)
-    if not isinstance(widened(text), Text) or not is_plain:
+    if not (isinstance(widened(text), Text) or is_series) or not is_plain:
         return UNKNOWN
     keywords = options.held.keeping(lambda name: name in _TOKENIZER_OPTIONS[task])
     keywords = keywords.put("return_tensors", Entry(Const(framework) if framework else UNKNOWN))

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from typing import ClassVar, NamedTuple
 
 from hflint.flow.calls import Call
-from hflint.flow.fields import NO_FIELDS, Entry, Fields
+from hflint.flow.fields import ANY_FIELDS, NO_FIELDS, Entry, Fields
 from hflint.flow.machine import Flow
 from hflint.flow.mappings import fields_of
 from hflint.flow.scalars import Text, widened
@@ -33,6 +33,8 @@ _AUTO_CLASSES = {
     "zero-shot-classification": "AutoModelForSequenceClassification",
 }
 _FOR_ALL_LOADERS = ("revision", "trust_remote_code")
+# A program can change the options of a pipeline through these.
+_HOLD_OPTIONS = ("generation_config", "_preprocess_params", "_forward_params", "_batch_size")
 
 
 class PipelineUsed(NamedTuple):
@@ -57,13 +59,15 @@ class Pipeline(Value):
     def attribute(self, flow: Flow, me: Value, name: str) -> Value:
         if name in ("model", "tokenizer"):
             return flow.narrowed(self.model if name == "model" else self.tokenizer)
-        return INERT
+        return self.part(me, name) if name in _HOLD_OPTIONS else INERT
 
     def set_attribute(self, flow: Flow, me: Value, name: str, value: Value) -> None:
         if name == "model":
             flow.update(me, replace(self, model=value))
         elif name == "tokenizer":
             flow.update(me, replace(self, tokenizer=value))
+        elif name in _HOLD_OPTIONS:
+            flow.touch(me, name)
 
     def call(self, flow: Flow, me: Value, call: Call) -> Value:
         flow.emit(PipelineUsed(self.task, Arguments.of(flow, call), is_call=True))
@@ -75,6 +79,9 @@ class Pipeline(Value):
 
     def truth(self) -> bool | None:
         return True
+
+    def touched(self, flow: Flow, name: str) -> Value:
+        return replace(self, options=ANY_FIELDS) if name in _HOLD_OPTIONS else self.escaped(flow)
 
     def escaped(self, flow: Flow) -> Value:
         flow.escape(self.model)
