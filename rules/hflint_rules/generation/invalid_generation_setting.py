@@ -2,7 +2,12 @@
 
 With sampling, `temperature` must be a float above zero: for the likeliest text turn sampling off
 instead. `temperature` and `repetition_penalty` refuse whole numbers such as `2`; write `2.0`.
-`top_k` must be a whole number, and `max_new_tokens` at least 1.
+`top_k` must be a whole number, and `max_new_tokens` at least 1. `eos_token_id` and its kin take
+ids, not the text of a token.
+
+Some settings depend on others. `stop_strings` needs `tokenizer=`, and a `streamer` cannot follow
+beam search. From transformers 4.57 on, contrastive, group and constrained search are code on the
+Hub, which `generate` runs only with `trust_remote_code=True`.
 
 ## Example
 
@@ -30,14 +35,22 @@ import ast
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from hflint.edits.intents import Intent, Remove, Rename, Replace, Wrap
+from hflint.edits.intents import Intent, Remove, Rename, Replace, SetKeyword, Wrap
 from hflint.flow.fields import Fields
+from hflint.flow.scalars import Text, widened
+from hflint.flow.sequences import Seq
+from hflint.flow.values import Either
 from hflint.libraries.transformers.generation.events import Generated
-from hflint.rule import Remedy, Report, Rule, Site
+from hflint.libraries.transformers.generation.settings import TEXT_HEADS
+from hflint.libraries.transformers.tokenizers.attributes import ROLES
+from hflint.libraries.transformers.tokenizers.state import token_in
+from hflint.rule import Names, Remedy, Report, Rule, Site
 from hflint.source.syntax import statement_of, text_of
 from hflint_rules.generation._settings import assumed, is_sampling, node_of, number, set_setting
 
 rule = Rule("invalid-generation-setting", __doc__)
+
+_TOKEN_IDS = ("eos_token_id", "pad_token_id", "bos_token_id")
 
 
 class _Problem(NamedTuple):
@@ -52,6 +65,98 @@ def _refused(event: Generated, site: Site) -> Iterator[Report]:
         return
     for problem in _problems(event):
         yield _report(event, problem)
+
+
+@rule.on(Generated)
+def _text_for_an_id(event: Generated, site: Site) -> Iterator[Report]:
+    for name in _TOKEN_IDS if _is_usual_search(event) else ():
+        value = event.settings.value(name)
+        if isinstance(widened(value.member() if isinstance(value, Seq) else value), Text):
+            yield _needs_an_id(event, name)
+
+
+@rule.on(Generated)
+def _stop_strings_alone(event: Generated, site: Site) -> Iterator[Report]:
+    lacks_tokenizer = event.arguments.given("tokenizer") is False
+    if _is_always_set(event, "stop_strings") and lacks_tokenizer and _is_usual_search(event):
+        yield Report(
+            "`stop_strings` is set, but `generate` gets no `tokenizer` to find them with, so it "
+            "fails.",
+            at=[event.arguments.node_of("stop_strings")],
+            trace=assumed(event.settings, "stop_strings"),
+            fixes=lambda names: _with_tokenizer(event, names),
+        )
+
+
+@rule.on(Generated)
+def _streamed_beams(event: Generated, site: Site) -> Iterator[Report]:
+    beams = number(event.settings, "num_beams") or 1
+    if beams > 1 and _is_always_set(event, "streamer") and _is_usual_search(event):
+        yield Report(
+            f"`num_beams` is {beams}, but a `streamer` cannot follow beam search, so `generate` "
+            "fails.",
+            at=[event.arguments.node_of("num_beams")],
+            trace=assumed(event.settings, "num_beams", "streamer"),
+        )
+
+
+@rule.on(Generated)
+def _search_on_the_hub(event: Generated, site: Site) -> Iterator[Report]:
+    name = _asks_for_moved_search(event)
+    if name is None or event.arguments.flag("trust_remote_code") is not False:
+        return
+    if _is_usual_search(event) and site.facts.at_least("transformers", "4.57"):
+        yield Report(
+            f"`{name}` asks for a search that has moved from transformers to the Hub, so "
+            "`generate` fails without `trust_remote_code=True`.",
+            at=[event.arguments.node_of(name)],
+            trace=assumed(event.settings, name, "num_beams", "do_sample", "top_k"),
+        )
+
+
+def _is_usual_search(event: Generated) -> bool:
+    """Whether the library's own `generate` reads the settings."""
+    model = event.model
+    is_plain = model.framework == "pt" and model.head in TEXT_HEADS and model.remote_code is False
+    return is_plain and "custom_generate" not in event.arguments.fields
+
+
+def _is_always_set(event: Generated, name: str) -> bool:
+    # The snapshot of what is either an object or None shows only the object.
+    is_a_choice = isinstance(event.arguments.value(name), Either)
+    return event.settings.value(name).is_none() is False and not is_a_choice
+
+
+def _needs_an_id(event: Generated, name: str) -> Report:
+    node, remedies = node_of(event.settings, name), []
+    if isinstance(node, ast.Attribute) and node.attr in ROLES:
+        remedies.append(Remedy("Pass its id", [Replace(node, f"{text_of(node)}_id")]))
+    return Report(
+        f"`{name}` is given the text of a token, but it must be an id, so `generate` fails.",
+        at=[event.arguments.node_of(name)],
+        trace=assumed(event.settings, name),
+        fixes=lambda _: remedies,
+    )
+
+
+def _with_tokenizer(event: Generated, names: Names) -> Iterator[Remedy]:
+    token = token_in(event.inputs.value("input_ids"))
+    if token and token.source and (name := names.of(token.source.tokenizer.ref, event.node)):
+        yield Remedy("Pass the tokenizer", [SetKeyword(event.node, "tokenizer", name)])
+
+
+def _asks_for_moved_search(event: Generated) -> str | None:
+    """The setting that chooses constrained, group or contrastive search, if one does."""
+    if _is_always_set(event, "force_words_ids"):
+        return "force_words_ids"
+    settings = event.settings
+    beams = number(settings, "num_beams", 1) or 0
+    if beams > 1 and (number(settings, "num_beam_groups") or 1) > 1:
+        return "num_beam_groups"
+    is_greedy = beams == 1 and is_sampling(settings) is False
+    if is_greedy and (number(settings, "top_k") or 1) > 1 and number(settings, "penalty_alpha"):
+        return "penalty_alpha"
+    return None
 
 
 def _report(event: Generated, problem: _Problem) -> Report:
