@@ -112,15 +112,22 @@ def _set_trainable(flow: Flow, me: Value, wanted: Value, *, every: bool) -> None
 
 
 def _is_in_a_whole_loop(node: ast.AST) -> bool:
-    """Whether a loop around the node visits all members, which `next` and `zip` need not.
+    """Whether the node acts on the variable of a loop that visits all members.
 
-    Their results cannot tell, as one value stands for all the parameters.
+    An index, `next`, `zip` and `break` need not reach them all. The values cannot tell, as one
+    stands for all the parameters.
     """
     loop = next((n for n in ancestors(node) if isinstance(n, ast.For | ast.ListComp)), None)
-    if loop is None:
+    if loop is None or any(isinstance(n, ast.Break | ast.Return) for n in ast.walk(loop)):
         return False
-    source = loop.iter if isinstance(loop, ast.For) else loop.generators[0].iter
-    return not any(getattr(part, "id", None) == "zip" for part in ast.walk(source))
+    header = loop if isinstance(loop, ast.For) else loop.generators[0]
+    if any(isinstance(n, ast.Subscript) for n in ast.walk(node)):
+        return False
+    return bool(_names_in(node) & _names_in(header.target)) and "zip" not in _names_in(header.iter)
+
+
+def _names_in(node: ast.AST) -> set[str]:
+    return {part.id for part in ast.walk(node) if isinstance(part, ast.Name)}
 
 
 def _set_part(flow: Flow, me: Value, state: bool | None) -> None:
