@@ -6,9 +6,11 @@ Common causes:
 - `LoraConfig(inference_mode=True)` makes a frozen adapter.
 - `merge_and_unload` and `prepare_model_for_kbit_training` leave every weight frozen.
 - A loop sets `requires_grad = False` on all of `model.parameters()`, the head included.
-- The model runs under `torch.no_grad()`, or its output is detached before the loss.
+- The model runs under `torch.no_grad()`, or its output is detached before the loss. `argmax` and
+  `torch.tensor(output)` detach it too.
 
-`model.train()` undoes none of them.
+`model.train()` undoes none of them. Nor does `layer.requires_grad = True`: only parameters have
+that attribute, and a layer needs the method `requires_grad_(True)`.
 
 In transformers 4 the same error comes from gradient checkpointing that is turned on after LoRA has
 frozen the embeddings: the checkpointed blocks then get no input that needs a gradient.
@@ -48,7 +50,7 @@ from hflint.libraries.arguments import Arguments
 from hflint.libraries.events import LossNeeded
 from hflint.libraries.torch.events import Backward
 from hflint.libraries.torch.freezing import FrozenModule
-from hflint.libraries.torch.methods import DETACHED
+from hflint.libraries.torch.methods import COPIED, DETACHED, PICKED
 from hflint.libraries.transformers.models.events import ModelCalled, NothingToOptimize
 from hflint.libraries.transformers.models.heads import LANGUAGE_MODELS, TEXT_HEADS
 from hflint.libraries.transformers.models.state import Adapter, Model
@@ -65,6 +67,11 @@ _CAUSES = {
     "inference-mode": "The adapter of {} is made with `inference_mode=True`",
     "merged": "The adapter is merged into {}, whose weights are still frozen",
     "kbit": "`prepare_model_for_kbit_training` freezes all of {}, and no adapter is added after it",
+}
+_CUTS = {
+    DETACHED: "The output of {} is detached",
+    COPIED: "The output of {} is copied into a new tensor",
+    PICKED: "The loss is computed from the classes that {} picks, not from its logits",
 }
 _FAILS = "so the loss has no gradient and the backward pass fails."
 
@@ -86,11 +93,11 @@ def check_gradient(event: Backward | LossNeeded, site: Site) -> Iterator[Report]
         )
     elif model.trainable is False:
         yield _frozen(model, _FAILS, loss.trace)
-    elif cut := next((step.node for step in loss.trace if step.note == DETACHED), None):
+    elif cut := next((step for step in loss.trace if step.note in _CUTS), None):
         yield Report(
-            f"The output of {model.name} is detached, {_FAILS}",
+            f"{_CUTS[cut.note].format(model.name)}, {_FAILS}",
             trace=loss.trace,
-            fixes=lambda _: fixes.without_detach(cut),
+            fixes=lambda _: fixes.without_detach(cut.node) if cut.note == DETACHED else (),
         )
 
 

@@ -14,6 +14,7 @@ from hflint.libraries.dtypes import CLASSES, cast, dtype_of
 from hflint.libraries.registry import CallModel, models
 from hflint.libraries.torch.functions import expect_tensor
 from hflint.libraries.torch.ignored import all_ignored
+from hflint.libraries.torch.methods import COPIED, gradient_cut
 from hflint.libraries.torch.reshaping import shape_from
 
 
@@ -24,7 +25,8 @@ def _converted(flow: Flow, call: Call, dtype: str | None = None) -> Tensor:
         flow.emit(Stacked(layout_of(snapshot), "pt"))
     tensor = to_tensor(flow, snapshot, "pt")
     step = Step(call.node, "Made a tensor here.")
-    tensor = replace(tensor, requires_grad=False, trace=combine(tensor.trace, (step,)))
+    steps = gradient_cut(tensor, call, COPIED) or (step,)
+    tensor = replace(tensor, requires_grad=False, trace=combine(tensor.trace, steps))
     if call.keywords.get("requires_grad"):
         tensor = replace(tensor, requires_grad=None)
     if given := call.keywords.get("dtype"):

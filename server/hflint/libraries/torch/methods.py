@@ -11,7 +11,7 @@ from hflint.flow.machine import Flow
 from hflint.flow.scalars import NONE, Const, Number, widened
 from hflint.flow.sequences import Seq
 from hflint.flow.sizes import ANY_SIZE, Size
-from hflint.flow.trace import Step, combine
+from hflint.flow.trace import Step, Trace, combine
 from hflint.flow.values import INERT, UNKNOWN, Handler, Symbol, Value
 from hflint.libraries.arrays import METHODS, AxisMissing, Tensor, kind_of, to_lists
 from hflint.libraries.dtypes import cast, dtype_of, torch_dtype
@@ -26,6 +26,9 @@ ELEMENTWISE = ("softmax", "log_softmax", "sigmoid", "tanh", "relu", "exp", "log"
 REDUCTIONS = ("mean", "sum", "std")
 DETACHED = "Cut off from the gradient here."
 """The note by which a rule finds the call of `detach` in a trace."""
+COPIED = "Copied without its gradient here."
+PICKED = "Positions have no gradient."
+"""Likewise for `torch.tensor` of a tensor, and for `argmax`."""
 
 
 @dataclass(frozen=True)
@@ -49,6 +52,11 @@ def computed(flow: Flow, tensor: Tensor, shape: Shape | None, element: Value = U
 def with_other_operands(result: Tensor) -> Tensor:
     """Weights or a second tensor went into it too, and may have brought a gradient."""
     return replace(result, requires_grad=result.requires_grad or None)
+
+
+def gradient_cut(tensor: Tensor, call: Call, note: str) -> Trace:
+    """The step at which the tensor loses its gradient, if it has one."""
+    return (Step(call.node, note),) if tensor.requires_grad else ()
 
 
 def _in_requested_dtype(flow: Flow, result: Tensor, call: Call) -> Tensor:
@@ -108,7 +116,7 @@ for _name in ("long", "int", "float", "double", "half", "bfloat16", "bool"):
 
 @METHODS("detach")
 def _detach(flow: Flow, me: Value, tensor: Tensor, call: Call) -> Value:
-    trace = combine(tensor.trace, (Step(call.node, DETACHED),) if tensor.requires_grad else ())
+    trace = combine(tensor.trace, gradient_cut(tensor, call, DETACHED))
     return replace(tensor, requires_grad=False, trace=trace)
 
 
@@ -211,7 +219,9 @@ def _position(flow: Flow, me: Value, tensor: Tensor, call: Call) -> Value:
     shape = _reduced_shape(flow, tensor, call)
     is_down_rows = _has_a_row_of_scores_each(tensor) and axis_of(flow, call, tensor.rank) == 0
     position = RowPosition("int") if is_down_rows else Number("int")
-    return Tensor(tensor.framework, shape, position, "int64", False, call.node)
+    cut = gradient_cut(tensor, call, PICKED)
+    origin = tensor.origin if cut else None
+    return Tensor(tensor.framework, shape, position, "int64", False, call.node, origin, trace=cut)
 
 
 def _has_a_row_of_scores_each(tensor: Tensor) -> bool:
@@ -231,7 +241,8 @@ def _masked_fill(flow: Flow, me: Value, tensor: Tensor, call: Call) -> Value:
     filler = call.get("value", 1)
     value = widened(flow.view(filler.value)) if filler else UNKNOWN
     number = value if isinstance(value, Number) else Number()
-    return tensor.reshaped(flow, tensor.shape, PATHS.states(tensor.element.thinned(), number))
+    result = tensor.reshaped(flow, tensor.shape, PATHS.states(tensor.element.thinned(), number))
+    return result if isinstance(value, Number) else with_other_operands(result)
 
 
 @METHODS("masked_fill_")

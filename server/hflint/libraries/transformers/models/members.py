@@ -28,7 +28,9 @@ _READ_ONLY = frozenset(
     | {"prepare_decoder_input_ids_from_labels", "compute_transition_scores", "no_sync"}
 )
 # Nor does assigning to these.
-_PLAIN_SETTINGS = frozenset({"is_parallelizable", "model_parallel", "name_or_path", "seqlen"})
+_PLAIN_SETTINGS = frozenset(
+    {"is_parallelizable", "model_parallel", "name_or_path", "seqlen", "requires_grad"}
+)
 # The names under which a model with a head holds the bare model.
 _BACKBONES = frozenset(
     {"base_model", "transformer"}
@@ -62,7 +64,8 @@ def read(flow: Flow, me: Value, model: Model, name: str) -> Value:
         return encoder
     if name in _BACKBONES and (base := _base(flow, me, model, name)):
         return base
-    return Submodule(owner=me, reached_by=name)
+    layers = model.cls.layer_names if model.cls and model.is_stock_torch else None
+    return Submodule(owner=me, reached_by=name, is_layer=name in (layers or ()))
 
 
 def assigned(flow: Flow, model: Model, name: str, value: Value) -> Value:

@@ -24,13 +24,21 @@ _ANY_PARAMETER = "get_parameter"
 class Submodule(Unknown):
     """A member of a model that is not modelled. Looking at its weights changes nothing."""
 
+    is_layer: bool = False
+    """It is known to be a module, and so no parameter."""
+
     def attribute(self, flow: Flow, me: Value, name: str) -> Value:
         parameter = Parameter(self.owner or INERT, every=False, reached_by=self.reached_by)
         if name == "weight":
             return parameter
         if name in ("parameters", "named_parameters"):
             return _Listing(parameter, named=name != "parameters")
-        return super().attribute(flow, me, name)
+        return replace(self, is_layer=False)
+
+    def set_attribute(self, flow: Flow, me: Value, name: str, value: Value) -> None:
+        """On a module, `requires_grad` is a new attribute that nothing reads."""
+        if not (self.is_layer and name == "requires_grad"):
+            super().set_attribute(flow, me, name, value)
 
 
 @dataclass(frozen=True)
