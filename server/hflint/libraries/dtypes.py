@@ -31,12 +31,13 @@ def torch_dtype(name: str) -> str | None:
 
 def dtype_of(view: Value) -> str | None:
     if isinstance(view, Symbol):
-        package, name = view.path.partition(".")[0], view.path.rpartition(".")[2]
+        path = view.path
     elif isinstance(view, Const) and isinstance(view.value, str):
-        package, name = "", view.value
+        path = view.value
     else:
         return None
-    if package == "torch":
+    name = path.rpartition(".")[2]
+    if path.startswith("torch."):
         return torch_dtype(name)
     return name if name in _NAMES else _PYTHON.get(name)
 

@@ -97,12 +97,20 @@ def _to(flow: Flow, me: Value, tensor: Tensor, call: Call) -> Value:
     views = [flow.view(entry.value) for entry in (*call.positional, *filter(None, [explicit]))]
     if dtype := next(filter(None, map(dtype_of, views)), None):
         return _cast(flow, tensor, dtype, call)
-    if explicit or tensor.framework != "pt" or len(views) > 1:
+    if explicit or tensor.framework != "pt" or len(views) > 1 or _borrows_a_dtype(flow, call):
         return cast(tensor, None)
     # An unknown argument is nearly always a device, but for floats it is often a model's dtype.
     is_device = all(isinstance(view, Const | Symbol) for view in views)
     unsure = not is_device and tensor.dtype in ("bfloat16", "float16")
     return replace(tensor.reshaped(flow, tensor.shape), dtype=None if unsure else tensor.dtype)
+
+
+def _borrows_a_dtype(flow: Flow, call: Call) -> bool:
+    """Whether it is `to(other)` or `to(other.dtype)`."""
+    return any(
+        isinstance(flow.view(entry.value), Tensor) or getattr(entry.node, "attr", None) == "dtype"
+        for entry in call.positional
+    )
 
 
 def _caster(name: str) -> Handler[Tensor]:

@@ -11,6 +11,7 @@ from hflint.flow.sizes import ANY_SIZE, Size
 from hflint.flow.trace import combine
 from hflint.flow.values import INERT, Value
 from hflint.libraries.arrays import METHODS, Tensor
+from hflint.libraries.dtypes import cast, dtype_of
 
 Shape = tuple[Size, ...]
 
@@ -88,6 +89,9 @@ def _flatten(flow: Flow, me: Value, tensor: Tensor, call: Call) -> Value:
 
 @METHODS("view", "reshape", "expand")
 def _reshape(flow: Flow, me: Value, tensor: Tensor, call: Call) -> Value:
+    given = call.get("dtype", 0)
+    if given and (dtype := dtype_of(flow.view(given.value))):
+        return cast(Tensor(tensor.framework, node=call.node), dtype)
     shape = shape_from(flow, call)
     if shape == (ANY_SIZE,):
         return _flatten(flow, me, tensor, Call(call.node))

@@ -80,8 +80,10 @@ def _current(flow: Flow, model: Model) -> Model:
     """A snapshot. An encoder or a base has the weights of the model that it belongs to."""
     whole = flow.view_as(model.whole, Model) if model.whole else None
     if whole:
+        # An adapter may lie wholly outside this part.
+        trainable = None if whole.trainable and whole.adapter is not None else whole.trainable
         model = replace(
-            model, trainable=whole.trainable, dtype=whole.dtype, input_grads=whole.input_grads
+            model, trainable=trainable, dtype=whole.dtype, input_grads=whole.input_grads
         )
     return replace(model, config=flow.snapshot(model.config))
 

@@ -18,6 +18,7 @@ _TOKEN_INPUTS = frozenset(
     {"input_ids", "attention_mask", "token_type_ids", "position_ids", "labels"}
     | {"decoder_input_ids", "decoder_attention_mask", "start_positions", "end_positions"}
 )
+_INNER_FIELDS = ("hidden_states", "attentions", "encoder_", "decoder_")
 # These give their logits in the type of their weights. Some others convert them.
 _PLAIN_LOGITS = frozenset(
     {"bert", "roberta", "xlm-roberta", "camembert", "albert", "mpnet", "distilbert"}
@@ -31,7 +32,7 @@ def field_tensor(flow: Flow, called: ModelCalled, name: str, trace: Trace) -> Te
         _shape(called, name),
         Score("float", field=name),
         dtype=None if name == "loss" else _dtype(flow, called),
-        requires_grad=_requires_grad(called),
+        requires_grad=_requires_grad(called, name),
         node=called.node,
         origin=called,
         trace=trace,
@@ -40,7 +41,7 @@ def field_tensor(flow: Flow, called: ModelCalled, name: str, trace: Trace) -> Te
 
 def attention_weights(called: ModelCalled, trace: Trace) -> Tensor:
     """Those of one layer: (batch, heads, length, length)."""
-    grad = _requires_grad(called)
+    grad = _requires_grad(called, "attentions")
     return Tensor(called.model.framework, (ANY_SIZE,) * 4, requires_grad=grad, trace=trace)
 
 
@@ -93,12 +94,14 @@ def _dtype(flow: Flow, called: ModelCalled) -> str | None:
     return model.dtype if is_plain else None
 
 
-def _requires_grad(called: ModelCalled) -> bool | None:
+def _requires_grad(called: ModelCalled, name: str) -> bool | None:
     model = called.model
     if model.framework != "pt" or called.recording is False:
         return False if model.framework else None
     if model.trainable is not False:
-        return model.trainable and called.recording
+        # What is computed before the first adapted layer has no gradient.
+        may_be_frozen = model.adapter is not None and name.startswith(_INNER_FIELDS)
+        return None if may_be_frozen else model.trainable and called.recording
     # The model is frozen, so only an input could bring a gradient.
     others = [entry.value for name, entry in called.inputs.items() if name not in _TOKEN_INPUTS]
     is_constant = all(
