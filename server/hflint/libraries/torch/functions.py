@@ -12,12 +12,19 @@ from hflint.flow.values import INERT, UNKNOWN, Value
 from hflint.libraries.arrays import METHODS, Stacked, Tensor, layout_of, to_tensor
 from hflint.libraries.registry import models, models_family
 from hflint.libraries.torch.events import TensorExpected
-from hflint.libraries.torch.methods import ELEMENTWISE, REDUCTIONS, computed, with_other_operands
+from hflint.libraries.torch.methods import (
+    ARITHMETIC,
+    ELEMENTWISE,
+    REDUCTIONS,
+    computed,
+    with_other_operands,
+)
 from hflint.libraries.torch.reshaping import axis_of, has_axis
 
 _ALSO_METHODS = frozenset(
     {*ELEMENTWISE, *REDUCTIONS, "argmax", "argmin", "max", "min", "topk", "sort"}
     | {"squeeze", "unsqueeze", "flatten", "clone", "reshape", "norm", "numel"}
+    | {"transpose", "permute", "gather", *ARITHMETIC}
 )
 _KEEP_SHAPE = frozenset({"dropout", "normalize", "gelu", "layer_norm", "clamp"})
 _RESULT_UNKNOWN = frozenset({"argsort", "multinomial"})

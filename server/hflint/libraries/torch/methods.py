@@ -23,7 +23,8 @@ from hflint.libraries.torch.reshaping import Shape, axis_of, has_axis
 from hflint.libraries.transformers.models.events import Score
 
 ELEMENTWISE = ("softmax", "log_softmax", "sigmoid", "tanh", "relu", "exp", "log", "abs", "sqrt")
-REDUCTIONS = ("mean", "sum", "std")
+REDUCTIONS = ("mean", "sum", "std", "amax", "amin", "logsumexp")
+ARITHMETIC = ("add", "sub", "mul", "div")
 DETACHED = "Cut off from the gradient here."
 """The note by which a rule finds the call of `detach` in a trace."""
 COPIED = "Copied without its gradient here."
@@ -217,6 +218,12 @@ def _need_an_axis(flow: Flow, tensor: Tensor, use: str) -> None:
 def _rescale(flow: Flow, me: Value, tensor: Tensor, call: Call) -> Value:
     is_plain = all(isinstance(flow.view(value), Const) for value in call.values())
     return computed(flow, tensor, tensor.shape) if is_plain and tensor.requires_grad else INERT
+
+
+@METHODS(*ARITHMETIC)
+def _arithmetic(flow: Flow, me: Value, tensor: Tensor, call: Call) -> Value:
+    """Only the gradient is followed: the other operand may change the shape and the type."""
+    return replace(computed(flow, tensor, None), dtype=None) if tensor.requires_grad else INERT
 
 
 @METHODS("argmax", "argmin")
