@@ -27,6 +27,7 @@ _DEFAULTS = {
     "is_decoder": False,
     "problem_type": None,
 }
+_IN_EVERY_CONFIG = ("model_type", "is_encoder_decoder", "architectures", "_name_or_path")
 # A config has two labels by default, but these have three.
 _THREE_LABELS = ("bart", "mvp")
 _HUB_NAME = r"\w[\w.-]*/\w[\w.-]*"
@@ -44,13 +45,15 @@ class Config(Value):
     """The assumptions under which `_DEFAULTS` holds for it. None if it may not."""
     fresh: bool | None = False
     """It was constructed, not loaded."""
+    implied: Fields = NO_FIELDS
+    """What follows from the model that was loaded with it."""
 
     mutable: ClassVar[bool] = True
     methods: ClassVar[Methods[Any]] = METHODS
 
     def setting(self, name: str) -> Value:
         """What the program set, else what the checkpoint states, else the library's default."""
-        if entry := self.changes.get(name):
+        if entry := self.changes.get(name) or self.implied.get(name):
             return entry.value if entry.certain else UNKNOWN
         if self.checkpoint and name in self.checkpoint.config:
             return Const(self.checkpoint.config[name], trace=self.trace)
@@ -88,6 +91,9 @@ class Config(Value):
         if name in ("hidden_size", "vocab_size", "num_labels"):
             return Number("int")
         return Unknown(owner=me, reached_by=name, inert=True)
+
+    def has_attribute(self, flow: Flow, name: str) -> bool | None:
+        return name in _IN_EVERY_CONFIG or None
 
     def set_attribute(self, flow: Flow, me: Value, name: str, value: Value) -> None:
         flow.update(me, self.changed(flow, Fields({name: Entry(value, flow.assigned)})))

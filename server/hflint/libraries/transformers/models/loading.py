@@ -8,9 +8,10 @@ from typing import Literal
 from hflint.facts import Checkpoint, ModelClass
 from hflint.flow.calls import Call
 from hflint.flow.classes import Class, Instance
-from hflint.flow.fields import ANY_FIELDS
+from hflint.flow.fields import ANY_FIELDS, NO_FIELDS, Fields
 from hflint.flow.machine import Flow
 from hflint.flow.scalars import Const
+from hflint.flow.sequences import Seq
 from hflint.flow.trace import Step
 from hflint.flow.values import UNKNOWN, Ref, Symbol, Value
 from hflint.libraries.arguments import Arguments
@@ -41,7 +42,7 @@ def load_pretrained(flow: Flow, loader: str, call: Call, source: str = CHECKPOIN
     model = replace(
         model,
         checkpoint=_as_configured(saved.checkpoint, config),
-        config=flow.new(config),
+        config=flow.new(replace(config, implied=_implied(name, saved, model))),
         generation_config=_generation_config(flow),
         dtype=_loaded_dtype(flow, arguments, config),
         # An adapter's folder loads frozen.
@@ -227,6 +228,20 @@ def _loaded_dtype(flow: Flow, arguments: Arguments, config: Config) -> str | Non
     if isinstance(view, Const) and view.value == "auto":
         return config.checkpoint and config.checkpoint.dtype
     return None if arguments.assumed(name) else dtype_of(view)
+
+
+def _implied(name: str | None, saved: Config, model: Model) -> Fields:
+    """The settings by which a program tells one architecture from another."""
+    checkpoint, trace = saved.checkpoint, saved.trace
+    if checkpoint is None or checkpoint.adapter_base or model.cls is None:
+        return NO_FIELDS
+    source = Const(name, trace=trace)
+    settings: dict[str, Value] = {"name_or_path": source, "_name_or_path": source}
+    if model.encoder_decoder is False:
+        settings["is_encoder_decoder"] = Const(False, trace=trace)
+    if checkpoint.architecture:
+        settings["architectures"] = Seq.of("tuple", [Const(checkpoint.architecture, trace=trace)])
+    return Fields.of(settings)
 
 
 def _as_configured(checkpoint: Checkpoint | None, config: Config) -> Checkpoint | None:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from hflint.flow.calls import Call
 from hflint.flow.events import Misused
@@ -20,9 +20,9 @@ from hflint.libraries.transformers.models.weights import Submodule
 
 # Reading or calling these changes nothing that is tracked.
 _READ_ONLY = frozenset(
-    {"device", "dtype", "training", "name_or_path", "hf_device_map", "main_input_name", "__class__"}
+    {"device", "dtype", "training", "hf_device_map", "main_input_name", "__class__"}
     | {"save_pretrained", "push_to_hub", "state_dict", "zero_grad"}
-    | {"num_parameters", "get_memory_footprint", "print_trainable_parameters", "can_generate"}
+    | {"num_parameters", "get_memory_footprint", "print_trainable_parameters"}
     | {"get_nb_trainable_parameters", "tie_weights", "init_weights", "post_init", "buffers"}
     | {"named_buffers", "save", "save_weights", "load_weights", "is_gradient_checkpointing"}
     | {"prepare_decoder_input_ids_from_labels", "compute_transition_scores", "no_sync"}
@@ -42,7 +42,41 @@ _TRAVERSALS = frozenset(
     {"modules", "named_modules", "children", "named_children", "apply", "get_submodule"}
     | {"add_module", "_modules", "__dict__", "base_model", "model"}
 )
+_OPTIONAL_LAYERS = ("pooler", "classifier", "score", "lm_head")
+# The heads under which every encoder-decoder has these.
+_ENCODER_HOLDERS = {"encoder": ("base",), "get_encoder": ("base", "seq2seq-lm")}
 _CASTS = {"half": "float16", "float": "float32", "double": "float64", "bfloat16": "bfloat16"}
+
+
+@dataclass(frozen=True)
+class _ModelClass(Value):
+    """`model.__class__`."""
+
+    name: Value
+
+    def attribute(self, flow: Flow, me: Value, name: str) -> Value:
+        return self.name if name == "__name__" else INERT
+
+    def call(self, flow: Flow, me: Value, call: Call) -> Value:
+        return flow.call_unknown(call, inert=True)
+
+
+def has_member(flow: Flow, model: Model, name: str) -> bool | None:
+    """The members by which a program tells one kind of torch model from another."""
+    cls = model.cls
+    if cls is None or not model.is_plain:
+        return None
+    if name == "generate":
+        # Up to transformers 4.51 every model had it.
+        is_strict = facts_of(flow).at_least("transformers", "4.52")
+        return cls.can_generate if is_strict else None
+    if model.encoder_decoder and model.head in _ENCODER_HOLDERS.get(name, ()):
+        return True
+    # `input_grads` is forgotten whenever the program may have put in layers of its own.
+    if model.input_grads is None or cls.module_names is None or name not in _OPTIONAL_LAYERS:
+        return None
+    is_cut_off = model.head == "base" and name != "pooler" and model.accepts("input_ids")
+    return False if is_cut_off or name not in cls.module_names else None
 
 
 def read(flow: Flow, me: Value, model: Model, name: str) -> Value:
@@ -58,6 +92,11 @@ def read(flow: Flow, me: Value, model: Model, name: str) -> Value:
         return model.part(me, name) if isinstance(held, Unknown) else held
     if name == "num_labels" and isinstance(model.num_labels, Const):
         return model.num_labels
+    if name == "name_or_path":
+        source = flow.attribute(model.config, name)
+        return source if isinstance(source, Const) else INERT
+    if name == "__class__" and model.cls and model.is_plain:
+        return _ModelClass(Const(model.cls.name, trace=assumptions(model.trace)))
     if name in _READ_ONLY:
         return INERT
     if name == "encoder" and (encoder := _encoder(flow, me, model)):
@@ -142,6 +181,20 @@ def _submodel(flow: Flow, me: Value, whole: Model, part: Model) -> Value:
             trace=(*whole.trace, step),
         ),
     )
+
+
+@METHODS("can_generate")
+def _can_generate(flow: Flow, me: Value, model: Model, call: Call) -> Value:
+    answer = model.cls.can_generate if model.cls and model.is_stock_torch else None
+    return INERT if answer is None else Const(answer, trace=assumptions(model.trace))
+
+
+@METHODS("register_forward_hook", "register_forward_pre_hook")
+def _add_hook(flow: Flow, me: Value, model: Model, call: Call) -> Value:
+    """A hook may replace the inputs or the output."""
+    flow.escape(me)
+    flow.update(me, UNKNOWN)
+    return flow.call_unknown(call)
 
 
 @METHODS("get_encoder")

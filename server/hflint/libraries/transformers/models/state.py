@@ -133,6 +133,11 @@ class Model(Value):
         return self.framework == "pt" and self.remote_code is False and self.owner is None
 
     @property
+    def is_plain(self) -> bool:
+        """Whether the program holds an object of `cls`, and not peft's wrapper around one."""
+        return self.is_stock_torch and self.adapter is None
+
+    @property
     def may_add_tokens(self) -> bool:
         """Whether it may have an adapter that, like prompt tuning, rewrites its inputs."""
         adapter = self.adapter
@@ -149,11 +154,15 @@ class Model(Value):
         return members.read(flow, me, self, name)
 
     def has_attribute(self, flow: Flow, name: str) -> bool | None:
+        from hflint.libraries.transformers.models import members
+
         if name == "config":
             return True
         if self.framework == "tf" and self.owner is None and name in _ONLY_IN_TORCH:
             return False
-        return False if self.is_stock_torch and name in ONLY_IN_KERAS else None
+        if self.is_stock_torch and name in ONLY_IN_KERAS:
+            return False
+        return members.has_member(flow, self, name)
 
     def set_attribute(self, flow: Flow, me: Value, name: str, value: Value) -> None:
         from hflint.libraries.transformers.models import members
@@ -169,10 +178,12 @@ class Model(Value):
         return True
 
     def is_instance(self, name: str) -> bool | None:
-        """It is not of another architecture's class. A wrapper may hide its own."""
+        """It is not of another architecture's class. peft's wrapper hides its own."""
         package, _, other = name.partition(".")
-        if package != "transformers" or self.cls is None or other == self.cls.name:
+        if package != "transformers" or self.cls is None:
             return None
+        if other == self.cls.name:
+            return self.is_plain or None
         is_concrete = other.endswith("Model") or "For" in other
         return False if is_concrete and "PreTrained" not in other and "Auto" not in other else None
 
