@@ -4,7 +4,8 @@ BERT's tokenizer returns `token_type_ids`; DistilBERT, T5 and Llama have no such
 transformers 4 many models refuse what they do not know, and `generate` does so in every version.
 The same goes for what a tokenizer adds on request, such as `offset_mapping`.
 
-The second parameter of GPT-2 is its cache, so an attention mask must be passed to it by name.
+The second parameter of GPT-2 is its cache, and that of `generate` its config, so an attention mask
+must be passed to them by name.
 
 ```text error
 TypeError: DistilBertModel.forward() got an unexpected keyword argument 'token_type_ids'
@@ -57,13 +58,18 @@ _EXTRAS = (
     "overflow_to_sample_mapping",
     "length",
 )
+_SECOND_PARAMETERS = {
+    "generation_config": "a config",
+    "cache": "a cache",
+    "past_key_values": "a cache",
+}
 
 
 @rule.on(ModelCalled)
 @rule.on(Generated)
 def check_extras(run: _calls.Run, site: Site) -> Iterator[Report]:
     model = run.model
-    inputs = run.arguments.fields if isinstance(run, Generated) else run.inputs
+    inputs = _arguments_of(run)
     forward = model.cls and model.cls.forward
     # peft's prompt tuning drops `token_type_ids`.
     if not forward or model.may_add_tokens or not _calls.is_direct(run):
@@ -83,20 +89,28 @@ def check_extras(run: _calls.Run, site: Site) -> Iterator[Report]:
 
 
 @rule.on(ModelCalled)
-def check_mask(called: ModelCalled, site: Site) -> Iterator[Report]:
-    name = "cache" if "cache" in called.inputs else "past_key_values"
-    token, call = token_in(called.inputs.value(name)), called.node
-    node = _calls.written_in(call, called.inputs.get(name))
+@rule.on(Generated)
+def check_mask(run: _calls.Run, site: Site) -> Iterator[Report]:
+    inputs, call = _arguments_of(run), run.node
+    name = next((name for name in _SECOND_PARAMETERS if name in inputs), None)
+    # peft's wrappers pass `generate` on in ways of their own.
+    if name is None or (isinstance(run, Generated) and not run.model.is_plain):
+        return
+    token, node = token_in(inputs.value(name)), _calls.written_in(call, inputs.get(name))
     if not token or token.role != "attention_mask" or not node or not call:
         return
     intents = _calls.as_keyword(call, node, "attention_mask", text_of(node))
     yield Report(
-        f"The second parameter of {called.model.name} is `{name}`, so it takes "
-        f"{quoted(node, 'the attention mask')} for a cache and fails.",
+        f"The second parameter of {_calls.callee(run)} is `{name}`, so it takes "
+        f"{quoted(node, 'the attention mask')} for {_SECOND_PARAMETERS[name]} and fails.",
         [node],
-        called.model.trace,
+        run.model.trace,
         lambda _: [Remedy("Pass it as `attention_mask`", intents, safe=True)],
     )
+
+
+def _arguments_of(run: _calls.Run) -> Fields:
+    return run.arguments.fields if isinstance(run, Generated) else run.inputs
 
 
 def _leaving_out(call: ast.AST | None, inputs: Fields, refused: list[str]) -> Iterator[Remedy]:

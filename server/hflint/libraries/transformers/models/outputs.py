@@ -175,6 +175,8 @@ class OutputTuple(Seq):
         first = flow.view(self.items[0]) if position == 0 and self.items else UNKNOWN
         if isinstance(first, Tensor) and is_loss(first):
             return replace(first, trace=(*first.trace, Step(flow.node, LOSS_FIRST)))
+        if isinstance(position, slice) and self._is_all(position):
+            return self
         if isinstance(position, slice) and 0 < (position.stop or 0) <= len(self.items):
             is_forward = (position.start or 0) >= 0 and position.step is None
             return Seq.of("tuple", self.items[position]) if is_forward else INERT
@@ -190,6 +192,9 @@ class OutputTuple(Seq):
                 rest = [INERT] * (len(targets.elts) - len(self.items))
                 return Seq.of("tuple", (*self.items, *rest))
         return Seq(self.kind, self.items, self.others, self.size, trace=self.trace)
+
+    def _is_all(self, bounds: slice) -> bool:
+        return self.is_exact and self.items[bounds] == self.items
 
 
 @dataclass(frozen=True)
