@@ -25,8 +25,7 @@ def _converted(flow: Flow, call: Call, dtype: str | None = None) -> Tensor:
         flow.emit(Stacked(layout_of(snapshot), "pt"))
     tensor = to_tensor(flow, snapshot, "pt")
     step = Step(call.node, "Made a tensor here.")
-    steps = gradient_cut(tensor, call, COPIED) or (step,)
-    tensor = replace(tensor, requires_grad=False, trace=combine(tensor.trace, steps))
+    tensor = replace(tensor, requires_grad=False, trace=combine(tensor.trace, (step,)))
     if call.keywords.get("requires_grad"):
         tensor = replace(tensor, requires_grad=None)
     if given := call.keywords.get("dtype"):
@@ -36,7 +35,9 @@ def _converted(flow: Flow, call: Call, dtype: str | None = None) -> Tensor:
 
 @models("torch.tensor", "torch.from_numpy")
 def _tensor(flow: Flow, call: Call) -> Value:
-    return _converted(flow, call)
+    tensor, original = _converted(flow, call), flow.view_as(call.at(0), Tensor)
+    cut = gradient_cut(original, call, COPIED) if original else ()
+    return replace(tensor, trace=combine(cut, tensor.trace))
 
 
 @models("torch.as_tensor")

@@ -240,7 +240,7 @@ def _implied(name: str | None, saved: Config, model: Model) -> Fields:
     if model.encoder_decoder is False:
         settings["is_encoder_decoder"] = Const(False, trace=trace)
     if checkpoint.architecture:
-        settings["architectures"] = Seq.of("tuple", [Const(checkpoint.architecture, trace=trace)])
+        settings["architectures"] = Seq.of("list", [Const(checkpoint.architecture, trace=trace)])
     return Fields.of(settings)
 
 

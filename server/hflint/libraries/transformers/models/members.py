@@ -28,9 +28,7 @@ _READ_ONLY = frozenset(
     | {"prepare_decoder_input_ids_from_labels", "compute_transition_scores", "no_sync"}
 )
 # Nor does assigning to these.
-_PLAIN_SETTINGS = frozenset(
-    {"is_parallelizable", "model_parallel", "name_or_path", "seqlen", "requires_grad"}
-)
+_PLAIN_SETTINGS = frozenset({"is_parallelizable", "model_parallel", "seqlen", "requires_grad"})
 # The names under which a model with a head holds the bare model.
 _BACKBONES = frozenset(
     {"base_model", "transformer"}
@@ -75,7 +73,7 @@ def has_member(flow: Flow, model: Model, name: str) -> bool | None:
     # `input_grads` is forgotten whenever the program may have put in layers of its own.
     if model.input_grads is None or cls.module_names is None or name not in _OPTIONAL_LAYERS:
         return None
-    is_cut_off = model.head == "base" and name != "pooler" and model.accepts("input_ids")
+    is_cut_off = model.head == "base" and name != "pooler" and cls.can_generate is False
     return False if is_cut_off or name not in cls.module_names else None
 
 
@@ -113,6 +111,9 @@ def assigned(flow: Flow, model: Model, name: str, value: Value) -> Value:
         return replace(model, config=value)
     if name == "generation_config":
         return replace(model, generation_config=value)
+    if name == "name_or_path":
+        flow.set_attribute(model.config, name, value)
+        return model
     if name in _PLAIN_SETTINGS:
         return model
     flow.escape(value)
