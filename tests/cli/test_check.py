@@ -122,7 +122,12 @@ def test_a_library_is_reached_through_the_users_modules(check, imports):
 
 def test_files_that_reach_no_library_are_not_analysed(check, monkeypatch):
     monkeypatch.setattr(Session, "analyse", None)
-    assert check(files={"a.py": "import b, os\nctrl = 1", "b.py": "import a"}).status == 0
+    assert (
+        check(
+            files={"a.py": "import b, os\nctrl = 1", "b.py": "import a\ndef evaluate(): ..."}
+        ).status
+        == 0
+    )
 
 
 @posix

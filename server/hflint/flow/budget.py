@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
 MAX_STEPS_PER_FILE = 100_000
 MAX_STEPS_PER_STATEMENT = 10_000
+"""Those that an allowance bounds do not count."""
 MAX_CALL_DEPTH = 24
 MAX_IMPORT_DEPTH = 12
 

@@ -45,11 +45,10 @@ class _Coverage:
 
 
 def run_entry_points(flow: Flow, body: Sequence[ast.stmt]) -> None:
-    flow.changing_globals = _changing_globals(body)
-    _run_all(flow, _Coverage(flow))
+    _run_all(flow, _Coverage(flow), body)
 
 
-def _run_all(flow: Flow, coverage: _Coverage) -> None:
+def _run_all(flow: Flow, coverage: _Coverage, body: Sequence[ast.stmt]) -> None:
     # Callers tend to come after what they call, and give it better arguments than we can.
     for value, path in reversed(coverage.newly_defined()):
         if value.scope.path != flow.checked_file:
@@ -59,13 +58,15 @@ def _run_all(flow: Flow, coverage: _Coverage) -> None:
                 continue
             if not matters(flow, [value], coverage.irrelevant):
                 break
+            if flow.changing_globals is None:
+                flow.changing_globals = _changing_globals(body)
             # Its only call may be behind a version test that has been decided.
             name = getattr(value.node, "name", "")
             is_dead = any(name in mentions_of(code).used for code in coverage.skipped)
             mark, flow.path = flow.store.mark(), path | {PROBED} if is_dead else path
             remembered(flow, node, contained(flow, node, run), given=value)
             coverage.entered.add(node)
-            _run_all(flow, coverage)
+            _run_all(flow, coverage, body)
             flow.store.undo(mark)
 
 

@@ -1,11 +1,10 @@
 """The names that a piece of code uses and binds, read from its syntax alone.
 
-Answers are kept for each statement, so that after an edit only what changed is walked again.
+Answers are kept on each statement's node, so after an edit only what changed is walked again.
 """
 
 import ast
 from typing import NamedTuple
-from weakref import WeakKeyDictionary
 
 _FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda)
 
@@ -21,12 +20,10 @@ class Mentions(NamedTuple):
     """Modules at any depth, each with its number of leading dots."""
 
 
-_known: WeakKeyDictionary[ast.AST, Mentions] = WeakKeyDictionary()
-
-
 def mentions_of(code: ast.AST) -> Mentions:
-    if (found := _known.get(code)) is None:
-        found = _known[code] = _find(code)
+    found: Mentions | None = code.__dict__.get("_mentions")
+    if found is None:
+        found = code.__dict__["_mentions"] = _find(code)
     return found
 
 

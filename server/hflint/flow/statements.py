@@ -96,7 +96,8 @@ def contained(flow: Flow, node: ast.AST, action: Callable[[], object]) -> Callab
 
 def _run(flow: Flow, statement: ast.stmt) -> bool:
     flow.steps += 1
-    flow.place.steps += 1
+    if flow.allowance_end is None:
+        flow.place.steps += 1
     if not flow.steps % _STEPS_BETWEEN_CANCEL_CHECKS:
         flow.check_cancelled()
     if flow.steps > budget.MAX_STEPS_PER_FILE:

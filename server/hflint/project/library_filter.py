@@ -22,7 +22,7 @@ Import = tuple[str, int]
 
 
 class LibraryFilter:
-    """It errs towards yes: a word in a comment or a string is enough."""
+    """It errs towards yes: what looks like an import counts, even in a string."""
 
     def __init__(self, files: Files) -> None:
         self._files = files
@@ -31,7 +31,7 @@ class LibraryFilter:
     def reaches_a_library(self, document: Document, python: str | None) -> bool:
         """Itself, or through any chain of the user's own modules."""
         text = "\n".join(cell.text for cell in document.cells)
-        if _names_a_library(text):
+        if _imports_a_library(text):
             return True
         folder = os.path.dirname(document.path)
         modules = self._modules(folder, python)
@@ -45,7 +45,7 @@ class LibraryFilter:
                     continue
                 seen.add(module.path)
                 source = self._sources.text(module.path) or ""
-                if _names_a_library(source):
+                if _imports_a_library(source):
                     return True
                 pending.append((module.path, source))
         harmless |= seen
@@ -57,15 +57,16 @@ class LibraryFilter:
         return Modules(self._files, self._sources, Location.of(self._files, folder), site_packages)
 
 
-def _names_a_library(text: str) -> bool:
-    return any(name in text and re.search(rf"\b{name}\b", text) for name in _LIBRARIES)
+def _imports_a_library(text: str) -> bool:
+    return any(not level and name in _LIBRARIES for name, level in _imports(text))
 
 
 def _imports(text: str) -> Iterator[Import]:
     """Each module that an import may run: its packages, and the names that may be submodules."""
     text = re.sub(r"\r\n?", "\n", text)
     text = re.sub(r"(?m)(?<=[\s,(])#.*|^#.*", "", text).replace("\\\n", " ")
-    for dots, package, names in re.findall(_IMPORT, text):
+    for match in re.finditer(_IMPORT, text):
+        dots, package, names = match.groups("")
         if dots:
             yield "", len(dots)
         for name in ["", *re.findall(r"(?:^|[(,])\s*([\w.]+)", names)]:
