@@ -2,7 +2,8 @@
 
 In transformers 4 it returns the ids alone; in transformers 5 it returns a `BatchEncoding`, with the
 ids under `input_ids`. Code for one version fails on the other. An explicit `return_dict` makes it
-act the same in both.
+act the same in both. Under version 5, programs that import unsloth are not checked, as it may bring
+back the old result.
 
 Given the encoding in place of the ids, `generate` raises an AttributeError that has no message. Its
 traceback holds:

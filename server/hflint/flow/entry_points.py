@@ -59,7 +59,7 @@ def _run_all(flow: Flow, coverage: _Coverage, body: Sequence[ast.stmt]) -> None:
             if not matters(flow, [value], coverage.irrelevant):
                 break
             if flow.changing_globals is None:
-                flow.changing_globals = _changing_globals(body)
+                _assume_any_history(flow, body)
             # Its only call may be behind a version test that has been decided.
             name = getattr(value.node, "name", "")
             is_dead = any(name in mentions_of(code).used for code in coverage.skipped)
@@ -108,6 +108,16 @@ def _any_instance(flow: Flow, cls: Class) -> Value:
         ]
         flow.update(instance, replace(state, fields=state.fields.without(*rebound)))
     return instance
+
+
+def _assume_any_history(flow: Flow, body: Sequence[ast.stmt]) -> None:
+    """Any other function may have run first: it may have assigned a global or imported a patch."""
+    flow.changing_globals = _changing_globals(body)
+    imported = (module for statement in body for module in mentions_of(statement).imported)
+    with flow.muted():
+        for name, level in dict.fromkeys(imported):
+            if not level:
+                flow.libraries.load(flow, name)
 
 
 def _changing_globals(body: Sequence[ast.stmt]) -> frozenset[str]:

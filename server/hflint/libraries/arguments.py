@@ -38,7 +38,7 @@ class Arguments(Value):
         return self.fields.get(name)
 
     def given(self, name: str) -> bool | None:
-        """Whether it is passed, and is not None."""
+        """Whether it is passed, and is not None. `thing if flag else None` counts as given."""
         is_none = self.view(name).is_none()
         return None if is_none is None else not is_none
 

@@ -55,6 +55,7 @@ class LibraryModels:
 
     def load(self, flow: Flow, module: str) -> Value:
         if module.partition(".")[0] == "unsloth":
+            flow.remember(("imported", "unsloth"), UNKNOWN)
             # It replaces trl's trainers and configs by ones that take the old keywords too.
             flow.remember(("patched", "trl"), UNKNOWN)
         return self._named(flow, module)
@@ -88,7 +89,7 @@ class LibraryModels:
         name = canonical(symbol.path)
         package = _loaded_package(name)
         if package in VERSIONED and not flow.recall(("patched", package)):
-            flow.emit(LibraryCalled(name, Arguments.of(flow, call), symbol.path))
+            flow.emit(LibraryCalled(name, Arguments.of(flow, call)))
         if model := CALLS.get(name):
             return model(flow, call)
         for family in FAMILIES.get(package, ()):
@@ -141,6 +142,11 @@ class LibraryModels:
 def facts_of(flow: Flow) -> Facts:
     assert isinstance(flow.libraries, LibraryModels)
     return flow.libraries.facts
+
+
+def has_unsloth(flow: Flow) -> bool:
+    """Whether it has been imported, which changes how parts of transformers and trl behave."""
+    return flow.recall(("imported", "unsloth")) is not None
 
 
 def _loaded_package(name: str) -> str:

@@ -19,7 +19,6 @@ class LibraryCalled(NamedTuple):
 
     name: str
     arguments: Arguments
-    imported_as: str | None = None
 
 
 class LossNeeded(NamedTuple):

@@ -11,7 +11,7 @@ from hflint.flow.scalars import Text, widened
 from hflint.flow.values import UNKNOWN, Symbol, Value
 from hflint.libraries.arguments import Arguments
 from hflint.libraries.datasets.state import Dataset
-from hflint.libraries.dispatch import facts_of
+from hflint.libraries.dispatch import facts_of, has_unsloth
 from hflint.libraries.registry import models, models_family
 from hflint.libraries.transformers.models.state import Model
 from hflint.libraries.transformers.tokenizers.state import Tokenizer
@@ -104,7 +104,7 @@ def _prepare_datasets(flow: Flow, name: str, trainer: Trainer) -> None:
     if not facts_of(flow).at_least("trl", _FORMATS_SINCE[name]):
         return
     # unsloth prepares the data itself, and needs a `formatting_func` that returns a list.
-    if flow.recall(("patched", "trl")):
+    if has_unsloth(flow):
         return
     for keyword in ("train_dataset", "eval_dataset"):
         dataset = arguments.view(keyword)

@@ -10,7 +10,7 @@ from hflint.flow.scalars import Text, concatenate, widened
 from hflint.flow.sequences import Seq
 from hflint.flow.values import INERT, UNKNOWN, Value
 from hflint.libraries.arguments import Arguments
-from hflint.libraries.dispatch import facts_of
+from hflint.libraries.dispatch import facts_of, has_unsloth
 from hflint.libraries.transformers.tokenizers.events import TemplateApplied
 from hflint.libraries.transformers.tokenizers.results import make_encoding
 from hflint.libraries.transformers.tokenizers.state import CHAT_METHOD, METHODS, Tokenizer
@@ -36,6 +36,8 @@ def _apply_chat_template(flow: Flow, me: Value, tokenizer: Tokenizer, call: Call
     as_dict = arguments.flag("return_dict")
     if arguments.entry("return_dict") is None:
         as_dict = facts_of(flow).at_least("transformers", "5.0")
+        if as_dict and has_unsloth(flow):
+            as_dict = None  # Its newer releases bring back the default of version 4.
     if as_dict is None:
         return INERT
     return encoding if as_dict else encoding.fields.value("input_ids")
