@@ -56,8 +56,6 @@ class LibraryModels:
     def load(self, flow: Flow, module: str) -> Value:
         if module.partition(".")[0] == "unsloth":
             flow.remember(("imported", "unsloth"), UNKNOWN)
-            # It replaces trl's trainers and configs by ones that take the old keywords too.
-            flow.remember(("patched", "trl"), UNKNOWN)
         return self._named(flow, module)
 
     def member(self, flow: Flow, symbol: Symbol, name: str) -> Value:
@@ -88,7 +86,8 @@ class LibraryModels:
     def call(self, flow: Flow, symbol: Symbol, call: Call) -> Value:
         name = canonical(symbol.path)
         package = _loaded_package(name)
-        if package in VERSIONED and not flow.recall(("patched", package)):
+        # unsloth replaces trl's trainers and configs by ones that take the old keywords too.
+        if package in VERSIONED and not (package == "trl" and has_unsloth(flow)):
             flow.emit(LibraryCalled(name, Arguments.of(flow, call)))
         if model := CALLS.get(name):
             return model(flow, call)
