@@ -30,24 +30,24 @@ class LibraryFilter:
 
     def reaches_a_library(self, document: Document, python: str | None) -> bool:
         """Itself, or through any chain of the user's own modules."""
-        text = "\n".join(cell.text for cell in document.cells)
-        if _imports_a_library(text):
+        imports = _imports_unless_of_a_library("\n".join(cell.text for cell in document.cells))
+        if imports is None:
             return True
         folder = os.path.dirname(document.path)
         modules = self._modules(folder, python)
         harmless: set[str] = self._files.cached(("harmless modules", folder, python), set)
         seen = {document.path}
-        pending = [(document.path, text)]
-        for importer, text in pending:
-            for name, level in _imports(text):
+        pending = [(document.path, imports)]
+        for importer, imports in pending:
+            for name, level in imports:
                 module = modules.find(name, level, importer)
                 if module is None or module.path in seen or module.path in harmless:
                     continue
                 seen.add(module.path)
-                source = self._sources.text(module.path) or ""
-                if _imports_a_library(source):
+                further = _imports_unless_of_a_library(self._sources.text(module.path) or "")
+                if further is None:
                     return True
-                pending.append((module.path, source))
+                pending.append((module.path, further))
         harmless |= seen
         return False
 
@@ -57,8 +57,14 @@ class LibraryFilter:
         return Modules(self._files, self._sources, Location.of(self._files, folder), site_packages)
 
 
-def _imports_a_library(text: str) -> bool:
-    return any(not level and name in _LIBRARIES for name, level in _imports(text))
+def _imports_unless_of_a_library(text: str) -> list[Import] | None:
+    """None at the first import of a modelled library, as the rest then does not matter."""
+    found: list[Import] = []
+    for name, level in _imports(text):
+        if not level and name in _LIBRARIES:
+            return None
+        found.append((name, level))
+    return found
 
 
 def _imports(text: str) -> Iterator[Import]:
