@@ -43,7 +43,7 @@ from hflint.libraries.datasets.events import SplitsAsColumns, SplitsJoined
 from hflint.libraries.datasets.splits import ONLY_ON_DATASETS, DatasetDict, PerSplit, SplitName
 from hflint.libraries.datasets.state import Dataset
 from hflint.rule import Remedy, Report, Rule, Site
-from hflint.source.syntax import parent_of, syntax_of, text_of
+from hflint.source.syntax import names_within, parent_of, syntax_of, text_of
 from hflint_rules._wording import quoted, sentence
 from hflint_rules.datasets._places import receiver_of, subject
 
@@ -136,7 +136,7 @@ def joined(event: SplitsJoined, site: Site) -> Iterator[Report]:
 
 def _given_to_the_loader(use: ast.AST) -> ast.expr | None:
     """The dataset of the only DataLoader that an expression makes, or names in this file."""
-    names = {node.id for node in ast.walk(use) if isinstance(node, ast.Name)}
+    names = names_within(use)
     assigned = [
         node.value
         for statement in syntax_of(use).body

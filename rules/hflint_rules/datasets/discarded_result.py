@@ -33,7 +33,7 @@ from collections.abc import Iterator
 from hflint.edits.intents import Rename, Wrap
 from hflint.libraries.datasets.events import CopyAssigned, InPlaceResultUsed, ResultDropped
 from hflint.rule import Remedy, Report, Rule, Site
-from hflint.source.syntax import ancestors, text_of
+from hflint.source.syntax import ancestors, names_within, text_of
 from hflint_rules._wording import quoted, sentence
 from hflint_rules.datasets._places import can_rebind, is_plain, receiver_of
 
@@ -93,5 +93,5 @@ def _keep(method: str, call: ast.AST, dataset: ast.expr) -> Iterator[Remedy]:
 def _is_loop_variable(dataset: ast.expr) -> bool:
     """Assigning to it would not reach the collection that it comes from."""
     targets = (above.target for above in ancestors(dataset) if isinstance(above, ast.For))
-    names = {n.id for target in targets for n in ast.walk(target) if isinstance(n, ast.Name)}
+    names = {name for target in targets for name in names_within(target)}
     return isinstance(dataset, ast.Name) and dataset.id in names

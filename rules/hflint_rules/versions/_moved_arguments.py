@@ -13,7 +13,7 @@ from hflint.libraries.arguments import Arguments
 from hflint.libraries.events import LibraryCalled
 from hflint.libraries.transformers.trainer.settings import Settings
 from hflint.rule import Remedy
-from hflint.source.syntax import statement_of, text_of
+from hflint.source.syntax import names_within, statement_of, text_of
 from hflint_rules._placement import assigned_to
 from hflint_rules._wording import listing
 from hflint_rules.versions._keywords import Keyword
@@ -123,7 +123,7 @@ def _converted(made: ast.Call, config: str, facts: Facts) -> list[Intent] | None
 
 def _is_ready(value: ast.expr, made: ast.Call, trainer: ast.Call) -> bool:
     """Whether the value means the same where the config is made."""
-    names = {node.id for node in ast.walk(value) if isinstance(node, ast.Name)}
+    names = names_within(value)
     first, last = statement_of(made), statement_of(trainer)
     if not names or first is last:
         return True

@@ -10,6 +10,7 @@ from hflint.flow.mappings import Dict
 from hflint.flow.scalars import Number, Text, widened
 from hflint.flow.sequences import Seq
 from hflint.flow.values import Value
+from hflint.source.syntax import names_within
 
 
 def definition_of(function: Value) -> Definition | None:
@@ -90,8 +91,7 @@ def gives_one_bool(node: ast.AST | None, definition: Definition | None) -> bool:
 
     def is_setting(operand: ast.expr) -> bool:
         """A literal, or a value from outside. An array made from the batch is neither."""
-        names = {part.id for part in ast.walk(operand) if isinstance(part, ast.Name)}
-        return names.isdisjoint({batch, *changed})
+        return names_within(operand).isdisjoint({batch, *changed})
 
     operands = (node.left, *node.comparators)
     others = [operand for operand in operands if not is_list_or_length(operand)]

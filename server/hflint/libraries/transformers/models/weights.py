@@ -15,7 +15,7 @@ from hflint.flow.trace import Step, assumptions
 from hflint.flow.values import INERT, Unknown, Value
 from hflint.libraries.arguments import Arguments
 from hflint.libraries.transformers.models.state import METHODS, Freeze, Model
-from hflint.source.syntax import ancestors
+from hflint.source.syntax import ancestors, names_within
 
 _ANY_PARAMETER = "get_parameter"
 
@@ -131,11 +131,8 @@ def _is_in_a_whole_loop(node: ast.AST) -> bool:
     header = loop if isinstance(loop, ast.For) else loop.generators[0]
     if any(isinstance(n, ast.Subscript) for n in ast.walk(node)):
         return False
-    return bool(_names_in(node) & _names_in(header.target)) and "zip" not in _names_in(header.iter)
-
-
-def _names_in(node: ast.AST) -> set[str]:
-    return {part.id for part in ast.walk(node) if isinstance(part, ast.Name)}
+    uses_variable = bool(names_within(node) & names_within(header.target))
+    return uses_variable and "zip" not in names_within(header.iter)
 
 
 def _set_part(flow: Flow, me: Value, state: bool | None) -> None:
